@@ -1,0 +1,20 @@
+"""The Python API: `check` takes a path or a model, and returns a `Report`."""
+
+from .declarations import Promise
+from .errors import OptionError
+from .pipeline import check
+from .report import Coverage, Example, Finding, Hop, Operand, Report, SymbolInfo, TensorInfo
+
+__all__ = [
+    "Coverage",
+    "Example",
+    "Finding",
+    "Hop",
+    "Operand",
+    "OptionError",
+    "Promise",
+    "Report",
+    "SymbolInfo",
+    "TensorInfo",
+    "check",
+]

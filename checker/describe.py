@@ -1,0 +1,53 @@
+"""Turns what propagation found at a node into findings."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ..rules import Rule
+from ..rules.findings import Requirement
+from .declarations import Sizes
+from .frames import Frame
+from .graph import Fault
+from .report import Finding
+from .survey import Place
+
+if TYPE_CHECKING:
+    from .formats import Formats
+
+
+def fault_finding(fault: Fault) -> Finding:
+    rule, message, node, scope, hint = fault
+    finding = Finding(rule.name, rule.severity, message, scope=scope, hint=hint or rule.hint)
+    return finding._replace(node=node.label, op=node.call.name, line=node.line) if node else finding
+
+
+class Describer:
+    def __init__(self, sizes: Sizes) -> None:
+        self.sizes = sizes
+        self._formats: dict[Frame, Formats] = {}
+
+    def formats(self, frame: Frame) -> Formats:
+        """Worked out only on demand: most checks that pass never ask."""
+        if frame not in self._formats:
+            from .formats import Formats
+
+            outer = self.formats(frame.parent).of if frame.parent else {}
+            inherited = {name: outer[name] for name in frame.graph.captured if name in outer}
+            self._formats[frame] = Formats(frame, inherited if frame.parent else self.sizes.formats)
+        return self._formats[frame]
+
+    def format_of(self, frame: Frame, name: str) -> str:
+        fact = frame.facts.get(name)
+        return fact.format if fact and fact.format != "ND" else self.formats(frame).of.get(name, "ND")
+
+    def brief(self, place: Place, rule: Rule, message: str, hint: str = "") -> Finding:
+        return fault_finding(Fault(rule, message, place.node, place.scope, hint))
+
+    def finding(self, place: Place, requirement: Requirement) -> Finding:
+        """A finding with its operands, their origins and the exporter's source line."""
+        from .blame import operands, source_line
+
+        finding = self.brief(place, requirement.rule, requirement.message, requirement.hint)
+        traced = operands(place, requirement.blamed, self.format_of)
+        return finding._replace(operands=traced, source=source_line(place.node))

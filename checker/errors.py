@@ -1,0 +1,17 @@
+"""Why a check could not be made, and the limits past which it is refused."""
+
+MAX_NODES = 2_000_000
+MAX_NESTING = 32
+MAX_TEXT_BYTES = 256 << 20
+
+
+class Unreadable(Exception):
+    """The file cannot be checked. The message is one line, and names the cause."""
+
+
+class NoGraph(Unreadable):
+    """The file is sound, but is something other than a graph. In a folder, it is passed over."""
+
+
+class OptionError(ValueError):
+    """An input shape, format or promise does not apply to this model."""

@@ -1,0 +1,110 @@
+"""One check, from a file to its report."""
+
+from __future__ import annotations
+
+import gc
+import os
+from _thread import RLock
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, TypeAlias
+
+from ..rules import dims as algebra
+from ..rules import findings
+from . import verdicts
+from .declarations import Promise, Sizes
+from .describe import Describer, fault_finding
+from .engine import Engine
+from .errors import NoGraph, Unreadable
+from .graph import Fault, Model, Node
+from .readers.detect import read_bytes, read_path
+from .report import Finding, Report
+from .structure import check_structure
+from .survey import Stated, Survey
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
+
+Source: TypeAlias = "str | os.PathLike[str] | bytes | ModelProto"
+# The algebra's tables are shared, and belong to one check at a time.
+_one_at_a_time = RLock()
+
+
+def check(
+    source: Source,
+    *,
+    input_shapes: Mapping[str, Sequence[int | str]] | None = None,
+    dims: Mapping[str, int | tuple[int, ...] | range] | None = None,
+    input_formats: Mapping[str, str] | None = None,
+    shapes: bool = False,
+) -> Report:
+    """Check a model, given as a path, as a file's bytes or as an `onnx.ModelProto`.
+
+    `input_shapes` sets whole shapes, in which -1 keeps a dim as declared. `dims` promises sizes by name: one size,
+    `(lo, hi)`, `(lo, hi, step)` or a `range`. `shapes` fills the report's `tensors` and `symbols`.
+    A model that cannot be read gives an `unreadable` finding. Options that do not fit it raise `OptionError`.
+    """
+    path = os.fspath(source) if isinstance(source, (str, os.PathLike)) else "<model>"
+    promises = {name: _promise(sizes) for name, sizes in (dims or {}).items()}
+    with _one_at_a_time:
+        # A check makes many small objects and next to no garbage, so collecting during one only costs time.
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            model = _read(source)
+            return _check(model, Sizes(model, input_shapes or {}, promises, input_formats or {}), path, shapes)
+        except Unreadable as error:
+            finding = fault_finding(Fault(findings.UNREADABLE, str(error)))
+            return Report(path, (finding,), holds_graph=not isinstance(error, NoGraph))
+        finally:
+            algebra.interned.clear()
+            if was_collecting:
+                gc.enable()
+
+
+def _promise(sizes: int | tuple[int, ...] | range) -> Promise:
+    if isinstance(sizes, range):
+        return Promise(sizes.start, sizes.stop - 1, sizes.step)
+    return Promise(sizes, sizes) if isinstance(sizes, int) else Promise(*sizes)
+
+
+def _read(source: Source) -> Model:
+    if isinstance(source, (str, os.PathLike)):
+        return read_path(os.fspath(source))
+    return read_bytes(memoryview(source if isinstance(source, bytes) else source.SerializeToString()))
+
+
+def _check(model: Model, sizes: Sizes, path: str, list_shapes: bool) -> Report:
+    found = [fault_finding(fault) for fault in (*model.faults, *check_structure(model), *sizes.faults)]
+    engine, describe = Engine(model, sizes), Describer(sizes)
+    survey = Survey(engine.propagate(sizes.inputs))
+
+    @cache
+    def failing_at_any_size() -> set[Node]:
+        as_declared = Sizes(model, {}, {}, {})
+        free = Survey(Engine(model, as_declared).propagate(as_declared.inputs)) if sizes.is_narrowed else survey
+        return {stated.place.node for stated in free.refuted}
+
+    found += verdicts.faults(survey, describe, failing_at_any_size)
+    claims = list(verdicts.claims(survey, sizes))
+    report = Report(path, coverage=survey.coverage(model))
+    found += _claim_findings([claim for claim in claims if claim.condition is False], describe)
+    found += verdicts.gaps(survey, describe)
+    if list_shapes:
+        from .tensors import list_tensors
+
+        tensors, symbols = list_tensors(survey, describe)
+        report = report._replace(tensors=tensors, symbols=symbols)
+    return report._replace(findings=tuple(sorted(found, key=lambda f: -findings.SEVERITIES.index(f.severity))))
+
+
+def _claim_findings(broken: list[Stated], describe: Describer) -> list[Finding]:
+    """One edit leaves every later declaration stale, so the first of each kind stands for the rest."""
+    found = []
+    for rule in (findings.DECLARED_DTYPE, findings.STALE_SHAPE):
+        if group := [claim for claim in broken if claim.requirement.rule is rule]:
+            order = {node: index for index, node in enumerate(group[0].place.frame.graph.nodes)}
+            first, *others = sorted(group, key=lambda claim: order.get(claim.place.node, len(order)))
+            finding = describe.finding(first.place, first.requirement)
+            found.append(finding._replace(similar=tuple(claim.place.node.label for claim in others)))
+    return found

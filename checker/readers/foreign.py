@@ -1,0 +1,50 @@
+"""Says what a file that is no graph seems to be."""
+
+from __future__ import annotations
+
+from ..errors import NoGraph, Unreadable
+from .wire import Malformed, Truncated
+
+EXPORT = "export it to ONNX first"
+SIGNATURES = (
+    (0, b"PK\x03\x04", f"a zip archive, such as a PyTorch checkpoint or a Keras model: {EXPORT}"),
+    *(
+        (0, bytes([0x80, protocol]), f"a Python pickle, such as a PyTorch checkpoint: {EXPORT}")
+        for protocol in range(2, 6)
+    ),
+    (8, b'{"', "a safetensors file, which holds weights but no graph"),
+    (4, b"TFL3", f"a TensorFlow Lite model: {EXPORT}"),
+    (4, b"ORTM", "a model in onnxruntime's own format: check the .onnx file that it was made from"),
+    (0, b"\x89HDF", f"an HDF5 file, such as a Keras model: {EXPORT}"),
+    (0, b"GGUF", "a GGUF file, which holds weights but no graph"),
+    (0, b"\x93NUMPY", "a NumPy array"),
+    (0, b"IMOD", "a compiled Ascend model (.om): turn it into JSON with `atc --mode=1`"),
+    *(
+        (0, magic, "a compressed file: unpack it first")
+        for magic in (b"\x1f\x8b", b"\xfd7zXZ", b"BZh", b"\x28\xb5\x2f\xfd")
+    ),
+    *((0, magic, "an image") for magic in (b"\x89PNG", b"\xff\xd8\xff", b"GIF8")),
+)
+
+
+def explain_binary(head: bytes, size: int, error: Malformed) -> Unreadable:
+    for offset, magic, what in SIGNATURES:
+        if head.startswith(magic, offset):
+            return NoGraph(f"it seems to be {what}")
+    # A model starts with its IR version, a small number.
+    if head[0] == 8 and size > 1 and 0 < head[1] < 64:
+        if isinstance(error, Truncated):
+            return Unreadable(f"the ONNX model is cut short or damaged: {error}, after {size:,} bytes")
+        return Unreadable(f"it is no sound ONNX model: {error}")
+    return NoGraph("it is binary data, but no ONNX or GE model")
+
+
+def explain_text(text: str) -> Unreadable:
+    start = text.lstrip()[:200].lower()
+    if start.startswith("version https://git-lfs"):
+        return Unreadable("it is a Git LFS pointer, not the model: fetch it with `git lfs pull`")
+    if start.startswith(("<!doctype html", "<html", "<head", "<body")):
+        return NoGraph("it is an HTML page, probably saved in place of a download: fetch the raw file")
+    if start.startswith("<?xml"):
+        return NoGraph("it is an XML document")
+    return NoGraph("it is text, but in none of the graph formats") if start else Unreadable("the file is blank")

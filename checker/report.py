@@ -1,0 +1,113 @@
+"""What a check returns. It holds plain values only, and prints nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from ..rules.findings import Severity
+
+
+class Hop(NamedTuple):
+    """One step on the way back from a finding to its cause.
+
+    `op` is an operator, `input`, `constant`, or `...` for steps that are left out.
+    """
+
+    name: str
+    op: str
+    detail: str = ""
+
+    def __str__(self) -> str:
+        if self.op == "...":
+            return f"({self.name})"
+        if self.op in ("input", "constant"):
+            return " ".join(filter(None, (self.op, self.name, self.detail)))
+        return f"{self.name} ({self.op}{' ' if self.detail else ''}{self.detail})"
+
+
+class Operand(NamedTuple):
+    """An input of the node. `origin` leads back from it, nearest first; if `traced` is set, it follows that size."""
+
+    role: str
+    tensor: str
+    type: str
+    origin: tuple[Hop, ...] = ()
+    traced: str = ""
+
+
+class Example(NamedTuple):
+    """Input sizes: by dim name for the dims that matter, and as a whole shape for every input."""
+
+    sizes: dict[str, int]
+    shapes: dict[str, list[int]]
+
+    def __str__(self) -> str:
+        return " ".join(f"{name}={size}" for name, size in self.sizes.items())
+
+
+class Finding(NamedTuple):
+    rule: str
+    severity: Severity
+    message: str
+    node: str | None = None  # Where a run would fail: the node's name, or else its first output's.
+    op: str | None = None
+    scope: tuple[str, ...] = ()  # The way into its subgraph or function: nodes and their attributes or functions.
+    operands: tuple[Operand, ...] = ()
+    notes: tuple[str, ...] = ()
+    hint: str = ""
+    source: str | None = None  # The exporter's `file:line`.
+    line: int | None = None  # The node's line, in a text graph.
+    works: Example | None = None
+    fails: Example | None = None
+    similar: tuple[str, ...] = ()  # Other nodes that this one finding stands for.
+
+
+class TensorInfo(NamedTuple):
+    """A dim is a size, None, or a Python expression over the report's `symbols`."""
+
+    dtype: str | None
+    format: str
+    shape: tuple[int | str | None, ...] | None
+    range: tuple[tuple[int, int | None], ...] | None
+    text: str  # The shape as a person would read it, in the model's own dim names.
+    op: str  # The operator that makes it, `input` or `constant`.
+
+
+class SymbolInfo(NamedTuple):
+    input: str
+    axis: int
+    name: str  # As `--dim` takes it.
+
+
+class Coverage(NamedTuple):
+    """Every node of the model, in subgraphs and functions too, is counted once."""
+
+    checked: int = 0
+    borrowed: int = 0  # Through the operator's function body or onnx's inference.
+    unchecked: int = 0  # It has no rule, or too little is known of its operands.
+    unreached: int = 0  # In a branch that is never taken, or a function that is never called.
+
+
+class Report(NamedTuple):
+    path: str
+    findings: tuple[Finding, ...] = ()
+    coverage: Coverage = Coverage()
+    accepts: tuple[str, ...] = ()  # What the model needs of its input sizes.
+    proved: tuple[str, ...] = ()  # The promises that hold.
+    tensors: Mapping[str, TensorInfo] = {}
+    symbols: Mapping[str, SymbolInfo] = {}
+    holds_graph: bool = True  # False for a sound file of another kind.
+
+    @property
+    def errors(self) -> tuple[Finding, ...]:
+        return tuple(finding for finding in self.findings if finding.severity == "error")
+
+    @property
+    def warnings(self) -> tuple[Finding, ...]:
+        return tuple(finding for finding in self.findings if finding.severity == "warning")
+
+    @property
+    def passed(self) -> bool:
+        """Whether there is no error and no warning."""
+        return all(finding.severity == "note" for finding in self.findings)

@@ -1,0 +1,1 @@
+"""Judges the requirements that rules could not decide on their own."""

@@ -1,0 +1,151 @@
+"""Findings that need no solver: faults, nodes that went unchecked, and declarations that contradict the inference."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+from ..rules import ML, ONNX, Tensor, all_of, equal, findings
+from ..rules.conditions import Truth
+from ..rules.findings import Requirement
+from ..rules.notation import shape_text
+from ..rules.schema import newest_opset
+from ..rules.tensor import Optional
+from .declarations import Sizes
+from .describe import Describer
+from .frames import BLIND, NO_RULE, Frame
+from .graph import Declared, Node
+from .report import Finding
+from .survey import Place, Stated, Survey, is_by_size
+
+# A runtime refuses these when it loads the model, whichever branches are taken. A later opset may allow them.
+SIGNATURE = (
+    *(findings.ARITY, findings.ATTRIBUTE_MISSING, findings.ATTRIBUTE_TYPE, findings.ATTRIBUTE_UNKNOWN),
+    findings.DTYPE_UNSUPPORTED,
+)
+AT_LOAD = (
+    *SIGNATURE,
+    *(findings.DTYPE_MISMATCH, findings.UNDEFINED_OPERATOR, findings.RECURSIVE_FUNCTION, findings.INTERNAL_ERROR),
+)
+
+
+def is_for_solver(stated: Stated) -> bool:
+    """Whether it is a fault in a branch that only some input sizes take."""
+    rule, when = stated.requirement.rule, stated.place.when
+    return when is not True and is_by_size(when) and rule.severity == "error" and rule not in AT_LOAD
+
+
+def faults(survey: Survey, describe: Describer, failing_at_any_size: Callable[[], set[Node]]) -> Iterator[Finding]:
+    seen = set()
+    for stated in survey.refuted:
+        requirement, place = stated
+        node, rule = place.node, requirement.rule
+        # One node in a loop fails once, though its message changes with each iteration.
+        key = (node, place.scope, rule, requirement.blamed if place.scope else requirement.message)
+        if key in seen or is_for_solver(stated):
+            continue
+        seen.add(key)
+        finding = describe.finding(place, requirement)
+        if (
+            rule in SIGNATURE
+            and node.call.domain in (ONNX, ML)
+            and node.call.opset > (newest_opset(node.call.domain) or 0)
+        ):
+            finding = finding._replace(severity="warning", notes=("the opset is too new to be sure of this",))
+        elif rule.severity == "error" and rule not in AT_LOAD and place.when is not True:
+            if not (_is_entered_by_data(place) and node in failing_at_any_size()):
+                branch = findings.FAILING_BRANCH
+                finding = finding._replace(rule=branch.name, severity=branch.severity, hint=branch.hint)
+            finding = finding._replace(notes=("it fails whenever this subgraph runs, which depends on the data",))
+        yield finding
+
+
+def _is_entered_by_data(place: Place) -> bool:
+    """Whether the values of an input decide if the node runs. Otherwise its branch may be dead, for all we know."""
+    frame, pending = place.frame, []
+    while frame.parent is not None and frame.caller is not None:
+        if frame.caller.call.bodies:
+            pending += [frame.parent.home(name) for name in frame.caller.inputs[:2] if name]
+        frame = frame.parent
+    seen = set(pending)
+    while pending:
+        frame, name = pending.pop()
+        if frame.parent is None and name in frame.graph.inputs:
+            return True
+        node, step = frame.producers.get(name, (None, None))
+        if (
+            node
+            and step
+            and not any(output.values for output in step.outputs)
+            and node.call.name not in ("Shape", "Size")
+        ):
+            sources = {frame.home(name) for name in node.inputs if name} - seen
+            seen |= sources
+            pending += sources
+    return False
+
+
+def gaps(survey: Survey, describe: Describer) -> Iterator[Finding]:
+    """A note for each operator without a rule or, failing that, for the first node with an unknown operand."""
+    by_operator: dict[tuple[str, str], dict[str, Place]] = {}
+    for place in survey.gaps:
+        if place.step.coverage == NO_RULE:
+            call = place.node.call
+            by_operator.setdefault((call.domain, call.name), {}).setdefault(place.node.label, place)
+    for (domain, name), places in by_operator.items():
+        first, *others = places
+        finding = describe.brief(places[first], findings.UNCHECKED_OPERATOR, f"{name} ({domain}) has no rule")
+        yield finding._replace(similar=tuple(others))
+    blind = [place for place in survey.gaps if place.step.coverage == BLIND]
+    if blind and not by_operator and not survey.refuted:
+        message = "the rank or the contents of an operand are not known, so the node was not checked in full"
+        others = list(dict.fromkeys(place.node.label for place in blind))[1:]
+        yield describe.brief(blind[0], findings.UNKNOWN_OPERAND, message)._replace(similar=tuple(others))
+
+
+def claims(survey: Survey, sizes: Sizes) -> Iterator[Stated]:
+    """What the file's own declarations require of the inferred facts. Only the main graph's shapes are held to."""
+    for frame, scope in survey.frames.items():
+        verdicts: dict[tuple[int, Tensor], Truth] = {}
+        for name, declared in frame.graph.declared.items():
+            fact = frame.facts.get(name)
+            if fact is None:
+                continue
+            if declared.dtype and fact.dtype and declared.dtype != fact.dtype and _differ(declared.dtype, fact):
+                template, arguments = "`{}` is declared as {}, but is {}", (name, declared.dtype, fact.dtype)
+                yield from _claim(frame, scope, name, Requirement(False, findings.DECLARED_DTYPE, template, arguments))
+            elif frame.parent is None and declared.dims is not None and fact.ranked:
+                key = id(declared), fact
+                if key not in verdicts:
+                    verdicts[key] = _agreement(declared, fact, sizes)
+                if verdicts[key] is not True:
+                    arguments = name, shape_text(declared.dims), shape_text(fact.shape)
+                    requirement = Requirement(
+                        verdicts[key], findings.STALE_SHAPE, "`{}` is declared as {}, but is {}", arguments
+                    )
+                    yield from _claim(frame, scope, name, requirement)
+
+
+def _differ(declared: str, fact: Tensor) -> bool:
+    """A plain value may stand where an optional one is declared."""
+    return declared != f"optional({fact.dtype})" and not (isinstance(fact, Optional) and fact.element.dtype == declared)
+
+
+def _claim(frame: Frame, scope: tuple[str, ...], name: str, requirement: Requirement) -> Iterator[Stated]:
+    if name in frame.producers:
+        node, step = frame.producers[name]
+        if all(stated.condition is not False for stated in step.requirements):
+            yield Stated(requirement, Place(node, step, frame, scope))
+
+
+def _agreement(declared: Declared, fact: Tensor, sizes: Sizes) -> Truth:
+    """A declared size has to hold. A name is often a loose label, and counts only if it never can."""
+    assert declared.dims is not None
+    if len(declared.dims) != fact.rank:
+        return False
+    parts = []
+    for stated, size in zip(declared.dims, fact.shape):
+        if isinstance(stated, int):
+            parts.append(same if is_by_size(same := equal(stated, size)) else True)
+        elif stated and (meant := sizes.dim(stated)) is not None and not isinstance(meant, int):
+            parts.append(equal(meant, size) is not False or isinstance(size, int))
+    return all_of(*parts)

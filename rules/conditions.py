@@ -1,0 +1,212 @@
+"""Questions about dims. Each answers True, False, or a `Condition` that holds at some sizes only."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from math import gcd
+from typing import NoReturn, TypeAlias
+
+from .dims import (
+    Atom,
+    Dim,
+    Expr,
+    Substitution,
+    Symbol,
+    bounds,
+    cancel,
+    floor_div,
+    interned,
+    leading,
+    of_atom,
+    polynomial,
+)
+
+Truth: TypeAlias = "bool | Condition"
+
+
+class Condition:
+    """An interned, undecided statement about sizes."""
+
+    __slots__ = ("depth", "symbols", "weight")
+    symbols: frozenset[Symbol]
+    weight: int
+    depth: int
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("an undecided condition is neither true nor false: compare it with `is True` or `is False`")
+
+    def __repr__(self) -> str:
+        from .notation import condition_text
+
+        return condition_text(self)
+
+
+class Comparison(Condition):
+    """`dim == 0`, `dim != 0` or `dim >= 0`."""
+
+    __slots__ = ("dim", "relation")
+
+    def __init__(self, dim: Expr, relation: str) -> None:
+        self.dim, self.relation = dim, relation
+        self.symbols, self.weight, self.depth = dim.symbols, dim.weight, dim.depth
+
+
+class Junction(Condition):
+    """Its parts joined by `and` or by `or`."""
+
+    __slots__ = ("parts", "word")
+
+    def __init__(self, word: str, parts: tuple[Condition, ...]) -> None:
+        self.word, self.parts = word, parts
+        self.symbols = frozenset().union(*(part.symbols for part in parts))
+        self.weight = sum(part.weight for part in parts)
+        self.depth = 1 + max(part.depth for part in parts)
+
+
+class Choice(Atom):
+    """`then if when else otherwise`. A bool tensor holds these as 1 or 0."""
+
+    __slots__ = ("otherwise", "then", "when")
+
+    def __init__(self, when: Condition, then: Dim, otherwise: Dim) -> None:
+        (a, b), (c, d) = bounds(then), bounds(otherwise)
+        super().__init__(min(a, c), max(b, d), (when, then, otherwise))
+        self.when, self.then, self.otherwise = when, then, otherwise
+
+    def rebuilt(self, substitute: Substitution) -> Dim:
+        return choose(substituted(self.when, substitute), substitute(self.then), substitute(self.otherwise))
+
+    def cases(self) -> tuple[Dim, ...]:
+        return self.then, self.otherwise
+
+
+def _comparison(dim: Expr, relation: str) -> Truth:
+    if len(dim.terms) == 1:
+        (((atom, *others), coefficient),) = dim.terms.items()
+        if not others and isinstance(atom, Choice) and isinstance(atom.then, int) and isinstance(atom.otherwise, int):
+            first, second = (compare(case * coefficient + dim.constant, relation) for case in atom.cases())
+            return first if first is second else atom.when if first is True else negate(atom.when)
+    found: Comparison = interned.setdefault((dim, relation), Comparison(dim, relation))
+    return found
+
+
+def compare(dim: Dim, relation: str) -> Truth:
+    """`dim` against 0, by `==`, `!=` or `>=`."""
+    if relation == ">=":
+        return at_most(0, dim)
+    return equal(dim, 0) if relation == "==" else negate(equal(dim, 0))
+
+
+def equal(a: Dim, b: Dim) -> Truth:
+    if a == b:
+        return True
+    gap = a - b
+    if isinstance(gap, Expr):
+        (gap,) = cancel(gap)
+    if isinstance(gap, int):
+        return gap == 0
+    lo, hi = bounds(gap)
+    if lo > 0 or hi < 0 or gap.constant % gcd(*gap.terms.values()):
+        return False
+    if lo == hi:
+        return True
+    if gap.terms[leading(gap)] < 0:
+        gap = -gap
+    assert isinstance(gap, Expr)
+    return _comparison(gap, "==")
+
+
+def at_most(a: Dim, b: Dim) -> Truth:
+    gap = b - a
+    if isinstance(gap, int):
+        return gap >= 0
+    if gap.lo >= 0:
+        return True
+    (gap,) = cancel(gap)
+    lo, hi = bounds(gap)
+    if lo >= 0 or hi < 0:
+        return lo >= 0
+    assert isinstance(gap, Expr)
+    common = gcd(*gap.terms.values())
+    gap = polynomial({m: c // common for m, c in gap.terms.items()}, gap.constant // common)
+    assert isinstance(gap, Expr)
+    return _comparison(gap, ">=")
+
+
+def less(a: Dim, b: Dim) -> Truth:
+    return at_most(a + 1, b)
+
+
+def divides(divisor: Dim, dim: Dim) -> Truth:
+    """Whether `dim` is a whole multiple of `divisor`. Only 0 is a multiple of 0."""
+    return equal(dim, divisor * floor_div(dim, divisor))
+
+
+def negate(truth: Truth) -> Truth:
+    if isinstance(truth, bool):
+        return not truth
+    if isinstance(truth, Junction):
+        return _join("or" if truth.word == "and" else "and", map(negate, truth.parts))
+    assert isinstance(truth, Comparison)
+    if truth.relation == ">=":
+        return less(truth.dim, 0)
+    return _comparison(truth.dim, "!=" if truth.relation == "==" else "==")
+
+
+def all_of(*truths: Truth) -> Truth:
+    return _join("and", truths)
+
+
+def any_of(*truths: Truth) -> Truth:
+    return _join("or", truths)
+
+
+def implies(premise: Truth, conclusion: Truth) -> Truth:
+    return any_of(negate(premise), conclusion)
+
+
+def _join(word: str, truths: Iterable[Truth]) -> Truth:
+    decisive = word == "or"
+    parts: dict[Condition, None] = {}
+    for truth in truths:
+        if truth is decisive:
+            return decisive
+        if isinstance(truth, Junction) and truth.word == word:
+            parts.update(dict.fromkeys(truth.parts))
+        elif isinstance(truth, Condition):
+            parts[truth] = None
+    if len(parts) < 2:
+        return next(iter(parts), not decisive)
+    if any(isinstance(part, Comparison) and negate(part) in parts for part in parts):
+        return decisive
+    found: Junction = interned.setdefault((word, frozenset(parts)), Junction(word, tuple(parts)))
+    return found
+
+
+def choose(when: Truth, then: Dim, otherwise: Dim) -> Dim:
+    if isinstance(when, bool):
+        return then if when else otherwise
+    if then == otherwise:
+        return then
+    if isinstance(when, Comparison) and when.relation != ">=" and equal(then, otherwise) in (when, negate(when)):
+        agree_when_true = equal(then, otherwise) is when
+        return otherwise if agree_when_true else then
+    key = (Choice, when, then, otherwise)
+    if key not in interned:
+        interned[key] = of_atom(Choice(when, then, otherwise))
+    result: Dim = interned[key]
+    return result
+
+
+def substituted(truth: Truth, substitute: Substitution) -> Truth:
+    if isinstance(truth, bool) or substitute.keys.isdisjoint(truth.symbols):
+        return truth
+    result: Truth | None = substitute.done.get(truth)
+    if result is None:
+        if isinstance(truth, Junction):
+            result = _join(truth.word, (substituted(part, substitute) for part in truth.parts))
+        else:
+            assert isinstance(truth, Comparison)
+            result = compare(substitute(truth.dim), truth.relation)
+        substitute.done[truth] = result
+    return result

@@ -1,0 +1,1 @@
+"""Rules for the operators that onnxruntime adds, by family."""

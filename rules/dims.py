@@ -1,0 +1,479 @@
+"""Dims: plain ints, or interned canonical polynomials over symbols, floor division, min and max.
+
+`==` on dims is identity: it says "written alike", never "differ". Ask `conditions.equal` for that.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from math import gcd, inf
+from operator import attrgetter
+from typing import Any, TypeAlias
+
+Dim: TypeAlias = "int | Expr"
+Monomial: TypeAlias = "tuple[Atom, ...]"
+Bound: TypeAlias = float  # An int, or an infinity.
+
+INT64_MAX = 2**63 - 1
+# Past these an expression is replaced by an unknown, so that no graph makes the algebra explode.
+MAX_WEIGHT = 2000
+MAX_DEPTH = 40
+MAX_COEFFICIENT = 2**256
+PROOF_STEPS = 48
+
+by_age = attrgetter("age")
+interned: dict[Any, Any] = {}
+
+
+class Atom:
+    """A factor that polynomial arithmetic cannot look into."""
+
+    __slots__ = ("age", "depth", "hi", "lo", "symbols", "weight")
+    created = 0
+
+    def __init__(self, lo: Bound, hi: Bound, parts: Iterable[Any] = ()) -> None:
+        self.age = Atom.created = Atom.created + 1
+        self.lo, self.hi = lo, hi
+        self.symbols: frozenset[Symbol] = frozenset()
+        self.weight = self.depth = 1
+        for part in parts:
+            if not isinstance(part, int):
+                self.symbols |= part.symbols
+                self.weight += part.weight
+                self.depth = max(self.depth, part.depth + 1)
+
+    def rebuilt(self, substitute: Substitution) -> Dim:
+        raise NotImplementedError
+
+    def cases(self) -> tuple[Dim, ...]:
+        """Dims of which this atom always equals one, if there are such."""
+        return ()
+
+
+class Symbol(Atom):
+    """A size. One without a name depends on the data, or stands for an expression that was `lost` to the limits."""
+
+    __slots__ = ("lost", "name")
+    count = 0
+
+    def __init__(self, name: str, lo: Bound, hi: Bound, lost: bool = False) -> None:
+        super().__init__(lo, hi)
+        Symbol.count += 1
+        self.name, self.lost = name, lost
+        self.symbols = frozenset((self,))
+
+    @property
+    def dim(self) -> Dim:
+        return of_atom(self)
+
+    def rebuilt(self, substitute: Substitution) -> Dim:
+        return substitute.values[self]
+
+
+class Quotient(Atom):
+    __slots__ = ("bottom", "top")
+
+    def __init__(self, top: Dim, bottom: Dim, lo: Bound, hi: Bound) -> None:
+        super().__init__(lo, hi, (top, bottom))
+        self.top, self.bottom = top, bottom
+
+    def rebuilt(self, substitute: Substitution) -> Dim:
+        return floor_div(substitute(self.top), substitute(self.bottom))
+
+
+class Extreme(Atom):
+    """The `min` or the `max` of several dims."""
+
+    __slots__ = ("among", "pick")
+
+    def __init__(self, pick: Callable[..., Any], among: tuple[Dim, ...]) -> None:
+        lows, highs = zip(*map(bounds, among))
+        super().__init__(pick(lows), pick(highs), among)
+        self.pick, self.among = pick, among
+
+    def rebuilt(self, substitute: Substitution) -> Dim:
+        return _extreme(self.pick, [substitute(dim) for dim in self.among])
+
+    def cases(self) -> tuple[Dim, ...]:
+        return self.among
+
+
+class Expr:
+    """A constant plus a sum of integer multiples of monomials. `lo` and `hi` are cheap bounds; see `bounds`."""
+
+    __slots__ = ("constant", "depth", "hi", "lo", "symbols", "terms", "tight", "weight")
+
+    def __init__(self, terms: dict[Monomial, int], constant: int) -> None:
+        self.terms, self.constant = terms, constant
+        self.tight: tuple[Bound, Bound] | None = None
+        symbols: frozenset[Symbol] = frozenset()
+        lo: Bound = constant
+        hi: Bound = constant
+        weight = depth = 0
+        for monomial, coefficient in terms.items():
+            low: Bound = coefficient
+            high: Bound = coefficient
+            for atom in monomial:
+                low, high = _times(low, high, atom.lo, atom.hi)
+                symbols |= atom.symbols
+                weight += atom.weight
+                if atom.depth > depth:
+                    depth = atom.depth
+            lo += low
+            hi += high
+        self.lo, self.hi, self.symbols, self.weight, self.depth = lo, hi, symbols, weight, depth
+
+    @property
+    def atom(self) -> Atom | None:
+        """The atom that this expression consists of, if it is no more than that."""
+        if not self.constant and len(self.terms) == 1:
+            ((monomial, coefficient),) = self.terms.items()
+            if coefficient == 1 and len(monomial) == 1:
+                return monomial[0]
+        return None
+
+    def __add__(self, other: Dim) -> Dim:
+        if isinstance(other, int):
+            return polynomial(self.terms, self.constant + other) if other else self
+        return _sum(self, other, 1)
+
+    __radd__ = __add__
+
+    def __sub__(self, other: Dim) -> Dim:
+        return self + -other if isinstance(other, int) else _sum(self, other, -1)
+
+    def __rsub__(self, other: int) -> Dim:
+        return polynomial({m: -c for m, c in self.terms.items()}, other - self.constant)
+
+    def __neg__(self) -> Dim:
+        return 0 - self
+
+    def __mul__(self, other: Dim) -> Dim:
+        if isinstance(other, int):
+            if other in (0, 1):
+                return self if other else 0
+            return polynomial({m: c * other for m, c in self.terms.items()}, self.constant * other)
+        if len(self.terms) * other.weight + len(other.terms) * self.weight > 4 * MAX_WEIGHT:
+            return _lost(*_times(self.lo, self.hi, other.lo, other.hi))
+        terms: dict[Monomial, int] = {}
+        right = _all_terms(other).items()
+        for first, a in _all_terms(self).items():
+            for second, b in right:
+                monomial = tuple(sorted(first + second, key=by_age))
+                terms[monomial] = terms.get(monomial, 0) + a * b
+        constant = terms.pop((), 0)
+        return polynomial({m: c for m, c in terms.items() if c}, constant)
+
+    __rmul__ = __mul__
+
+    def __floordiv__(self, other: Dim) -> Dim:
+        return floor_div(self, other)
+
+    def __rfloordiv__(self, other: int) -> Dim:
+        return floor_div(other, self)
+
+    def __mod__(self, other: Dim) -> Dim:
+        return self - other * floor_div(self, other)
+
+    def __rmod__(self, other: int) -> Dim:
+        return other - self * floor_div(other, self)
+
+    def __repr__(self) -> str:
+        from .notation import dim_text
+
+        return dim_text(self)
+
+
+class Substitution:
+    """Replaces symbols in dims, and simplifies what that leaves."""
+
+    def __init__(self, values: Mapping[Symbol, Dim]) -> None:
+        self.values = values
+        self.keys = frozenset(values)
+        self.done: dict[Any, Any] = {}
+
+    def __call__(self, dim: Dim) -> Dim:
+        if isinstance(dim, int) or self.keys.isdisjoint(dim.symbols):
+            return dim
+        total: Dim | None = self.done.get(dim)
+        if total is None:
+            total = dim.constant
+            for monomial, coefficient in dim.terms.items():
+                term: Dim = coefficient
+                for atom in monomial:
+                    if atom not in self.done:
+                        self.done[atom] = of_atom(atom) if self.keys.isdisjoint(atom.symbols) else atom.rebuilt(self)
+                    term = term * self.done[atom]
+                total = total + term
+            self.done[dim] = total
+        return total
+
+
+def symbol(name: str, lo: Bound = 1, hi: Bound = inf) -> Dim:
+    """A new input size."""
+    return Symbol(name, lo, hi).dim
+
+
+def unknown(lo: Bound = 0, hi: Bound = inf) -> Dim:
+    """A new size that depends on the data. Requirements on it are never reported."""
+    return Symbol("", lo, hi).dim
+
+
+def _lost(lo: Bound, hi: Bound) -> Dim:
+    return Symbol("", lo if abs(lo) <= INT64_MAX else -inf, hi if abs(hi) <= INT64_MAX else inf, lost=True).dim
+
+
+def is_known(dim: Dim) -> bool:
+    """Whether the dim follows from the sizes of the inputs alone."""
+    return isinstance(dim, int) or all(s.name for s in dim.symbols)
+
+
+def simpler(*dims: Dim) -> Dim:
+    """Of dims that are equal, the one that says most."""
+    return min(dims, key=_complexity)
+
+
+def _complexity(dim: Dim) -> tuple[bool, int, int]:
+    if isinstance(dim, int):
+        return False, 0, 0
+    return not is_known(dim), dim.weight, max(symbol.age for symbol in dim.symbols)
+
+
+def of_atom(atom: Atom) -> Dim:
+    return int(atom.lo) if atom.lo == atom.hi else polynomial({(atom,): 1}, 0)
+
+
+def polynomial(terms: dict[Monomial, int], constant: int) -> Dim:
+    if not terms:
+        return constant
+    key = (constant, frozenset(terms.items()))
+    found: Expr | None = interned.get(key)
+    if found is None:
+        if max(abs(constant), *map(abs, terms.values())) > MAX_COEFFICIENT:
+            return _lost(-inf, inf)
+        found = Expr(terms, constant)
+        if found.weight > MAX_WEIGHT or found.depth > MAX_DEPTH:
+            return _lost(found.lo, found.hi)
+        interned[key] = found
+    return found
+
+
+def _sum(left: Expr, right: Expr, sign: int) -> Dim:
+    terms = left.terms.copy()
+    for monomial, coefficient in right.terms.items():
+        if total := terms.get(monomial, 0) + sign * coefficient:
+            terms[monomial] = total
+        else:
+            del terms[monomial]
+    return polynomial(terms, left.constant + sign * right.constant)
+
+
+def _all_terms(dim: Dim) -> dict[Monomial, int]:
+    if isinstance(dim, int):
+        return {(): dim} if dim else {}
+    return {**dim.terms, (): dim.constant} if dim.constant else dim.terms
+
+
+def _times(a: Bound, b: Bound, c: Bound, d: Bound) -> tuple[Bound, Bound]:
+    if a > 0 and c > 0:
+        lo, hi = a * c, b * d
+    else:
+        corners = [x * y if x and y else 0 for x in (a, b) for y in (c, d)]
+        lo, hi = min(corners), max(corners)
+    # Ints must stay small enough to be added to an infinity.
+    return (
+        min(lo, MAX_COEFFICIENT) if lo > -MAX_COEFFICIENT else -inf,
+        max(hi, -MAX_COEFFICIENT) if hi < MAX_COEFFICIENT else inf,
+    )
+
+
+def product(dims: Iterable[Dim]) -> Dim:
+    factor = 1
+    rest: Dim | None = None
+    for dim in dims:
+        if isinstance(dim, int):
+            factor *= dim
+        else:
+            rest = dim if rest is None else rest * dim
+    return factor if rest is None else rest * factor
+
+
+def total(dims: Iterable[Dim]) -> Dim:
+    result: Dim = 0
+    for dim in dims:
+        result = result + dim
+    return result
+
+
+def leading(expr: Expr) -> Monomial:
+    """The greatest monomial, in an order that multiplication respects."""
+    return max(expr.terms, key=_monomial_order)
+
+
+def _monomial_order(monomial: Monomial) -> tuple[int, list[int]]:
+    return len(monomial), [atom.age for atom in reversed(monomial)]
+
+
+def without(monomial: Monomial, factors: Iterable[Atom]) -> Monomial | None:
+    """The monomial divided by these factors, or None if it lacks one."""
+    rest = list(monomial)
+    for atom in factors:
+        if atom not in rest:
+            return None
+        rest.remove(atom)
+    return tuple(rest)
+
+
+def from_terms(terms: dict[Monomial, int]) -> Dim:
+    constant = terms.pop((), 0)
+    return polynomial(terms, constant)
+
+
+def cancel(*dims: Dim) -> list[Dim]:
+    """The dims divided by the greatest positive monomial that divides them all."""
+    parts = [_all_terms(dim) for dim in dims]
+    divisor = gcd(*(c for part in parts for c in part.values())) or 1
+    monomials = [m for part in parts for m in part]
+    common: list[Atom] = []
+    for atom in min(monomials, key=len, default=()):
+        if atom.lo > 0 and all(m.count(atom) > common.count(atom) for m in monomials):
+            common.append(atom)
+    if divisor == 1 and not common:
+        return list(dims)
+    return [from_terms({without(m, common) or (): c // divisor for m, c in part.items()}) for part in parts]
+
+
+def _exact_quotient(top: Dim, bottom: Expr) -> Dim | None:
+    lead = leading(bottom)
+    quotient: Dim = 0
+    for _ in range(PROOF_STEPS):
+        if isinstance(top, int):
+            return None if top else quotient
+        first = leading(top)
+        rest = without(first, lead)
+        if rest is None or top.terms[first] % bottom.terms[lead]:
+            return None
+        term = from_terms({rest: top.terms[first] // bottom.terms[lead]})
+        quotient, top = quotient + term, top - term * bottom
+    return None
+
+
+def floor_div(top: Dim, bottom: Dim) -> Dim:
+    """Python's `//`. A zero divisor gives 0: the rule that divides also requires that it is not zero."""
+    if isinstance(bottom, int):
+        if isinstance(top, int) or bottom == 0:
+            return top // bottom if bottom else 0
+        return _divide_by_constant(top, bottom) if bottom > 0 else floor_div(-top, -bottom)
+    if (exact := _exact_quotient(top, bottom)) is not None:
+        return exact
+    top, bottom = cancel(top, bottom)
+    if isinstance(bottom, int):
+        return floor_div(top, bottom)
+    (lo, hi), (least, most) = bounds(top), bounds(bottom)
+    if lo < 0 or least < 0:
+        return _quotient(top, bottom, -inf, inf)
+    if least > 0 and bounds(bottom - top)[0] > 0:
+        return 0
+    return _quotient(top, bottom, lo // most if least and most != inf else 0, _floor(hi, max(least, 1)))
+
+
+def _divide_by_constant(top: Expr, bottom: int) -> Dim:
+    if bottom == 1:
+        return top
+    whole = polynomial({m: c // bottom for m, c in top.terms.items() if not c % bottom}, top.constant // bottom)
+    terms = {m: c for m, c in top.terms.items() if c % bottom}
+    if not terms:
+        return whole
+    common = gcd(bottom, *terms.values())
+    rest = polynomial({m: c // common for m, c in terms.items()}, top.constant % bottom // common)
+    bottom //= common
+    assert isinstance(rest, Expr)
+    if rest.terms[leading(rest)] < 0:
+        return whole - floor_div(bottom - 1 - rest, bottom)
+    for (atom, *others), coefficient in rest.terms.items():
+        if coefficient == 1 and not others and isinstance(atom, Quotient) and isinstance(atom.bottom, int):
+            return whole + floor_div(atom.top + (rest - of_atom(atom)) * atom.bottom, atom.bottom * bottom)
+    lo, hi = bounds(rest)
+    return whole + _quotient(rest, bottom, _floor(lo, bottom), _floor(hi, bottom))
+
+
+def _floor(bound: Bound, divisor: Bound) -> Bound:
+    return bound if abs(bound) == inf else bound // divisor
+
+
+def _quotient(top: Dim, bottom: Dim, lo: Bound, hi: Bound) -> Dim:
+    key = (Quotient, top, bottom)
+    if key not in interned:
+        interned[key] = of_atom(Quotient(top, bottom, lo, hi))
+    result: Dim = interned[key]
+    return result
+
+
+def ceil_div(top: Dim, bottom: Dim) -> Dim:
+    """The quotient rounded up, for a positive divisor."""
+    return floor_div(top + bottom - 1, bottom)
+
+
+def minimum(*dims: Dim) -> Dim:
+    return _extreme(min, dims)
+
+
+def maximum(*dims: Dim) -> Dim:
+    return _extreme(max, dims)
+
+
+def _extreme(pick: Callable[..., Any], dims: Iterable[Dim]) -> Dim:
+    def beats(a: Dim, b: Dim) -> bool:
+        lo, hi = bounds(a - b)
+        return hi <= 0 if pick is min else lo >= 0
+
+    kept: list[Dim] = []
+    for dim in dims:
+        atom = None if isinstance(dim, int) else dim.atom
+        for part in atom.among if isinstance(atom, Extreme) and atom.pick is pick else (dim,):
+            if not any(beats(other, part) for other in kept):
+                kept = [*(other for other in kept if not beats(part, other)), part]
+    if len(kept) == 1:
+        return kept[0]
+    key = (pick, frozenset(kept))
+    if key not in interned:
+        interned[key] = of_atom(Extreme(pick, tuple(sorted(kept, key=lambda dim: isinstance(dim, int)))))
+    result: Dim = interned[key]
+    return result
+
+
+def bounds(dim: Dim) -> tuple[Bound, Bound]:
+    """The least and greatest value that the dim may take. They are safe, and need not be reached."""
+    if isinstance(dim, int):
+        return dim, dim
+    if dim.tight is None:
+        dim.tight = dim.lo, dim.hi
+        if len(dim.terms) > 1 and sum(len(a.symbols) for m in dim.terms for a in m) > len(dim.symbols):
+            dim.tight = _least(dim, [PROOF_STEPS]), -_least(-dim, [PROOF_STEPS])
+    return dim.tight
+
+
+def _least(dim: Dim, fuel: list[int]) -> Bound:
+    """A lower bound that sees terms cancel, found by eliminating the youngest atom again and again."""
+    if isinstance(dim, int):
+        return dim
+    fuel[0] -= 1
+    if len(dim.terms) == 1 or fuel[0] < 0:
+        return dim.lo
+    atom = max((monomial[-1] for monomial in dim.terms), key=by_age)
+    rest = polynomial({m: c for m, c in dim.terms.items() if m[-1] is not atom}, dim.constant)
+    factor = from_terms({m[:-1]: c for m, c in dim.terms.items() if m[-1] is atom})
+    rising = _least(factor, fuel) >= 0
+    signed = rising or _least(-factor, fuel) >= 0
+    best = dim.lo
+    if cases := atom.cases():
+        found = [_least(rest + factor * case, fuel) for case in cases]
+        any_case_bounds = signed and isinstance(atom, Extreme) and rising == (atom.pick is max)
+        best = max(best, max(found) if any_case_bounds else min(found))
+    elif signed and isinstance(atom, Quotient) and isinstance(atom.bottom, int):
+        top = atom.top - (atom.bottom - 1) if rising else atom.top
+        best = max(best, -_floor(-_least(rest * atom.bottom + factor * top, fuel), atom.bottom))
+    end = atom.lo if rising else atom.hi
+    if signed and abs(end) != inf:
+        best = max(best, _least(rest + factor * int(end), fuel))
+    return best

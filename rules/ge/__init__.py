@@ -1,0 +1,1 @@
+"""Rules for GraphEngine (GE) operators, by family."""

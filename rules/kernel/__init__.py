@@ -1,0 +1,1 @@
+"""Rules for MindSpore operators: graph-kernel primitives and expanders."""

@@ -1,0 +1,285 @@
+"""Operators that work element by element, with broadcasting."""
+
+from __future__ import annotations
+
+from functools import reduce
+from typing import Any
+
+from .. import ONNX, Attr, Context, Op, Shape, Tensor, bounds, equal, findings, negate, scalars, spelled
+from ..contents import mapped
+from ..dtypes import INTEGER_RANGES, onnx_dtype
+from ..formats import Ports
+from ..scalars import Fold
+from ..tensor import Span, is_dim
+
+WIDE_INTEGERS = ("int32", "int64")
+
+
+@spelled(
+    ONNX,
+    "Acos Acosh Asin Asinh Atan Atanh BitwiseNot Celu Cos Cosh Elu Erf Exp Expm1 HardSigmoid HardSwish LeakyRelu Log "
+    "Log1p Mish Selu Shrink Sigmoid Sin Sinh Softplus Softsign Swish Tan Tanh ThresholdedRelu",
+)
+@spelled(ONNX, "IsInf IsNaN", result_dtype="bool")
+@spelled(ONNX, "Abs", fold=scalars.absolute)
+@spelled(ONNX, "Ceil", fold=scalars.ceiling)
+@spelled(ONNX, "Floor", fold=scalars.floor)
+@spelled(ONNX, "Neg", fold=scalars.negative)
+@spelled(ONNX, "Not", fold=scalars.invert)
+@spelled(ONNX, "Reciprocal", fold=scalars.reciprocal)
+@spelled(ONNX, "Relu", fold=scalars.rectified)
+@spelled(ONNX, "Round", fold=scalars.rounded)
+@spelled(ONNX, "Sign", fold=scalars.sign)
+@spelled(ONNX, "Sqrt", fold=scalars.root)
+class Unary(Op):
+    """Map each element, keeping the shape."""
+
+    layout = "keeps"
+    x: Tensor
+    fold: Fold | None = None
+    result_dtype: str | None = None
+
+    def infer(self, ctx: Context) -> Tensor:
+        x, dtype = self.x, self.result_dtype or self.x.dtype
+        if self.fold and x.values:
+            return Tensor(dtype, x.shape, mapped(self.fold, dtype, x.shape, [x]), format=x.format)
+        if self.fold is scalars.negative and x.span:
+            return Tensor(dtype, x.shape, span=Span(-x.span.hi, -x.span.lo), format=x.format)
+        return x.with_dtype(dtype)
+
+
+@spelled(ONNX, "Gelu", since=20)
+class Gelu(Unary):
+    """The Gaussian error linear unit, exact or by tanh."""
+
+    approximate: str = "none"
+
+    def verify(self, ctx: Context) -> None:
+        ctx.require_one_of("approximate", self.approximate, ("none", "tanh"))
+
+
+def combine(ctx: Context, operands: tuple[Tensor, ...], dtype: str | None, fold: Fold | None = None) -> Tensor:
+    """The operands broadcast together, with their contents folded where those are known."""
+    shape = ctx.broadcast(*operands)
+    format = next((operand.format for operand in operands if operand.format != "ND"), "ND")
+    values = mapped(fold, dtype, shape, operands) if fold else None
+    span = (
+        _span(fold, shape, *operands) if fold and not values and dtype in WIDE_INTEGERS and len(operands) == 2 else None
+    )
+    return Tensor(dtype, shape, values, span, format)
+
+
+def _span(fold: Fold, shape: Shape, a: Tensor, b: Tensor) -> Span | None:
+    """The extremes of a monotonic fold. They occur only if each element of `a` meets each of `b`."""
+    x, y = a.extent(), b.extent()
+    if x is None or y is None or a.dtype != b.dtype:
+        return None
+    crossed = all(1 in pair for pair in zip(a.shape[::-1], b.shape[::-1]))
+    if not (crossed or x.lo == x.hi or y.lo == y.hi):
+        return None
+    ends: Any
+    if fold is scalars.subtract:
+        ends = x.lo - y.hi, x.hi - y.lo
+    elif fold in (scalars.add, scalars.least, scalars.greatest) or (
+        y.lo == y.hi and bounds(y.lo)[0] > 0 and fold in (scalars.multiply, scalars.divide)
+    ):
+        ends = fold(x.lo, y.lo), fold(x.hi, y.hi)
+    else:
+        return None
+    is_shift = fold in (scalars.add, scalars.subtract) and y.lo == y.hi and shape == a.shape
+    fits = all(is_dim(end) and _fits_int32(end) for end in ends)
+    return Span(ends[0], ends[1], is_shift and x.is_ramp) if fits else None
+
+
+@spelled(ONNX, "Add", since=7, fold=scalars.add)
+@spelled(ONNX, "Sub", since=7, fold=scalars.subtract)
+@spelled(ONNX, "Mul", since=7, fold=scalars.multiply)
+@spelled(ONNX, "Div", since=7, fold=scalars.divide)
+@spelled(ONNX, "Pow", since=7, fold=scalars.power)
+@spelled(ONNX, "And", since=7, fold=scalars.both)
+@spelled(ONNX, "Or", since=7, fold=scalars.either)
+@spelled(ONNX, "Xor", since=7, fold=scalars.differ)
+@spelled(ONNX, "BitwiseAnd BitwiseOr BitwiseXor")
+@spelled(ONNX, "Equal", since=7, fold=scalars.is_equal, result_dtype="bool")
+@spelled(ONNX, "Less", since=7, fold=scalars.is_less, result_dtype="bool")
+@spelled(ONNX, "Greater", since=7, fold=scalars.is_greater, result_dtype="bool")
+@spelled(ONNX, "LessOrEqual", fold=scalars.is_at_most, result_dtype="bool")
+@spelled(ONNX, "GreaterOrEqual", fold=scalars.is_at_least, result_dtype="bool")
+class Binary(Op):
+    """Combine two operands that broadcast together."""
+
+    layout = "keeps"
+    a: Tensor
+    b: Tensor
+    fold: Fold | None = None
+    result_dtype: str | None = None
+
+    def verify(self, ctx: Context) -> None:
+        if self.fold in (scalars.divide, scalars.modulo, scalars.fmod) and self.b.dtype in INTEGER_RANGES:
+            for divisor in filter(is_dim, self.b.values or ()):
+                ctx.require(negate(equal(divisor, 0)), findings.OPERAND_VALUE, "divides an integer by zero", at=self.b)
+
+    def infer(self, ctx: Context) -> Tensor:
+        return combine(ctx, (self.a, self.b), self.result_dtype or self.a.dtype, self.fold)
+
+
+@spelled(ONNX, "Mod")
+class Mod(Op):
+    """The remainder, with the divisor's sign or, under `fmod`, the dividend's."""
+
+    layout = "keeps"
+    a: Tensor
+    b: Tensor
+    fmod: int = 0
+
+    def infer(self, ctx: Context) -> Tensor:
+        ctx.require_one_of("fmod", self.fmod, (0, 1))
+        return ctx.emit(Binary, a=self.a, b=self.b, fold=scalars.fmod if self.fmod else scalars.modulo)
+
+
+@spelled(ONNX, "BitShift")
+class BitShift(Binary):
+    """Shift bits left or right."""
+
+    direction: str
+
+    def verify(self, ctx: Context) -> None:
+        ctx.require_one_of("direction", self.direction, ("LEFT", "RIGHT"))
+
+
+@spelled(ONNX, "Sum", fold=scalars.add)
+@spelled(ONNX, "Min", fold=scalars.least)
+@spelled(ONNX, "Max", fold=scalars.greatest)
+@spelled(ONNX, "Mean")
+class Variadic(Op):
+    """Combine any number of operands that broadcast together."""
+
+    layout = "keeps"
+    operands: tuple[Tensor, ...]
+    fold: Fold | None = None
+
+    def infer(self, ctx: Context) -> Tensor:
+        fold, operands = self.fold, self.operands
+        if not operands:
+            ctx.fail(findings.ARITY, "takes at least 1 input, but has 0")
+        if fold and len(operands) != 2:
+            return combine(ctx, operands, operands[0].dtype, lambda *values: reduce(fold, values))
+        return combine(ctx, operands, operands[0].dtype, fold)
+
+
+@spelled(ONNX, "Where")
+class Where(Op):
+    """Choose each element from `x` or `y`. All three operands broadcast together."""
+
+    layout = "keeps"
+    condition: Tensor
+    x: Tensor
+    y: Tensor
+
+    def infer(self, ctx: Context) -> Tensor:
+        return combine(ctx, (self.condition, self.x, self.y), self.x.dtype, scalars.select)
+
+
+@spelled(ONNX, "Clip", min=None, max=None, folds=False)
+@spelled(ONNX, "Clip", since=11)
+class Clip(Op):
+    """Limit each element to an interval."""
+
+    layout = "keeps"
+    x: Tensor
+    min: Tensor | None = None
+    max: Tensor | None = None
+    folds: bool = True
+
+    def verify(self, ctx: Context) -> None:
+        ctx.require_rank(self.min, 0, 1)
+        ctx.require_rank(self.max, 0, 1)
+        ctx.require_single(self.min, self.max)
+
+    def infer(self, ctx: Context) -> Tensor:
+        result = self.x
+        if not self.folds or (result.values is None and result.span is None):
+            return result.alike()
+        for limit, fold in ((self.min, scalars.greatest), (self.max, scalars.least)):
+            if limit is not None:
+                result = combine(ctx, (result, Tensor.scalar(limit.item(), limit.dtype)), result.dtype, fold)
+        return result
+
+
+@spelled(ONNX, "PRelu", since=7)
+class PRelu(Op):
+    """Scale negative elements by a slope that broadcasts to the input."""
+
+    layout = "keeps"
+    x: Tensor
+    slope: Tensor
+
+    def infer(self, ctx: Context) -> Tensor:
+        shape = ctx.broadcast(self.x, self.slope)
+        if len(shape) > self.x.rank or any(a == 1 and equal(b, 1) is False for a, b in zip(self.x.shape, shape)):
+            template = "the slope {} enlarges the input {}"
+            ctx.report(findings.SPEC_VIOLATION, template, self.slope.shape, self.x.shape, at=self.slope)
+        return self.x.with_shape(shape)
+
+
+def cast(x: Tensor, dtype: str | None) -> Tensor:
+    if not x.ranked or (x.values is None and x.span is None):
+        return x.with_dtype(dtype)
+    values = x.values and [scalars.convert(value, dtype) for value in x.values]
+    keeps_span = dtype == "int64" or (dtype == "int32" and x.span and all(_fits_int32(end) for end in x.span[:2]))
+    return Tensor(dtype, x.shape, values, x.span if keeps_span else None, x.format)
+
+
+def _fits_int32(end: Any) -> bool:
+    return not isinstance(end, int) or abs(end) < 2**31
+
+
+def dtype_attribute(ctx: Context, name: str, code: int) -> str | None:
+    """The dtype that an ONNX attribute names by its code. One newer than our table is merely unknown."""
+    if not 0 < code < 64:
+        ctx.report(findings.ATTRIBUTE_VALUE, "`{}` is {}, which is no dtype", name, code)
+    return onnx_dtype(code)
+
+
+@spelled(ONNX, "Cast", since=6, code=Attr("to"))
+class Cast(Op):
+    """Convert each element to another dtype."""
+
+    layout = "keeps"
+    x: Tensor
+    code: int
+
+    def infer(self, ctx: Context) -> Tensor:
+        return cast(self.x, dtype_attribute(ctx, "to", self.code))
+
+
+@spelled(ONNX, "CastLike")
+class CastLike(Op):
+    """Convert each element to the dtype of another tensor."""
+
+    x: Tensor
+    like: Tensor
+
+    def infer(self, ctx: Context) -> Tensor:
+        return cast(self.x, self.like.dtype)
+
+    def infer_format(self, ports: Ports) -> None:
+        ports.share([ports.inputs[0], *ports.outputs])
+
+
+@spelled(ONNX, "Dropout", ratio=None, training_mode=None)
+@spelled(ONNX, "Dropout", since=12)
+class Dropout(Op):
+    """Zero elements at random, and give the mask."""
+
+    layout = "keeps"
+    x: Tensor
+    ratio: Tensor | None = None
+    training_mode: Tensor | None = None
+
+    def verify(self, ctx: Context) -> None:
+        ctx.require_rank(self.ratio, 0)
+        ctx.require_rank(self.training_mode, 0)
+
+    def infer(self, ctx: Context) -> tuple[Tensor, Tensor]:
+        return self.x.alike(), self.x.with_dtype(None)

@@ -1,0 +1,138 @@
+"""Operators that read or write elements by index."""
+
+from __future__ import annotations
+
+from .. import ONNX, Context, Op, Tensor, Unknown, at_most, findings, spelled
+from ..contents import pick, small
+from ..context import Refused
+from ..formats import Ports
+
+
+@spelled(ONNX, "Gather")
+class Gather(Op):
+    """Take slices of one axis. The indices' shape replaces that axis."""
+
+    data: Tensor
+    indices: Tensor
+    axis: int = 0
+
+    def verify(self, ctx: Context) -> None:
+        ctx.require_indices(self.indices, self.data.at(ctx.axis(self.data, self.axis)))
+
+    def infer(self, ctx: Context) -> Tensor:
+        data, axis = self.data, ctx.axis(self.data, self.axis)
+        shape = (*data.shape[:axis], *self.indices.shape, *data.shape[axis + 1 :])
+        if data.values and self.indices.values and small(shape) is not None:
+            sizes = small(data.shape)
+            chosen = [
+                i % sizes[axis] for i in self.indices.values if isinstance(i, int) and -sizes[axis] <= i < sizes[axis]
+            ]
+            if len(chosen) == len(self.indices.values):
+                return Tensor(
+                    data.dtype, shape, pick(data, [chosen if a == axis else range(n) for a, n in enumerate(sizes)])
+                )
+        return Tensor(data.dtype, shape)
+
+
+def _verify_elementwise_indices(ctx: Context, data: Tensor, indices: Tensor, axis: int) -> None:
+    axis = ctx.axis(data, axis)
+    ctx.require_rank(indices, data.rank)
+    ctx.require_indices(indices, data.at(axis))
+    for other, (size, limit) in enumerate(zip(indices.shape, data.shape)):
+        if other != axis:
+            template = "axis {} of the indices is {}, which exceeds the data's {}"
+            blamed = indices.at(other), data.at(other)
+            ctx.require(at_most(size, limit), findings.DIM_MISMATCH, template, other, size, limit, at=blamed)
+
+
+@spelled(ONNX, "GatherElements")
+class GatherElements(Op):
+    """Take one element for each index, along one axis."""
+
+    layout = "keeps"
+    data: Tensor
+    indices: Tensor
+    axis: int = 0
+
+    def verify(self, ctx: Context) -> None:
+        _verify_elementwise_indices(ctx, self.data, self.indices, self.axis)
+
+    def infer(self, ctx: Context) -> Tensor:
+        if self.data.values and self.data.rank == 1:
+            return ctx.emit(Gather, data=self.data, indices=self.indices)
+        return self.data.with_shape(self.indices.shape)
+
+
+def _indexed_axes(ctx: Context, data: Tensor, indices: Tensor, batch_dims: int = 0) -> int:
+    """How many axes of the data each index tuple addresses."""
+    ctx.require_rank(data, at_least=batch_dims + 1)
+    ctx.require_rank(indices, at_least=batch_dims + 1)
+    depth, free = indices.shape[-1], data.rank - batch_dims
+    template = "each index has {} entries, but the data has {} axes to index"
+    if not ctx.require(at_most(depth, free), findings.RANK_MISMATCH, template, depth, free, at=(indices.at(-1), data)):
+        raise Refused
+    if not isinstance(depth, int):
+        raise Unknown
+    for entry in range(depth):
+        column = Tensor.vector(indices.values[entry::depth]) if indices.values else indices if depth == 1 else None
+        if column:
+            ctx.require_indices(column, data.at(batch_dims + entry))
+    return depth
+
+
+@spelled(ONNX, "GatherND")
+class GatherND(Op):
+    """Take the slices that index tuples address."""
+
+    data: Tensor
+    indices: Tensor
+    batch_dims: int = 0
+
+    def infer(self, ctx: Context) -> Tensor:
+        data, indices, batch = self.data, self.indices, self.batch_dims
+        ctx.require_at_least("batch_dims", batch, 0)
+        depth = _indexed_axes(ctx, data, indices, batch)
+        for axis in range(batch):
+            ctx.require_equal(findings.DIM_MISMATCH, data.at(axis), indices.at(axis))
+        return Tensor(data.dtype, (*indices.shape[:-1], *data.shape[batch + depth :]))
+
+
+class Scatter(Op):
+    data: Tensor
+    indices: Tensor
+    updates: Tensor
+    reduction: str = "none"
+
+    def verify(self, ctx: Context) -> None:
+        ctx.require_one_of("reduction", self.reduction, ("none", "add", "mul", "max", "min"))
+
+    def infer(self, ctx: Context) -> Tensor:
+        return self.data.alike()
+
+    def infer_format(self, ports: Ports) -> None:
+        ports.share([ports.inputs[0], *ports.outputs])
+
+
+@spelled(ONNX, "Scatter ScatterElements")
+class ScatterElements(Scatter):
+    """Write one element for each index, along one axis."""
+
+    axis: int = 0
+
+    def verify(self, ctx: Context) -> None:
+        super().verify(ctx)
+        _verify_elementwise_indices(ctx, self.data, self.indices, self.axis)
+        ctx.require_shape(self.updates, *map(self.indices.at, range(self.indices.rank)))
+
+
+@spelled(ONNX, "ScatterND")
+class ScatterND(Scatter):
+    """Write the slices that index tuples address."""
+
+    def verify(self, ctx: Context) -> None:
+        super().verify(ctx)
+        data, indices = self.data, self.indices
+        depth = _indexed_axes(ctx, data, indices)
+        ctx.require_shape(
+            self.updates, *map(indices.at, range(indices.rank - 1)), *map(data.at, range(depth, data.rank))
+        )

@@ -1,0 +1,46 @@
+"""Matrix products."""
+
+from __future__ import annotations
+
+from .. import ONNX, Attr, Context, Op, Tensor, findings, spelled
+
+
+@spelled(ONNX, "MatMul")
+class MatMul(Op):
+    """Multiply matrices as numpy does: leading axes broadcast, and a vector counts as a row or a column."""
+
+    a: Tensor
+    b: Tensor
+    transpose_a: bool = False
+    transpose_b: bool = False
+
+    def verify(self, ctx: Context) -> None:
+        ctx.require_rank(self.a, at_least=1)
+        ctx.require_rank(self.b, at_least=1)
+
+    def infer(self, ctx: Context) -> Tensor:
+        a, b = self.a, self.b
+        row, inner_a = (-1, -2) if self.transpose_a and a.rank > 1 else (-2, -1)
+        inner_b, column = (-1, -2) if self.transpose_b or b.rank == 1 else (-2, -1)
+        template = "cannot multiply {2} by {3}: the inner sizes are {0} and {1}"
+        ctx.require_equal(findings.DIM_MISMATCH, a.at(inner_a), b.at(inner_b), template, a.shape, b.shape)
+        rows = (a.shape[row],) if a.rank > 1 else ()
+        columns = (b.shape[column],) if b.rank > 1 else ()
+        return Tensor(a.dtype, (*ctx.broadcast(a, b, ignore_last=2), *rows, *columns))
+
+
+@spelled(ONNX, "Gemm", since=7, transpose_a=Attr("transA"), transpose_b=Attr("transB"))
+class Gemm(MatMul):
+    """Multiply two matrices, and add a bias that broadcasts to the result."""
+
+    bias: Tensor | None = None
+
+    def verify(self, ctx: Context) -> None:
+        ctx.require_rank(self.a, 2)
+        ctx.require_rank(self.b, 2)
+
+    def infer(self, ctx: Context) -> Tensor:
+        self.a, self.b = self.a.ranked_as(2), self.b.ranked_as(2)
+        result = super().infer(ctx)
+        ctx.broadcast_to(self.bias, result.shape)
+        return result
