@@ -3,15 +3,64 @@
 from __future__ import annotations
 
 import json
+import re
+from collections import Counter
 from typing import Any
 
-from ..errors import Unreadable
+from ..errors import NoGraph, Unreadable
+
+# Keys of which every graph format has one near its start.
+GRAPH_KEYS = r"""\b(dialect|nodes|op|op_desc|input_desc|composite|graph|attr|ir_?[vV]ersion)["'\u201d]?\s*:"""
+# What people write that JSON forbids, as it looks from the place where the parser stops.
+SLIPS = (
+    (r"//|/\*|#", "JSON has no comments"),
+    (r"['\u2018\u201c]", "JSON takes only straight double quotes"),
+    (r"(True|False|None)\b", "JSON writes Python's True, False and None as true, false and null"),
+    (r"\w+\s*:", "a key needs double quotes"),
+    (r"[\u00a0\u200b\u3000\ufeff]", "there is an invisible character that is no JSON white space"),
+)
+
+
+class Repeating(dict[str, Any]):
+    """An object that has a key twice. Like any parser's result it holds the last value, but a reader may refuse it."""
+
+    def __init__(self, pairs: list[tuple[str, Any]]) -> None:
+        super().__init__(pairs)
+        self.repeated = Counter(key for key, _ in pairs).most_common(1)[0][0]
+
+    def __repr__(self) -> str:
+        return f"Repeating({super().__repr__()})"
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found = dict(pairs)
+    return found if len(found) == len(pairs) else Repeating(pairs)
 
 
 def parse_json(text: str) -> Any:
     try:
-        return json.loads(text)
+        return json.loads(text, object_pairs_hook=_object)
     except RecursionError:
         raise Unreadable("the JSON is nested too deeply") from None
-    except ValueError as error:
-        raise Unreadable(f"it is not valid JSON: {error}") from None
+    except json.JSONDecodeError as error:
+        raise _explained(error) from None
+    except ValueError:
+        raise Unreadable("the JSON holds a number with thousands of digits") from None
+
+
+def _explained(error: json.JSONDecodeError) -> Unreadable:
+    text, position = error.doc, error.pos
+    before, rest = text[:position].rstrip(), text[position:]
+    if not rest.strip() or error.msg.startswith("Unterminated"):
+        return Unreadable(f"the JSON is cut short: it ends at line {error.lineno} with a string or bracket still open")
+    cause = next((cause for pattern, cause in SLIPS if re.match(pattern, rest)), None)
+    # Parsers differ in whether they stop at such a comma or after it.
+    comma = len(before) - 1 if before.endswith(",") else position
+    if re.match(r",\s*[\]}]", text[comma:]):
+        cause, position = "JSON allows no comma before a closing bracket", comma
+    elif cause is None:
+        cause = "more text follows the document" if error.msg == "Extra data" else error.msg.removesuffix(" at").lower()
+    line, column = text.count("\n", 0, position) + 1, position - text.rfind("\n", 0, position)
+    message = f"it is not valid JSON: line {line}, column {column}: {cause}"
+    # Editors' settings and logs are often loose JSON, and must not fail the check of a folder.
+    return Unreadable(message) if re.search(GRAPH_KEYS, text) else NoGraph(f"{message}; nor does it look like a graph")
