@@ -235,3 +235,8 @@ def scaled(size: Dim, scale: Value) -> Dim | None:
         if convert(top / bottom, "float32") == scale and scale >= top / bottom * (1 - 2**-25):
             return floor_div(size * top, bottom)
     return None
+
+
+def single(value: float) -> float:
+    """The nearest float32."""
+    return float(unpack("f", pack("f", value))[0])

@@ -91,6 +91,15 @@ def _span(fold: Fold, shape: Shape, a: Tensor, b: Tensor) -> Span | None:
     return Span(ends[0], ends[1], is_shift and x.is_ramp) if fits else None
 
 
+def _aligns_oddly(a: Tensor, b: Tensor) -> bool:
+    """Whether the operand of lower rank widens the other, or is shaped like a bias for channels that come first."""
+    if not (a.ranked and b.ranked) or a.rank == b.rank:
+        return False
+    low, high = sorted((a.shape, b.shape), key=len)
+    is_bias = len(low) == 3 and low[0] != 1 and low[1:] == (1, 1)
+    return is_bias or any(own != 1 and other == 1 for own, other in zip(low[::-1], high[::-1]))
+
+
 @spelled(ONNX, "Add", since=7, fold=scalars.add)
 @spelled(ONNX, "Sub", since=7, fold=scalars.subtract)
 @spelled(ONNX, "Mul", since=7, fold=scalars.multiply)
@@ -118,6 +127,10 @@ class Binary(Op):
         if self.fold in (scalars.divide, scalars.modulo, scalars.fmod) and self.b.dtype in INTEGER_RANGES:
             for divisor in filter(is_dim, self.b.values or ()):
                 ctx.require(negate(equal(divisor, 0)), findings.OPERAND_VALUE, "divides an integer by zero", at=self.b)
+        if _aligns_oddly(self.a, self.b):
+            from ..lints.broadcasts import suspect_broadcast
+
+            suspect_broadcast(ctx, self.a, self.b)
 
     def infer(self, ctx: Context) -> Tensor:
         return combine(ctx, (self.a, self.b), self.result_dtype or self.a.dtype, self.fold)

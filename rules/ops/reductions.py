@@ -86,7 +86,11 @@ class Softmax(Op):
     flattens: bool = False
 
     def verify(self, ctx: Context) -> None:
-        ctx.axis(self.x, self.axis)
+        axis = ctx.axis(self.x, self.axis)
+        if self.flattens and axis < self.x.rank - 1:
+            from ..lints.axes import softmax_flattens
+
+            softmax_flattens(ctx, self.x, axis)
 
     def infer(self, ctx: Context) -> Tensor:
         return self.x.alike()

@@ -127,12 +127,14 @@ class Split(Op):
     axis: int = 0
     num_outputs: int | None = None
     last_may_be_short: bool = False
+    count: int = 0  # The number of parts, where that is not the number of the node's outputs.
 
     def verify(self, ctx: Context) -> None:
+        self.count = self.count or ctx.output_count
         ctx.require_rank(self.sizes, 1)
-        if self.num_outputs is not None and self.num_outputs != ctx.output_count:
+        if self.num_outputs is not None and self.num_outputs != self.count:
             template = "is set to make {} parts, but has {} outputs"
-            ctx.fail(findings.ATTRIBUTE_VALUE, template, self.num_outputs, ctx.output_count)
+            ctx.fail(findings.ATTRIBUTE_VALUE, template, self.num_outputs, self.count)
 
     def infer(self, ctx: Context) -> list[Tensor]:
         axis = ctx.axis(self.x, self.axis)
@@ -145,7 +147,7 @@ class Split(Op):
         return parts
 
     def equal_parts(self, ctx: Context, axis: int) -> list[Dim]:
-        size, count = self.x.shape[axis], max(ctx.output_count, 1)
+        size, count = self.x.shape[axis], max(self.count, 1)
         part = ceil_div(size, count)
         is_ragged = self.last_may_be_short and self.num_outputs is not None
         fits = at_most(part * (count - 1), size) if is_ragged else divides(count, size)
@@ -159,10 +161,10 @@ class Split(Op):
         if self.last_may_be_short and self.num_outputs is not None:
             ctx.report(findings.ATTRIBUTE_VALUE, "takes either `num_outputs` or sizes, but has both")
         if not self.sizes.ranked or not small(self.sizes.shape):
-            return [unknown() for _ in range(ctx.output_count)]
+            return [unknown() for _ in range(self.count)]
         sizes = [ctx.size(size, "a part's size", at=self.sizes) for size in self.sizes.dims()]
-        if len(sizes) != ctx.output_count:
-            ctx.fail(findings.ARITY, "has {} sizes, but {} outputs", len(sizes), ctx.output_count, at=self.sizes)
+        if len(sizes) != self.count:
+            ctx.fail(findings.ARITY, "has {} sizes, but {} outputs", len(sizes), self.count, at=self.sizes)
         size, blamed = self.x.shape[axis], (self.x.at(axis), self.sizes)
         template = "the parts {} add up to {}, but axis {} is {}"
         shown = sizes, total(sizes), axis, size
