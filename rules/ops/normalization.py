@@ -1,0 +1,156 @@
+"""Operators that rescale a tensor by its own statistics."""
+
+from __future__ import annotations
+
+from .. import ONNX, Context, Op, Tensor, findings, spelled
+from .elementwise import dtype_attribute
+from .operands import axes_of, require_vectors, share
+
+
+class ChannelNormalization(Op):
+    """A normalisation whose weights follow axis 1."""
+
+    layout = "channels-first"
+    x: Tensor
+    scale: Tensor
+    bias: Tensor
+
+    def require_channels(self, ctx: Context, *weights: Tensor) -> None:
+        """Weights that agree with each other, but not with the input, are one fault."""
+        first = weights[0]
+        if self.x.rank > 1 and first.ranked and first.rank == 1 and len({w.alike().key()[1] for w in weights}) == 1:
+            from ..lints.layouts import misplaced_channels
+
+            template, hint = misplaced_channels(self.x, 1, first.shape[0])
+            ctx.require_equal(findings.CHANNEL_MISMATCH, self.x.at(1), first.at(0), template, hint=hint)
+        else:
+            require_vectors(ctx, self.x.at(1) if self.x.rank > 1 else 1, *weights)
+
+    def infer(self, ctx: Context) -> Tensor | list[Tensor]:
+        return self.x.alike()
+
+
+@spelled(ONNX, "BatchNormalization", since=7, training_mode=None)
+@spelled(ONNX, "BatchNormalization", since=14)
+class BatchNormalization(ChannelNormalization):
+    """Normalise each channel by stored statistics or, in training, by those of the batch."""
+
+    mean: Tensor
+    variance: Tensor
+    spatial: int = 1
+    training_mode: int | None = 0
+
+    def verify(self, ctx: Context) -> None:
+        if self.training_mode is not None and ctx.output_count != (wanted := 3 if self.training_mode else 1):
+            template = "with `training_mode` {} the number of outputs must be {}, but is {}"
+            ctx.report(findings.ARITY, template, self.training_mode, wanted, ctx.output_count)
+        ctx.require_rank(self.x, at_least=1)
+        weights = self.scale, self.bias, self.mean, self.variance
+        if self.spatial or self.x.rank < 3:
+            self.require_channels(ctx, *weights)
+        else:
+            for tensor in weights:
+                ctx.require_shape(tensor, *axes_of(self.x)[1:], rule=findings.CHANNEL_MISMATCH)
+
+    def infer(self, ctx: Context) -> list[Tensor]:
+        return [self.x.alike(), *[self.mean.alike(), self.variance.alike()] * 2]
+
+
+@spelled(ONNX, "InstanceNormalization", since=6)
+class InstanceNormalization(ChannelNormalization):
+    """Normalise each channel of each sample."""
+
+    def verify(self, ctx: Context) -> None:
+        ctx.require_rank(self.x, at_least=3)
+        self.require_channels(ctx, self.scale, self.bias)
+
+
+@spelled(ONNX, "GroupNormalization", since=18, per_group=True)
+@spelled(ONNX, "GroupNormalization", since=21)
+class GroupNormalization(ChannelNormalization):
+    """Normalise groups of channels. Before opset 21, scale and bias have one entry for each group."""
+
+    num_groups: int
+    per_group: bool = False
+
+    def verify(self, ctx: Context) -> None:
+        ctx.require_at_least("num_groups", self.num_groups, 1)
+        ctx.require_rank(self.x, at_least=2)
+        share(ctx, self.x.at(1), self.num_groups, "groups")
+        if self.per_group:
+            require_vectors(ctx, self.num_groups, self.scale, self.bias)
+        else:
+            self.require_channels(ctx, self.scale, self.bias)
+
+
+@spelled(ONNX, "LayerNormalization")
+@spelled(ONNX, "RMSNormalization SimplifiedLayerNormalization", bias=None)
+class LayerNormalization(Op):
+    """Normalise over all axes from `axis` on. Scale and bias broadcast to the input."""
+
+    layout = "keeps"
+    x: Tensor
+    scale: Tensor
+    bias: Tensor | None = None
+    axis: int = -1
+    stash_type: int = 1
+
+    def verify(self, ctx: Context) -> None:
+        ctx.axis(self.x, self.axis)
+        for weights in (self.scale, self.bias):
+            ctx.broadcast_to(weights, self.x.shape)
+
+    def infer(self, ctx: Context) -> list[Tensor]:
+        result = self.x.with_dtype(self.scale.dtype)
+        if ctx.output_count == 1:
+            return [result]
+        statistics = self.x.with_dtype(dtype_attribute(ctx, "stash_type", self.stash_type))
+        if statistics.ranked:
+            axis = ctx.axis(self.x, self.axis)
+            statistics = statistics.with_shape(size if i < axis else 1 for i, size in enumerate(self.x.shape))
+        return [result, statistics, statistics]
+
+
+class Rescaling(Op):
+    """A normalisation without weights."""
+
+    layout = "keeps"
+    x: Tensor
+
+    def infer(self, ctx: Context) -> Tensor:
+        return self.x.alike()
+
+
+@spelled(ONNX, "LpNormalization")
+class LpNormalization(Rescaling):
+    """Divide by the 1-norm or the 2-norm along an axis."""
+
+    axis: int = -1
+    p: int = 2
+
+    def verify(self, ctx: Context) -> None:
+        ctx.require_one_of("p", self.p, (1, 2))
+        ctx.axis(self.x, self.axis)
+
+
+@spelled(ONNX, "MeanVarianceNormalization", axes=())
+@spelled(ONNX, "MeanVarianceNormalization", since=9)
+class MeanVarianceNormalization(Rescaling):
+    """Give the named axes a mean of 0 and a variance of 1."""
+
+    axes: tuple[int, ...] = (0, 2, 3)
+
+    def verify(self, ctx: Context) -> None:
+        ctx.axes(self.x, self.axes, repeats=True)
+
+
+@spelled(ONNX, "LRN")
+class LocalResponseNormalization(Rescaling):
+    """Normalise each element by its neighbouring channels."""
+
+    layout = "channels-first"
+    size: int
+
+    def verify(self, ctx: Context) -> None:
+        ctx.require_at_least("size", self.size, 1)
+        ctx.require_rank(self.x, at_least=3)

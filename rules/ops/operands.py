@@ -1,0 +1,87 @@
+"""Requirements that the layers of networks have in common."""
+
+from __future__ import annotations
+
+from .. import Axis, Context, Dim, Tensor, Truth, any_of, divides, equal, findings, unknown
+from ..context import Blamed
+
+
+def ranked(ctx: Context, tensor: Tensor, rank: int) -> Tensor:
+    """The operand, which must have this rank. One of unknown rank is taken to have it."""
+    ctx.require_rank(tensor, rank)
+    return tensor.ranked_as(rank)
+
+
+def axes_of(tensor: Tensor) -> list[Axis]:
+    return [tensor.at(axis) for axis in range(tensor.rank)]
+
+
+def size_of(side: Axis | Dim) -> Dim:
+    return side.size if isinstance(side, Axis) else side
+
+
+def require_same_shape(ctx: Context, tensor: Tensor | None, model: Tensor | None) -> None:
+    """If both operands are given and ranked, they must have one shape."""
+    if model is not None and model.ranked:
+        ctx.require_shape(tensor, *axes_of(model))
+
+
+def require_vectors(ctx: Context, length: Axis | Dim, *tensors: Tensor | None) -> None:
+    """Each operand must have one entry for each channel."""
+    for tensor in tensors:
+        ctx.require_shape(tensor, length, rule=findings.CHANNEL_MISMATCH)
+
+
+def require_count(ctx: Context, tensor: Tensor | None, *counts: Axis | Dim) -> None:
+    """The operand must hold one of these numbers of elements, in any shape."""
+    if tensor is not None and tensor.ranked:
+        sizes = dict.fromkeys(map(size_of, counts))
+        fits = any_of(*(equal(tensor.size, size) for size in sizes))
+        template = "{} holds {} elements, but must hold " + " or ".join(["{}"] * len(sizes))
+        ctx.require(fits, findings.DIM_MISMATCH, template, ctx.role(tensor), tensor.size, *sizes, at=(tensor, *counts))
+
+
+def require_given(ctx: Context, reason: str, **operands: Tensor | None) -> None:
+    """End the rule if one of these optional inputs is left out."""
+    for name, tensor in operands.items():
+        if tensor is None:
+            ctx.fail(findings.ARITY, "the {} input is required {}", name.replace("_", " "), reason)
+
+
+def require_absent(ctx: Context, reason: str, *tensors: Tensor | None) -> None:
+    """End the rule if one of these optional inputs is given."""
+    for tensor in tensors:
+        if tensor is not None:
+            ctx.fail(findings.ARITY, "the {} input must be left out {}", ctx.role(tensor), reason, at=tensor)
+
+
+def require_together(ctx: Context, **operands: Tensor | None) -> None:
+    """End the rule if some of these optional inputs are given, but not all."""
+    for tensor in operands.values():
+        if tensor is not None:
+            require_given(ctx, f"along with the {ctx.role(tensor)}", **operands)
+
+
+def share(ctx: Context, whole: Axis | Dim, parts: Dim, what: str = "heads") -> Dim:
+    """The size of each of the equal parts into which an axis or a count must split."""
+    size = size_of(whole)
+    subject = f"axis {whole.position} of {ctx.role(whole.tensor)} is" if isinstance(whole, Axis) else "the size is"
+    template = "{} {}, which does not split evenly into {} {}"
+    fits = ctx.require(divides(parts, size), findings.NOT_DIVISIBLE, template, subject, size, parts, what, at=(whole,))
+    return size // parts if fits else unknown()
+
+
+def tolerate(ctx: Context, condition: Truth, template: str, *arguments: object, at: Blamed = ()) -> None:
+    """Warn if something never holds that the specification demands and onnxruntime does not check."""
+    if condition is False:
+        ctx.report(findings.SPEC_VIOLATION, template, *arguments, at=at)
+
+
+def tolerate_shape(ctx: Context, tensor: Tensor | None, *shape: Axis | Dim) -> None:
+    """Like `Context.require_shape`, for an operand that onnxruntime does not check."""
+    if tensor is not None and tensor.ranked:
+        sizes = tuple(map(size_of, shape))
+        fits = tensor.rank == len(sizes) and all(equal(a, b) is not False for a, b in zip(tensor.shape, sizes))
+        tolerate(
+            ctx, fits, "{} should have shape {}, but has shape {}", ctx.role(tensor), sizes, tensor.shape, at=tensor
+        )

@@ -1,0 +1,83 @@
+"""Recurrent layers."""
+
+from __future__ import annotations
+
+from .. import ONNX, Attr, Axis, Context, Dim, Op, Tensor, all_of, at_most, findings, spelled
+from .operands import ranked
+
+ACTIVATIONS = (
+    *("Affine", "Elu", "HardSigmoid", "LeakyRelu", "Relu", "ScaledTanh", "Sigmoid", "Softplus", "Softsign", "Tanh"),
+    "ThresholdedRelu",
+)
+
+
+@spelled(ONNX, "RNN", since=7, gates=1, functions=1, batch_first=Attr("layout"))
+@spelled(ONNX, "GRU", since=7, gates=3, functions=2, batch_first=Attr("layout"))
+@spelled(ONNX, "LSTM", since=7, gates=4, functions=3, batch_first=Attr("layout"))
+class Recurrent(Op):
+    """Run a cell over a sequence, in one direction or in both. Gives every hidden state, then the last states."""
+
+    x: Tensor
+    weights: Tensor
+    recurrence_weights: Tensor
+    bias: Tensor | None = None
+    sequence_lengths: Tensor | None = None
+    initial_hidden_state: Tensor | None = None
+    initial_cell_state: Tensor | None = None
+    peepholes: Tensor | None = None
+    hidden_size: int | None = None
+    direction: str = "forward"
+    activations: tuple[str, ...] = ()
+    batch_first: int = 0
+    gates: int = 4
+    functions: int = 3  # How many activations each direction takes.
+
+    @property
+    def directions(self) -> int:
+        return 2 if self.direction == "bidirectional" else 1
+
+    def verify(self, ctx: Context) -> None:
+        ctx.require_one_of("direction", self.direction, ("forward", "reverse", "bidirectional"))
+        ctx.require_one_of("layout", self.batch_first, (0, 1))
+        if self.hidden_size is not None:
+            ctx.require_at_least("hidden_size", self.hidden_size, 1)
+        count, wanted = len(self.activations), self.functions * self.directions
+        # RNN's default names two functions, whatever the direction.
+        if count not in (0, wanted, 2 if self.gates == 1 else 0):
+            template = "`activations` has {} entries, but a {} layer takes {}"
+            ctx.report(findings.ATTRIBUTE_VALUE, template, count, self.direction, wanted)
+        for name in self.activations[:wanted]:
+            ctx.require_one_of(
+                "activations", next((a for a in ACTIVATIONS if a.lower() == name.lower()), name), ACTIVATIONS
+            )
+
+    def infer(self, ctx: Context) -> list[Tensor]:
+        x, directions = ranked(ctx, self.x, 3), self.directions
+        steps, batch = (x.at(1), x.at(0)) if self.batch_first else (x.at(0), x.at(1))
+        hidden = self.hidden_size or self.stored_hidden_size(ranked(ctx, self.recurrence_weights, 3))
+        self.require_matrix(ctx, self.weights, self.gates * hidden, x.at(2))
+        self.require_matrix(ctx, self.recurrence_weights, self.gates * hidden, hidden)
+        ctx.require_shape(self.bias, directions, 2 * self.gates * hidden)
+        ctx.require_shape(self.peepholes, directions, 3 * hidden)
+        self.require_lengths(ctx, batch, steps)
+        for state in (self.initial_hidden_state, self.initial_cell_state):
+            ctx.require_shape(state, *((batch, directions) if self.batch_first else (directions, batch)), hidden)
+        if self.batch_first:
+            every, last = (batch.size, steps.size, directions, hidden), (batch.size, directions, hidden)
+        else:
+            every, last = (steps.size, directions, batch.size, hidden), (directions, batch.size, hidden)
+        return [Tensor(x.dtype, shape) for shape in (every, last, last)]
+
+    def stored_hidden_size(self, recurrence_weights: Tensor) -> Dim:
+        return recurrence_weights.shape[2]
+
+    def require_matrix(self, ctx: Context, weights: Tensor, outputs: Dim, inputs: Axis | Dim) -> None:
+        ctx.require_shape(weights, self.directions, outputs, inputs)
+
+    def require_lengths(self, ctx: Context, batch: Axis, steps: Axis) -> None:
+        lengths = self.sequence_lengths
+        ctx.require_shape(lengths, batch)
+        if lengths and (span := lengths.extent()):
+            fits = all_of(at_most(0, span.lo), at_most(span.hi, steps.size))
+            template = "the sequence lengths run from {} to {}, but the input has {} steps"
+            ctx.require(fits, findings.OPERAND_VALUE, template, span.lo, span.hi, steps.size, at=(lengths, steps))
