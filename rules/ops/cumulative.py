@@ -18,7 +18,7 @@ class Cumulative(Op):
     layout = "keeps"
     x: Tensor
     axis_input: Tensor | None = None
-    axis: int = -1
+    axis: int = 0
     exclusive: int = 0
     reverse: int = 0
     fold: Fold | None = None

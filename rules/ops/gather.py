@@ -7,6 +7,8 @@ from ..contents import pick, small
 from ..context import Refused
 from ..formats import Ports
 
+REDUCTIONS = ("none", "add", "mul", "max", "min", "mean")
+
 
 @spelled(ONNX, "Gather")
 class Gather(Op):
@@ -104,7 +106,7 @@ class Scatter(Op):
     reduction: str = "none"
 
     def verify(self, ctx: Context) -> None:
-        ctx.require_one_of("reduction", self.reduction, ("none", "add", "mul", "max", "min"))
+        ctx.require_one_of("reduction", self.reduction, REDUCTIONS)
 
     def infer(self, ctx: Context) -> Tensor:
         return self.data.alike()

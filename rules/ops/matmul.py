@@ -30,17 +30,35 @@ class MatMul(Op):
 
 
 @spelled(ONNX, "Gemm", since=7, transpose_a=Attr("transA"), transpose_b=Attr("transB"))
+@spelled(ONNX, "Gemm", since=29, transpose_a=Attr("transA"), transpose_b=Attr("transB"), is_batched=True)
 class Gemm(MatMul):
-    """Multiply two matrices, and add a bias that broadcasts to the result."""
+    """Multiply two matrices, and add a bias that broadcasts to the result. From opset 29, `a` has any rank."""
 
     bias: Tensor | None = None
+    is_batched: bool = False
 
     def verify(self, ctx: Context) -> None:
-        ctx.require_rank(self.a, 2)
+        if self.is_batched:
+            super().verify(ctx)
+        else:
+            ctx.require_rank(self.a, 2)
         ctx.require_rank(self.b, 2)
 
     def infer(self, ctx: Context) -> Tensor:
-        self.a, self.b = self.a.ranked_as(2), self.b.ranked_as(2)
+        self.a, self.b = self.a if self.is_batched else self.a.ranked_as(2), self.b.ranked_as(2)
         result = super().infer(ctx)
         ctx.broadcast_to(self.bias, result.shape)
         return result
+
+
+@spelled(ONNX, "Det")
+class Determinant(Op):
+    """The determinant of each square matrix."""
+
+    x: Tensor
+
+    def infer(self, ctx: Context) -> Tensor:
+        ctx.require_rank(self.x, at_least=2)
+        template = "the matrices are {} by {}, but must be square"
+        ctx.require_equal(findings.DIM_MISMATCH, self.x.at(-2), self.x.at(-1), template)
+        return self.x.with_shape(self.x.shape[:-2])

@@ -158,10 +158,7 @@ class SplitToSequence(Op):
         count, whole = ceil_div(size, chunk), x.resized(axis, chunk)
         if self.sizes is None and not self.keepdims:
             whole = whole.without([axis])
-        if chunk * count == size:
-            last = whole
-        else:
-            last = x.resized(axis, size - chunk * (count - 1))
+        last = whole if chunk * count == size else x.resized(axis, size - chunk * (count - 1))
         if isinstance(count, int) and 0 < count <= MAX_VALUES:
             return Sequence.of((*[whole] * (count - 1), last))
         return Sequence(either(whole, last), count)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .. import ONNX, Context, Dim, Op, Tensor, any_of, at_most, equal, findings, spelled, unknown
+from .. import ONNX, Attr, Context, Dim, Op, Tensor, any_of, at_most, equal, findings, maximum, spelled, unknown
 
 
 def _length(ctx: Context, operand: Tensor, least: int = 1) -> Dim:
@@ -54,3 +54,67 @@ class ShortTimeFourier(Op):
         )
         frames = (samples.size - frame) // step + 1 if fits else unknown()
         return self.signal.with_shape((self.signal.shape[0], frames, frame // 2 + 1 if self.onesided else frame, 2))
+
+
+@spelled(ONNX, "DFT", axis=Attr("axis", 1), axis_input=None)
+@spelled(ONNX, "DFT", since=20)
+class Fourier(Op):
+    """The discrete Fourier transform along an axis, or its inverse. The last axis holds the complex parts."""
+
+    signal: Tensor
+    length: Tensor | None = None
+    axis_input: Tensor | None = None
+    axis: int = -2
+    inverse: int = 0
+    onesided: int = 0
+
+    def verify(self, ctx: Context) -> None:
+        ctx.require_single(self.axis_input)
+        ctx.require_rank(self.signal, at_least=2)
+        _require_parts(ctx, self.signal, *((1, 2) if not self.onesided else (2,) if self.inverse else (1,)))
+
+    def infer(self, ctx: Context) -> Tensor:
+        to_real = self.onesided and self.inverse
+        result = self.signal.resized(-1, 1 if to_real else 2)
+        named = self.axis_input.item() if self.axis_input else self.axis
+        if not isinstance(named, int):
+            keeps_sizes = not (self.onesided or self.length)
+            return (
+                result if keeps_sizes else result.with_shape((*(unknown() for _ in result.shape[1:]), result.shape[-1]))
+            )
+        axis = ctx.axis(self.signal, named)
+        if axis == result.rank - 1:
+            ctx.fail(findings.AXIS_OUT_OF_RANGE, "axis {} holds the complex parts, not samples", named, at=self.signal)
+        size = result.shape[axis]
+        length = _length(ctx, self.length) if self.length else 2 * (size - 1) if to_real else size
+        template = "axis {} is {}, which leaves no samples"
+        ctx.require(at_most(1, length), findings.INVALID_SIZE, template, axis, size, at=self.signal.at(axis))
+        return result.resized(axis, length // 2 + 1 if self.onesided and not self.inverse else maximum(length, 0))
+
+
+@spelled(ONNX, "BlackmanWindow HammingWindow HannWindow")
+class CosineWindow(Op):
+    """A window function of the given length."""
+
+    size: Tensor
+    output_datatype: int = 1
+
+    def infer(self, ctx: Context) -> Tensor:
+        return Tensor(dtype_attribute(ctx, "output_datatype", self.output_datatype), (_length(ctx, self.size, 0),))
+
+
+@spelled(ONNX, "MelWeightMatrix")
+class MelWeightMatrix(Op):
+    """The matrix that maps a one-sided spectrum to mel bins."""
+
+    bins: Tensor
+    dft_length: Tensor
+    sample_rate: Tensor
+    lower_edge: Tensor
+    upper_edge: Tensor
+    output_datatype: int = 1
+
+    def infer(self, ctx: Context) -> Tensor:
+        ctx.require_single(self.sample_rate, self.lower_edge, self.upper_edge)
+        shape = _length(ctx, self.dft_length) // 2 + 1, _length(ctx, self.bins)
+        return Tensor(dtype_attribute(ctx, "output_datatype", self.output_datatype), shape)

@@ -55,6 +55,15 @@ class Windowed(Op):
             if name != "pads":
                 ctx.require_at_least(name, entries, 1)
 
+    def verify_kernel(self, ctx: Context) -> None:
+        """Without weights, `kernel_shape` says how many spatial axes there are."""
+        count = len(self.kernel_shape)
+        if not count:
+            ctx.fail(findings.ATTRIBUTE_VALUE, "`kernel_shape` is empty")
+        ctx.require_rank(self.x, count + 2)
+        self.x = self.x.ranked_as(count + 2)
+        self.verify_window(ctx, count)
+
     def spatial_axes(self) -> list[Axis]:
         return [
             self.x.at(axis) for axis in (range(1, self.x.rank - 1) if self.channels_last else range(2, self.x.rank))
@@ -188,12 +197,7 @@ class Pool(Windowed):
     ceil_mode: int = 0
 
     def verify(self, ctx: Context) -> None:
-        count = len(self.kernel_shape)
-        if not count:
-            ctx.fail(findings.ATTRIBUTE_VALUE, "`kernel_shape` is empty")
-        ctx.require_rank(self.x, count + 2)
-        self.x = self.x.ranked_as(count + 2)
-        self.verify_window(ctx, count)
+        self.verify_kernel(ctx)
 
     def infer(self, ctx: Context) -> tuple[Tensor, Tensor]:
         sizes = [self.pooled(ctx, index, axis) for index, axis in enumerate(self.spatial_axes())]
