@@ -41,27 +41,29 @@ def type_text(fact: Tensor, format: str = "ND") -> str:
 
 
 def operands(
-    place: Place, blamed: tuple[tuple[int, int | None], ...], format_of: Callable[[Frame, str], str]
+    place: Place,
+    blamed: tuple[tuple[int, int | None], ...],
+    format_of: Callable[[Frame, str], str],
+    element: tuple[int, int] | None = None,
 ) -> tuple[Operand, ...]:
     """The node's inputs: all of a few, or else the blamed ones. Only the blamed are traced far."""
-    node, step = place.node, place.step
+    node, step, frame = place.node, place.step, place.frame
     axes = dict(reversed(blamed))
     given = [(i, name, fact) for i, (name, fact) in enumerate(zip(node.inputs, step.inputs)) if fact is not None]
     if len(given) > 3 and axes:
         given = [item for item in given if item[0] in axes]
     found = []
     for position, name, fact in given[:MAX_OPERANDS]:
-        axis = axes.get(position)
-        hops = (
-            trace_size(place.frame, name, fact.shape[axis], axis)
-            if axis is not None
-            else trace_shape(place.frame, name)
-        )
-        traced = "" if axis is None else f"{value_text(fact.shape[axis])} at axis {axis}"
-        text = type_text(fact, format_of(place.frame, name))
-        found.append(
-            Operand(_role(node, step, position), name, text, hops if position in axes or not axes else hops[:1], traced)
-        )
+        if element and element[0] == position:
+            hops, traced = trace_size(frame, name, element[1], None), str(element[1])
+        elif (axis := axes.get(position)) is not None and repr(frame.facts.get(name)) == repr(fact):
+            hops, traced = (
+                trace_size(frame, name, fact.shape[axis], axis),
+                f"{value_text(fact.shape[axis])} at axis {axis}",
+            )
+        else:
+            hops, traced = trace_shape(frame, name)[: None if position in axes or not axes else 1], ""
+        found.append(Operand(_role(node, step, position), name, type_text(fact, format_of(frame, name)), hops, traced))
     return tuple(found)
 
 

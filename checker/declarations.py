@@ -25,6 +25,11 @@ class Promise(NamedTuple):
     hi: int
     step: int = 1
 
+    def text(self, name: str) -> str:
+        """As `--dim` takes it."""
+        steps = f":{self.step}" if self.step > 1 else ""
+        return f"{name}={self.lo}..{self.hi}{steps}" if self.hi > self.lo else f"{name}={self.lo}"
+
 
 def fact_of(declared: Declared, named: Callable[[str], Dim | None]) -> Tensor:
     """A declared type as a fact. A dim that is no size, and that `named` does not know, is a new unknown."""
@@ -66,9 +71,10 @@ class Sizes:
         self.faults: list[Fault] = []
         self.defaults = graph.constants.keys() & graph.inputs.keys()
         self.is_narrowed = bool(shapes or promises)
-        for name in (*shapes, *formats):
-            if name not in graph.inputs:
-                raise _no_such("input", name, [name for name in graph.inputs if name not in self.defaults])
+        if missing := tuple(name for name in (*shapes, *formats) if name not in graph.inputs):
+            error = _no_such("input", missing[0], [name for name in graph.inputs if name not in self.defaults])
+            error.unknown_inputs = missing
+            raise error
         pins: dict[str, int] = {}
         declared = {
             name: self._pinned(name, kind, shapes[name], pins) if name in shapes else kind
@@ -76,7 +82,8 @@ class Sizes:
         }
         labels = {name: self._labels(name, kind) for name, kind in declared.items()}
         self._promises = {name: Promise(size, size) for name, size in pins.items()}
-        self._promises |= self._by_label(promises, labels, pins)
+        self.promises = self._by_label(promises, labels, pins)
+        self._promises |= self.promises
         # A name that is an expression, like `past + sequence`, needs the plain ones first.
         for plain in (True, False):
             for name, kind in declared.items():
@@ -92,6 +99,10 @@ class Sizes:
             if kind.dims is not None and "(" not in (kind.dtype or ""):
                 kind = kind._replace(dims=tuple(labels[name]))
             self.inputs[name] = fact_of(kind, self.named.get if labels[name] else lambda _: None)
+
+    @property
+    def has_formats(self) -> bool:
+        return any(format != ND for format in self.formats.values())
 
     def _pinned(self, name: str, kind: Declared, shape: Sequence[int | str], pins: dict[str, int]) -> Declared:
         """The input with the user's shape, in which -1 keeps a dim as declared."""
@@ -131,11 +142,13 @@ class Sizes:
             return {}
         dynamic = {f"{name}[{i}]": d for name, dims in labels.items() for i, d in enumerate(dims) if isinstance(d, str)}
         known = {label: label for label in dynamic.values()} | dynamic
+        if missing := tuple(name for name in promises if name not in known and name not in pins):
+            error = _no_such("dynamic dim", missing[0], list(dict.fromkeys(dynamic.values())))
+            error.unknown_dims = missing
+            raise error
         for name, (lo, hi, step) in promises.items():
             if name in pins:
                 raise OptionError(f"`{name}` is promised, and also set by an input shape")
-            if name not in known:
-                raise _no_such("dynamic dim", name, list(dict.fromkeys(dynamic.values())))
             if not 0 <= lo <= hi <= INT64_MAX or step < 1:
                 raise OptionError(f"the promise for `{name}` must run upward from 0 or more, in steps of 1 or more")
         return {known[name]: Promise(lo, hi - (hi - lo) % step, step) for name, (lo, hi, step) in promises.items()}

@@ -39,15 +39,18 @@ class Describer:
 
     def format_of(self, frame: Frame, name: str) -> str:
         fact = frame.facts.get(name)
-        return fact.format if fact and fact.format != "ND" else self.formats(frame).of.get(name, "ND")
+        return self.formats(frame).of.get(name) or (fact.format if fact else "ND")
 
     def brief(self, place: Place, rule: Rule, message: str, hint: str = "") -> Finding:
         return fault_finding(Fault(rule, message, place.node, place.scope, hint))
 
-    def finding(self, place: Place, requirement: Requirement) -> Finding:
-        """A finding with its operands, their origins and the exporter's source line."""
+    def finding(self, place: Place, requirement: Requirement, element: tuple[int, int] | None = None) -> Finding:
+        """A finding with its operands, their origins and the exporter's source line.
+
+        `element` is an input's position and one of its values, to be traced in place of its shape.
+        """
         from .blame import operands, source_line
 
         finding = self.brief(place, requirement.rule, requirement.message, requirement.hint)
-        traced = operands(place, requirement.blamed, self.format_of)
+        traced = operands(place, requirement.blamed, self.format_of, element)
         return finding._replace(operands=traced, source=source_line(place.node))

@@ -123,6 +123,8 @@ class Engine:
             ctx.report(findings.INTERNAL_ERROR, "the rule raised {}", _describe(error))
             outputs, step.coverage = [Unranked()] * call.output_count, BLIND
         step.outputs = tuple([self.intern(_within_limits(ctx, fact)) for fact in outputs])
+        if ctx.unchecked and step.coverage <= BLIND:
+            step.coverage, step.doubt = BLIND, ctx.unchecked
         if ctx.requirements or ctx.lints or ctx.entries or step.coverage:
             step.requirements, step.lints, step.entries = ctx.requirements, ctx.lints, ctx.entries
             step.is_notable = True

@@ -15,3 +15,6 @@ class NoGraph(Unreadable):
 
 class OptionError(ValueError):
     """An input shape, format or promise does not apply to this model."""
+
+    unknown_inputs: tuple[str, ...] = ()
+    unknown_dims: tuple[str, ...] = ()

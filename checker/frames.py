@@ -29,7 +29,18 @@ class Entry(NamedTuple):
 class Step:
     """Every node with the same call and the same input facts shares one."""
 
-    __slots__ = ("coverage", "entries", "inputs", "is_notable", "lints", "op", "outputs", "requirements", "spelling")
+    __slots__ = (
+        "coverage",
+        "doubt",
+        "entries",
+        "inputs",
+        "is_notable",
+        "lints",
+        "op",
+        "outputs",
+        "requirements",
+        "spelling",
+    )
 
     def __init__(self, inputs: tuple[Tensor | None, ...]) -> None:
         self.inputs = inputs
@@ -37,6 +48,7 @@ class Step:
         self.spelling: Spelling | None = None
         self.op: Op | None = None
         self.coverage = CHECKED
+        self.doubt = ""  # The rule's own reason for a BLIND step.
         self.requirements: Sequence[Requirement] = ()
         self.lints: Sequence[Callable[[Site], None]] = ()
         self.entries: Sequence[Entry] = ()

@@ -86,9 +86,32 @@ def _check(model: Model, sizes: Sizes, path: str, list_shapes: bool) -> Report:
         return {stated.place.node for stated in free.refuted}
 
     found += verdicts.faults(survey, describe, failing_at_any_size)
-    claims = list(verdicts.claims(survey, sizes))
+    claims = list(verdicts.claims(survey, sizes, model.dialect))
+    broken_claims = [claim for claim in claims if claim.condition is False]
     report = Report(path, coverage=survey.coverage(model))
-    found += _claim_findings([claim for claim in claims if claim.condition is False], describe)
+    doubts: dict[str, str] = {}
+    if sizes.axes and (
+        survey.undecided or len(broken_claims) < len(claims) or any(map(verdicts.is_for_solver, survey.refuted))
+    ):
+        from .solver.judge import Judge
+
+        judge = Judge(survey, engine, describe, is_sound=all(finding.severity != "error" for finding in found))
+        broken_claims += judge.stale([claim for claim in claims if claim.condition is not False])
+        judge.run()
+        found += judge.findings
+        report, doubts = report._replace(accepts=tuple(judge.accepts)), judge.doubts()
+    found += _claim_findings(broken_claims, describe)
+    if sizes.promises and all(finding.severity != "error" for finding in found):
+        if report.coverage.unchecked:
+            doubts = dict.fromkeys(sizes.promises, f"{report.coverage.unchecked} of the nodes went unchecked") | doubts
+        texts = {name: promise.text(name) for name, promise in sizes.promises.items()}
+        for name, why in doubts.items():
+            found.append(fault_finding(Fault(findings.UNDECIDED_PROMISE, f"could not decide {texts[name]}: {why}")))
+        report = report._replace(proved=() if doubts else tuple(texts.values()))
+    if survey.suspects or sizes.has_formats:
+        from .sites import lint
+
+        found += lint(survey, describe, model.dialect)
     found += verdicts.gaps(survey, describe)
     if list_shapes:
         from .tensors import list_tensors

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from ..rules import ML, ONNX, Tensor, all_of, equal, findings
+from ..rules import ML, ONNX, Rule, Tensor, all_of, equal, findings
 from ..rules.conditions import Truth
 from ..rules.findings import Requirement
 from ..rules.notation import shape_text
@@ -13,7 +13,7 @@ from ..rules.tensor import Optional
 from .declarations import Sizes
 from .describe import Describer
 from .frames import BLIND, NO_RULE, Frame
-from .graph import Declared, Node
+from .graph import Call, Declared, Node
 from .report import Finding
 from .survey import Place, Stated, Survey, is_by_size
 
@@ -85,24 +85,35 @@ def _is_entered_by_data(place: Place) -> bool:
 
 
 def gaps(survey: Survey, describe: Describer) -> Iterator[Finding]:
-    """A note for each operator without a rule or, failing that, for the first node with an unknown operand."""
-    by_operator: dict[tuple[str, str], dict[str, Place]] = {}
+    """A note for each reason why nodes went unchecked. An unknown operand is a reason only if nothing explains it."""
+    reasons: dict[tuple[Rule, str], dict[str, Place]] = {}
+    is_explained = survey.refuted or any(place.step.coverage == NO_RULE for place in survey.gaps)
     for place in survey.gaps:
-        if place.step.coverage == NO_RULE:
-            call = place.node.call
-            by_operator.setdefault((call.domain, call.name), {}).setdefault(place.node.label, place)
-    for (domain, name), places in by_operator.items():
+        call, step = place.node.call, place.step
+        if step.coverage == NO_RULE:
+            reason = findings.UNCHECKED_OPERATOR, f"{call.name} ({call.domain}) has no rule"
+        elif step.doubt:
+            reason = findings.UNKNOWN_OPERAND, step.doubt
+        elif step.coverage == BLIND and not is_explained:
+            reason = findings.UNKNOWN_OPERAND, "the node was not checked in full: an operand's rank or value is unknown"
+        else:
+            continue
+        reasons.setdefault(reason, {}).setdefault(place.node.label, place)
+    for (rule, message), places in reasons.items():
         first, *others = places
-        finding = describe.brief(places[first], findings.UNCHECKED_OPERATOR, f"{name} ({domain}) has no rule")
-        yield finding._replace(similar=tuple(others))
-    blind = [place for place in survey.gaps if place.step.coverage == BLIND]
-    if blind and not by_operator and not survey.refuted:
-        message = "the rank or the contents of an operand are not known, so the node was not checked in full"
-        others = list(dict.fromkeys(place.node.label for place in blind))[1:]
-        yield describe.brief(blind[0], findings.UNKNOWN_OPERAND, message)._replace(similar=tuple(others))
+        hint = _suggestion(places[first].node.call) if rule is findings.UNCHECKED_OPERATOR else ""
+        finding = describe.brief(places[first], rule, message, hint)._replace(similar=tuple(others))
+        yield finding._replace(hint="") if places[first].step.doubt else finding
 
 
-def claims(survey: Survey, sizes: Sizes) -> Iterator[Stated]:
+def _suggestion(call: Call) -> str:
+    from ..rules.registry import all_spellings
+    from ..rules.suggestions import did_you_mean
+
+    return did_you_mean(call.name, {spelling.name for spelling in all_spellings(call.domain)} - {call.name})
+
+
+def claims(survey: Survey, sizes: Sizes, dialect: str) -> Iterator[Stated]:
     """What the file's own declarations require of the inferred facts. Only the main graph's shapes are held to."""
     for frame, scope in survey.frames.items():
         verdicts: dict[tuple[int, Tensor], Truth] = {}
@@ -116,7 +127,8 @@ def claims(survey: Survey, sizes: Sizes) -> Iterator[Stated]:
             elif frame.parent is None and declared.dims is not None and fact.ranked:
                 key = id(declared), fact
                 if key not in verdicts:
-                    verdicts[key] = _agreement(declared, fact, sizes)
+                    is_scalar = dialect == "mindspore" and {declared.dims, fact.shape} <= {(), (1,)}
+                    verdicts[key] = is_scalar or _agreement(declared, fact, sizes)
                 if verdicts[key] is not True:
                     arguments = name, shape_text(declared.dims), shape_text(fact.shape)
                     requirement = Requirement(
@@ -133,7 +145,9 @@ def _differ(declared: str, fact: Tensor) -> bool:
 def _claim(frame: Frame, scope: tuple[str, ...], name: str, requirement: Requirement) -> Iterator[Stated]:
     if name in frame.producers:
         node, step = frame.producers[name]
-        if all(stated.condition is not False for stated in step.requirements):
+        # A runtime turns a Constant into an initializer, whatever shape is declared for it.
+        is_stored = not node.inputs and requirement.rule is findings.STALE_SHAPE
+        if not is_stored and all(stated.condition is not False for stated in step.requirements):
             yield Stated(requirement, Place(node, step, frame, scope))
 
 

@@ -10,6 +10,8 @@ from .dims import (
     Atom,
     Dim,
     Expr,
+    Extreme,
+    Quotient,
     Substitution,
     Symbol,
     bounds,
@@ -22,6 +24,7 @@ from .dims import (
 )
 
 Truth: TypeAlias = "bool | Condition"
+MAX_UNFOLDED_DEPTH = 4
 
 
 class Condition:
@@ -110,6 +113,12 @@ def equal(a: Dim, b: Dim) -> Truth:
         return False
     if lo == hi:
         return True
+    for (atom, *others), coefficient in gap.terms.items():
+        # `min(a, b) == a` says `a <= b`.
+        if isinstance(atom, Extreme) and not others and abs(coefficient) == 1:
+            case = of_atom(atom) - gap * coefficient
+            if case in atom.among:
+                return all_of(*(at_most(case, dim) if atom.pick is min else at_most(dim, case) for dim in atom.among))
     if gap.terms[leading(gap)] < 0:
         gap = -gap
     assert isinstance(gap, Expr)
@@ -130,6 +139,15 @@ def at_most(a: Dim, b: Dim) -> Truth:
     common = gcd(*gap.terms.values())
     gap = polynomial({m: c // common for m, c in gap.terms.items()}, gap.constant // common)
     assert isinstance(gap, Expr)
+    nested = [monomial for monomial in gap.terms if not all(isinstance(atom, Symbol) for atom in monomial)]
+    if len(nested) == 1 and len(nested[0]) == 1 and abs(sign := gap.terms[nested[0]]) == 1:
+        (atom,) = nested[0]
+        rest = gap - of_atom(atom) * sign
+        if isinstance(atom, Quotient) and isinstance(atom.bottom, int):
+            return at_most(0, rest * atom.bottom + (atom.top if sign > 0 else atom.bottom - 1 - atom.top))
+        if isinstance(atom, Extreme) and atom.depth <= MAX_UNFOLDED_DEPTH:
+            join = all_of if (atom.pick is min) == (sign > 0) else any_of
+            return join(*(at_most(0, rest + dim * sign) for dim in atom.among))
     return _comparison(gap, ">=")
 
 

@@ -31,6 +31,7 @@ class Context:
         self.requirements: list[Requirement] = []
         self.lints: list[Callable[[Site], None]] = []
         self.op: Op | None = None
+        self.unchecked = ""  # Why the node was not checked in full, though it may still give outputs.
 
     def require(
         self,

@@ -106,5 +106,7 @@ SOFTMAX_FLATTENS = Rule("softmax-flattens", "warning", "export at opset 13 or la
 # The check itself
 UNCHECKED_OPERATOR = Rule("unchecked-operator", "note", "a plug-in can add a rule for it")
 UNKNOWN_OPERAND = Rule("unknown-operand", "note", "declare the input's shape, or set it with --input-shape")
+INVALID_OPTION = Rule("invalid-option", "error")
+UNUSED_OPTION = Rule("unused-option", "note")
 UNREADABLE = Rule("unreadable", "error")
 INTERNAL_ERROR = Rule("internal-error", "error", "this is a fault in gkcheck or in a plug-in, not in the model")

@@ -63,7 +63,7 @@ def condition_text(condition: Condition, name: Namer = plain_name) -> str:
         return f" {condition.word} ".join(f"({text})" if isinstance(part, Junction) else text for part, text in texts)
     assert isinstance(condition, Comparison)
     dim, relation = condition.dim, condition.relation
-    if relation != ">=" and (quotient := _remainder_of(dim)):
+    if relation != ">=" and (quotient := remainder_of(dim)):
         return f"{_operand(quotient.top, name)} % {_operand(quotient.bottom, name)} {relation} 0"
     left = polynomial({m: c for m, c in dim.terms.items() if c > 0}, 0)
     right = left - dim
@@ -72,7 +72,7 @@ def condition_text(condition: Condition, name: Namer = plain_name) -> str:
     return f"{dim_text(left, name)} {relation} {dim_text(right, name)}"
 
 
-def _remainder_of(dim: Expr) -> Quotient | None:
+def remainder_of(dim: Expr) -> Quotient | None:
     """The quotient whose remainder this is, up to sign."""
     for monomial in dim.terms:
         for atom in monomial:

@@ -59,5 +59,9 @@ def _load(domain: str, operator: str) -> None:
 def find(domain: str, operator: str, opset: int) -> Spelling | None:
     """The spelling that holds at this opset. A plug-in's beats a built-in one."""
     _load(domain, operator)
+    if (domain, operator) not in SPELLINGS:
+        from .plugins import load_entry_points
+
+        load_entry_points()
     usable = [spelling for spelling in SPELLINGS.get((domain, operator), ()) if spelling.since <= opset]
     return max(usable, key=lambda s: (not s.module.startswith(f"{__package__}."), s.since), default=None)

@@ -36,6 +36,17 @@ class Site(Protocol):
     def source(self, position: int) -> object:
         """A token that is equal for inputs that are one tensor."""
 
+    @property
+    def result(self) -> object:
+        """The token of the first output."""
+
+    @property
+    def has_declared_format(self) -> bool:
+        """Whether the file or the user states the format of an input."""
+
+    def take_conflicts(self) -> list[tuple[Site, int, str]]:
+        """Each node of this graph with an input in the wrong format, its position and the right one. Given once."""
+
     def format(self, position: int) -> str:
         """The propagated format of this input."""
 

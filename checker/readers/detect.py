@@ -6,7 +6,7 @@ import mmap
 import os
 import stat
 
-from ..errors import MAX_TEXT_BYTES, Unreadable
+from ..errors import NoGraph, Unreadable
 from ..graph import Model
 from .wire import Buffer, Malformed, Message
 
@@ -33,13 +33,11 @@ def read_bytes(data: Buffer, folder: str | None = None) -> Model:
     """External tensors are looked for in `folder`."""
     head = bytes(data[:512])
     if not head:
-        raise Unreadable("the file is empty")
+        raise NoGraph("the file is empty")
     if head.startswith(UTF16_MARKS) or not head.translate(None, PRINTABLE):
-        if len(data) > MAX_TEXT_BYTES:
-            raise Unreadable(f"it is {len(data) >> 20} MB of text, and the limit is {MAX_TEXT_BYTES >> 20} MB")
         from .text import read_text
 
-        return read_text(bytes(data), folder)
+        return read_text(data, folder)
     try:
         proto = Message((data,))
         # Both keep their graph in field 7. Only ONNX has a version in field 1 and opsets in field 8.

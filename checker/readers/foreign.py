@@ -42,9 +42,9 @@ def explain_binary(head: bytes, size: int, error: Malformed) -> Unreadable:
 def explain_text(text: str) -> Unreadable:
     start = text.lstrip()[:200].lower()
     if start.startswith("version https://git-lfs"):
-        return Unreadable("it is a Git LFS pointer, not the model: fetch it with `git lfs pull`")
+        return NoGraph("it is a Git LFS pointer, not the model: fetch it with `git lfs pull`")
     if start.startswith(("<!doctype html", "<html", "<head", "<body")):
         return NoGraph("it is an HTML page, probably saved in place of a download: fetch the raw file")
     if start.startswith("<?xml"):
         return NoGraph("it is an XML document")
-    return NoGraph("it is text, but in none of the graph formats") if start else Unreadable("the file is blank")
+    return NoGraph("it is text, but in none of the graph formats" if start else "the file is blank")

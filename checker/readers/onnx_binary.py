@@ -9,10 +9,10 @@ from typing import Any
 from ...rules.findings import REDEFINED_TENSOR, SPEC_VIOLATION, UNKNOWN_OPSET, Rule
 from ...rules.op import ML, ONNX
 from ...rules.schema import newest_opset
-from ..errors import MAX_NESTING, MAX_NODES, Unreadable
+from ..errors import MAX_NESTING, MAX_NODES, NoGraph, Unreadable
 from ..graph import Call, Declared, Fault, Function, Graph, Model, Node, Reference
 from .onnx_tensors import NAME, TensorReader, declared_type
-from .wire import Buffer, Malformed, Message, fields, text
+from .wire import Buffer, Message, fields, text
 
 # NodeProto's tags: the field number times 8, plus 2 for a length-delimited field.
 INPUT, OUTPUT, NODE_NAME, OP_TYPE, ATTRIBUTE, DOC, DOMAIN, OVERLOAD, METADATA = range(10, 82, 8)
@@ -23,7 +23,7 @@ NOT_IMPORTED = 0
 
 def read_model(proto: Message, folder: str | None) -> Model:
     if not proto.payloads(7):
-        raise Malformed("it holds no graph")
+        raise NoGraph("it is a protobuf message, but holds no graph: a tensor, perhaps, or a model that is cut short")
     model = Model(Graph(), "onnx")
     tensors = TensorReader(folder, model.faults)
     opsets = _opsets(proto.messages(8))
@@ -31,7 +31,7 @@ def read_model(proto: Message, folder: str | None) -> Model:
     if not opsets and ir_version >= 3:
         raise Unreadable("the model imports no opset: the file is cut short, or its `opset_import` was never set")
     opsets = opsets or {ONNX: 1}
-    model.faults += _unknown_opsets(opsets)
+    model.faults += unknown_opsets(opsets)
     model.graph = GraphReader(tensors, opsets).graph(proto.message(7))
     if ir_version < 4:  # Until then, every initializer had to be listed as an input.
         model.graph.inputs = {name: d for name, d in model.graph.inputs.items() if name not in model.graph.constants}
@@ -54,7 +54,7 @@ def _opsets(imports: list[Message]) -> dict[str, int]:
     return {entry.text(1) or ONNX: entry.integer(2) for entry in imports}
 
 
-def _unknown_opsets(opsets: dict[str, int]) -> Iterator[Fault]:
+def unknown_opsets(opsets: dict[str, int]) -> Iterator[Fault]:
     for domain in (ONNX, ML):
         version, newest = opsets.get(domain, 1), newest_opset(domain) or 1
         if version > newest:

@@ -5,19 +5,30 @@ from __future__ import annotations
 import json
 import re
 
+from ..errors import MAX_TEXT_BYTES, NoGraph, Unreadable
 from ..graph import Model
 from .foreign import explain_text
+from .wire import Buffer
 
+JSON = r"(?s)(?:\s|//[^\n]*\n|/\*.*?\*/)*+[{\[]"
+GRAPH_WORDS = r"""(?m)["'](dialect|op_desc|input_desc|graph|nodes)["']|^\s*(ir_version|graph)\s*[:{]"""
 COMMENTS = r"(?:\s|#[^\n]*\n)*+"
 ONNX_SYNTAX = COMMENTS + r"<\s*(ir_version|opset_import|producer_name|domain)\s*:"
 ONNX_TEXTPROTO = COMMENTS + r"(ir_version|producer_name|opset_import|graph)\s*[:{]"
 GE_TEXTPROTO = COMMENTS + r"(name|version|custom_version|graph|attr|op)\s*[:{]"
 
 
-def read_text(data: bytes, folder: str | None) -> Model:
-    text = data.decode(json.detect_encoding(data), "replace")
-    if text.lstrip().startswith(("{", "[")):
+def read_text(data: Buffer, folder: str | None) -> Model:
+    if len(data) > MAX_TEXT_BYTES:
+        message = f"it is {len(data) >> 20} MB of text, and the limit is {MAX_TEXT_BYTES >> 20} MB"
+        raise _refusal(message, bytes(data[:65536]).decode(errors="replace"))
+    text = str(data, json.detect_encoding(bytes(data[:4])), "replace")
+    if re.match(JSON, text):
         return _read_json(text, folder)
+    if re.match(ONNX_TEXTPROTO, text) and re.search(r'\bop_type\s*:\s*"ge:', text):
+        from .ge_viewer import read_viewer_dump
+
+        return read_viewer_dump(text)
     if re.match(ONNX_SYNTAX, text):
         from .onnx_text import read_syntax
 
@@ -33,10 +44,18 @@ def read_text(data: bytes, folder: str | None) -> Model:
     raise explain_text(text)
 
 
+def _refusal(message: str, text: str) -> Unreadable:
+    """Text that cannot be parsed counts as a broken graph only if it gives some sign of being one."""
+    return Unreadable(message) if re.search(GRAPH_WORDS, text) else NoGraph(message)
+
+
 def _read_json(text: str, folder: str | None) -> Model:
     from .json_text import parse_json
 
-    document = parse_json(text)
+    try:
+        document = parse_json(text)
+    except Unreadable as error:
+        raise _refusal(str(error), text) from None
     keys = document if isinstance(document, dict) else {}
     if isinstance(keys.get("graph"), dict):
         from .onnx_text import read_json

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .. import Context, Tensor, findings
+from .. import Context, Dim, Tensor, equal, findings
 from ..dims import is_known
 
 
@@ -13,3 +13,18 @@ def rank_varies(ctx: Context, x: Tensor, undecided: list[int]) -> None:
             template = "Squeeze names no axes, so it also drops axis {} whenever {} is 1"
             ctx.report(findings.RANK_VARIES, template, axis, x.shape[axis], at=x.at(axis))
             return
+
+
+def resize_batch(ctx: Context, x: Tensor, batch: Dim) -> None:
+    """Sizes that keep the traced batch make Resize interpolate between samples."""
+    size = x.shape[0]
+    if size != batch and is_known(size) and (isinstance(batch, int) or equal(size, batch) is False):
+        ctx.report(findings.RESIZE_BATCH, "Resize resamples the batch axis, from {} to {}", size, batch, at=x.at(0))
+
+
+def softmax_flattens(ctx: Context, x: Tensor, axis: int) -> None:
+    """Before opset 13, Softmax treats its axis and all later ones as one."""
+    merged = x.shape[axis:]
+    if merged[0] != 1 and any(size != 1 for size in merged[1:]) and all(map(is_known, merged)):
+        template = "at opset {} this normalises over all of {}, not over axis {} alone"
+        ctx.report(findings.SOFTMAX_FLATTENS, template, ctx.opset, merged, axis, at=x)

@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
-from .. import Dim, Tensor
+from typing import TYPE_CHECKING
+
+from .. import Dim, Tensor, findings
 from ..formats import CHANNELS_FIRST, CHANNELS_LAST
+
+if TYPE_CHECKING:
+    from ..site import Site
 
 
 def to_channels_first(rank: int) -> list[int]:
@@ -26,3 +31,17 @@ def misplaced_channels(x: Tensor, channel_axis: int, expected: Dim) -> tuple[str
         f"the input looks like an {given} image: read as {wanted} it has {{}} channels, but the weights expect {{}}",
         hint,
     )
+
+
+def format_conflicts(site: Site) -> None:
+    """Report each node of this graph that is given one layout and needs another."""
+    for other, position, needed in site.take_conflicts():
+        fact, given = other.inputs[position], other.format(position)
+        assert fact is not None and other.op is not None
+        is_join = other.op.layout == "keeps" and sum(size != 1 for size in fact.shape[1:]) > 1
+        # Pooling across channels after a Transpose is an idiom. Weights, though, are made for one layout.
+        is_anchor = other.op.layout.startswith("channels") and (len(other.inputs) > 1 or site.has_declared_format)
+        if (is_join or is_anchor) and sorted(given) == sorted(needed):
+            template = "one operand is {1}, and another {0}" if is_join else "the input is {}, but is read as {}"
+            hint = f"insert a Transpose with perm={[given.index(letter) for letter in needed]} to make it {needed}"
+            other.report(findings.FORMAT_CONFLICT, template, given, needed, hint=hint)

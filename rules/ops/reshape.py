@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from typing import Any
+
 from .. import (
     ONNX,
     Attr,
@@ -60,6 +63,11 @@ class Reshape(Op):
             have, want, shared = _cancel(data.shape, [s for i, s in enumerate(shape) if i != doubtful[0]])
             if all(bounds(size)[0] > 0 for size in (want, *shared)) and divides(want, have) is True:
                 shape[doubtful[0]] = have // want
+        before, after = _differing(data.shape, shape)
+        if len(before) > 1 and len(after) > 1 and not ctx.requirements and any(size in after for size in before):
+            from ..lints.scrambles import suspect_scramble
+
+            suspect_scramble(ctx, before, after)
         return data.viewed(shape)
 
     def size(self, ctx: Context, position: int) -> Dim | None:
@@ -99,6 +107,7 @@ class Reshape(Op):
             want * common,
             at=(self.data, self.target),
             hint=self.advice(have, want),
+            matched=(have, want),
         )
 
     def solve(self, ctx: Context, have: Dim, want: Dim, shared: list[Dim]) -> Dim | None:
@@ -123,17 +132,23 @@ class Reshape(Op):
         return have // want
 
     def advice(self, have: Dim, want: Dim) -> str:
-        """Says which part of the target is off, once the axes that agree at either end are set aside."""
-        data, target = list(self.data.shape), list(self.target.elements())
-        for end in (0, -1):
-            while len(data) > 1 and len(target) > 1 and data[end] == target[end]:
-                del data[end], target[end]
+        """Says which part of the target is off."""
+        data, target = (part or (1,) for part in _differing(self.data.shape, self.target.elements()))
         if not all(isinstance(size, int) and size > 0 for size in (have, want, *data, *target)):
             return ""
         assert isinstance(have, int) and isinstance(want, int)
         times, rest = divmod(max(have, want), min(have, want))
         ratio = "" if rest else f", which is {times} times too {'few' if have > want else 'many'} elements"
         return f"the target has {'x'.join(map(str, target))} where the data has {'x'.join(map(str, data))}{ratio}"
+
+
+def _differing(data: Iterable[Any], target: Iterable[Any]) -> tuple[Shape, Shape]:
+    """The two shapes without axes of 1, and without the axes that agree at either end."""
+    before, after = [size for size in data if size != 1], [size for size in target if size != 1]
+    for end in (0, -1):
+        while before and after and before[end] == after[end]:
+            del before[end], after[end]
+    return tuple(before), tuple(after)
 
 
 def _cancel(have: Shape, want: list[Dim]) -> tuple[Dim, Dim, list[Dim]]:

@@ -7,6 +7,8 @@ from ..contents import pick, repeated, small
 from ..formats import ND, Ports
 from ..tensor import MAX_RANK, Unknown
 
+BETWEEN_LAYOUTS = ((0, 2, 3, 1), (0, 3, 1, 2), (0, 2, 3, 4, 1), (0, 4, 1, 2, 3))
+
 
 @spelled(ONNX, "Identity")
 class Identity(Op):
@@ -89,6 +91,10 @@ class Transpose(Op):
 
     def infer(self, ctx: Context) -> Tensor:
         x, order = self.x, self.order
+        if order in BETWEEN_LAYOUTS and x.format == ND:
+            from ..lints.layouts import format_conflicts
+
+            ctx.suspect(format_conflicts)
         shape = [x.shape[axis] for axis in order]
         return x.rearranged(shape, x.values and pick(x, [range(size) for size in small(x.shape)], order))
 

@@ -1,0 +1,239 @@
+"""Says which sizes a group of needs admits: as warnings where a dim is not really dynamic, else as notes."""
+
+from __future__ import annotations
+
+from itertools import combinations, islice
+from math import inf
+
+from ...rules import Rule, findings
+from ...rules.conditions import Condition, Truth, at_most, equal, negate
+from ...rules.dims import Dim, Symbol, by_age
+from ...rules.notation import condition_text
+from ..report import Finding
+from .effort import GaveUp
+from .examples import Examples
+from .lines import Line
+from .needs import Need
+from .search import QUESTION, Point, Search, conjuncts, eliminate, isolate, symbols_of
+from .wording import NO_LIMIT, Clause, clauses, is_endless, listed, only
+
+HANDFUL = 6
+MAX_LISTED = 4096
+MAX_TEXT = 160
+
+
+class Contract:
+    """`base` is a point at which every need holds: in its natural form, if the group `is_natural`."""
+
+    def __init__(self, needs: list[Need], base: Point, is_natural: bool, search: Search, examples: Examples) -> None:
+        self.needs, self.base, self.search, self.examples = needs, base, search, examples
+        self.exact = [need.exact for need in needs]
+        self.usual = {
+            need.exact: need.natural if is_natural or search.holds(need.natural, base) else need.exact for need in needs
+        }
+        self.conditions = conjuncts(self.usual.values()) or []
+        self.symbols = [symbol for symbol in symbols_of(self.exact) if symbol not in examples.sizes.promised]
+        self.joint = [need for need in needs if len(need.exact.symbols) > 1]
+        self.findings: list[Finding] = []
+        self.accepts: list[str] = []
+        self.is_open = False
+
+    def judge(self) -> None:
+        self.warn_of_fixed_dims()
+        if not self.findings:
+            self.warn_of_ties()
+        if not self.findings and self.examples.is_sound:
+            self.note()
+
+    def own(self, symbol: Symbol) -> list[Need]:
+        return [need for need in self.needs if need.exact.symbols == {symbol}]
+
+    def add(self, rule: Rule, message: str, needs: list[Need], works: Point, fails: Point) -> bool:
+        finding = self.examples.finding(rule, message, [*needs, *self.needs], self.base | works, self.base | fails)
+        if finding is None:
+            self.is_open = True
+        else:
+            self.findings.append(finding)
+        return finding is not None
+
+    def pair(self, symbol: Symbol, good: int, bad: int) -> tuple[Point, Point]:
+        """Two points that differ in this symbol, and in those that equations tie to it."""
+        works = self.base | {symbol: good}
+        if not self.joint:
+            return works, works | {symbol: bad}
+        for conditions in (self.conditions, self.exact):
+            if found := self.search.attempt([*conditions, equal(symbol.dim, good)], self.base):
+                works = self.base | found | {symbol: good}
+                break
+        links = [condition for condition in self.conditions if isolate(condition)]
+        return works, works | (self.search.attempt([*links, equal(symbol.dim, bad)], works) or {}) | {symbol: bad}
+
+    # Warnings
+
+    def warn_of_fixed_dims(self) -> None:
+        dependent, free = eliminate(self.search, self.conditions)
+        blamed: set[str | None] = set()
+        for symbol in self.symbols:
+            own = self.own(symbol)
+            line = self.search.line([need.exact for need in own], symbol)
+            sizes = list(islice(line.upward(), MAX_LISTED)) if line.is_finite and line.last * 2 <= symbol.hi else []
+            pins = (
+                [need for need in own if need.is_equation and self.search.line([need.exact], symbol).is_finite]
+                if sizes
+                else []
+            )
+            if line.is_finite and len(list(islice(line.upward(), 2))) == 1:
+                sizes = [line.last]
+            elif not pins and len(sizes) > HANDFUL:
+                sizes = []
+            if self.joint and symbol not in dependent and len(sizes) != 1:
+                sizes = self.few_sizes(symbol, free or []) or sizes
+            if not sizes or len(sizes) == MAX_LISTED:
+                continue
+            good = self.base[symbol] if not pins or len(sizes) <= HANDFUL else sizes[-1]
+            bad = next(
+                size
+                for size in (*range(good + 1, good + MAX_LISTED + 1), good - 1)
+                if size not in sizes and size <= symbol.hi
+            )
+            rule, message = findings.FIXED_DIM, f"`{symbol.name}` is declared dynamic, but {only(sizes)}"
+            if pins and pins[0].joins_two_paths:
+                rule = findings.SHRUNK_AXIS
+                message += f": beyond that, {' and '.join(map(_short, pins[0].matched))} differ"
+            if self.add(rule, message, pins or own, *self.pair(symbol, good, bad)):
+                # One Reshape of `batch * sequence` fixes both, and is one mistake.
+                if not own and self.findings[-1].node in blamed:
+                    self.findings.pop()
+                blamed.add(self.findings[-1].node)
+
+    def few_sizes(self, symbol: Symbol, free: list[Condition]) -> list[int]:
+        """Every size that the symbol can take with the others free, if that is proved to be a handful."""
+        sizes = list(islice(self.search.line(free, symbol, self.base).upward(), HANDFUL + 1))
+        try:
+            with self.search.effort.at_most(4 * QUESTION):
+                while len(sizes) <= HANDFUL < symbol.hi - symbol.lo:
+                    others = [negate(equal(symbol.dim, size)) for size in sizes]
+                    found = self.search.find([*self.exact, *others], self.base)
+                    if found is None:
+                        return sorted(sizes)
+                    sizes.append(found[symbol])
+        except GaveUp:
+            pass
+        return []
+
+    def warn_of_ties(self) -> None:
+        inputs = self.examples.sizes.inputs
+        for need in self.joint:
+            usual = self.usual[need.exact]
+            if not need.is_equation or isinstance(usual, bool):
+                continue
+            bound = [s for s in symbols_of([usual]) if _is_narrow(self.search.line([usual], s, self.base), s)]
+            for a, b in combinations(symbols_of([usual]), 2):
+                holders = [name for name, fact in inputs.items() if fact.ranked and {a.dim, b.dim} <= set(fact.shape)]
+                if holders and (a in bound or b in bound) and (points := self.violating(need)):
+                    message = (
+                        f"`{a.name}` and `{b.name}` of input `{holders[0]}` are tied: the model needs {_text(usual)}"
+                    )
+                    if self.add(findings.TIED_DIMS, message, [need], *points):
+                        return
+            if need.joins_two_paths and usual is need.exact and (points := self.violating(need)):
+                a_size, b_size = need.matched
+                if self.search.refutes([equal(a_size, b_size), at_most(2, a_size)]):
+                    message = f"{_short(a_size)} and {_short(b_size)} have to match, and do only where one is 1"
+                    if self.add(findings.SHRUNK_AXIS, message, [need], *points):
+                        return
+
+    def violating(self, need: Need) -> tuple[Point, Point] | None:
+        """A point at which the need fails, and one next to it at which all is well."""
+        fails = self.search.attempt([negate(need.exact)], self.base)
+        if fails is None:
+            return None
+        fails = self.base | fails
+        return self.base | (self.search.attempt([*self.conditions], fails) or {}), fails
+
+    # Notes
+
+    def note(self) -> None:
+        if any(need.exact.depth > 1 or not isolate(need.exact) for need in self.joint) and self.note_multiples():
+            return
+        kept: dict[Condition, Truth] = dict(self.usual)
+        joint = []
+        for need in sorted(self.joint, key=lambda need: -need.exact.weight):
+            others = [truth for condition, truth in kept.items() if condition is not need.exact]
+            try:
+                with self.search.effort.at_most(QUESTION):
+                    fails = self.search.find([*others, negate(need.exact)], self.base)
+            except GaveUp:
+                self.is_open, fails = True, None
+            if fails is None:
+                del kept[need.exact]
+            else:
+                joint.append((need, self.base | fails))
+        for symbol in self.symbols:
+            own = self.own(symbol)
+            line = self.search.line(conjuncts(self.usual[need.exact] for need in own) or [], symbol)
+            self.is_open |= line.known != inf
+            shared = [kept[need.exact] for need, _ in joint]
+            for clause in clauses(line, symbol) if own and line.known == inf else ():
+                if not (shared and self.search.refutes([*shared, equal(symbol.dim, clause.fails)])):
+                    self.note_clause(symbol, clause, own)
+        for need, fails in sorted(joint, key=lambda pair: self.needs.index(pair[0])):
+            usual = self.usual[need.exact]
+            if not isinstance(usual, bool) and max(fails.values()) < NO_LIMIT:
+                works = self.search.attempt([*self.conditions], fails) or {}
+                self.accept(_text(usual), [need], works, fails)
+
+    def note_multiples(self) -> bool:
+        """Sizes that are multiples of some stride often meet a tangle of needs at once. If so, say just that."""
+        lines = {symbol: self.search.line(self.conditions, symbol, self.base) for symbol in symbols_of(self.exact)}
+        if len(lines) > len(self.symbols) or not all(map(is_endless, lines.values())):
+            return False
+        multiples: dict[Symbol, Dim] = {}
+        for symbol, line in lines.items():
+            tail = line.stretches[-1]
+            period = len(tail.pattern)
+            # The symbols must not make up for each other, as they do in `height * width >= 64`.
+            elsewhere = self.search.line(self.conditions, symbol, {s: 4 * size for s, size in self.base.items()})
+            if not tail.has(tail.lo * period + period) or list(islice(elsewhere.upward(), 4)) != list(
+                islice(line.upward(), 4)
+            ):
+                return False
+            least = (
+                next(n for n in range(tail.lo + 1, -1, -1) if n * period < symbol.lo or not line.has(n * period)) + 1
+            )
+            multiples[symbol] = Symbol(symbol.name, least, inf).dim * period
+        if self.search.put(self.conditions, multiples) != []:
+            return False
+        for symbol, line in lines.items():
+            for clause in clauses(line, symbol, multiples_only=True):
+                self.note_clause(symbol, clause, self.needs)
+        return True
+
+    def note_clause(self, symbol: Symbol, clause: Clause, needs: list[Need]) -> None:
+        exact = self.search.line(
+            self.exact if needs is self.needs else [need.exact for need in needs], symbol, self.base
+        )
+        # Next to the edge a size may still work by chance, where an axis of 1 broadcasts.
+        step = 1 if clause.fails > clause.works else -1
+        onward = range(clause.fails, max(clause.fails + step * MAX_LISTED, int(symbol.lo) - 1), step)
+        bad = next((size for size in onward if size <= symbol.hi and not exact.has(size)), None)
+        if bad is not None:
+            self.accept(clause.text, needs, *self.pair(symbol, clause.works, bad))
+
+    def accept(self, text: str, needs: list[Need], works: Point, fails: Point) -> None:
+        if self.add(findings.SIZE_CONTRACT, text, needs, works, fails):
+            self.accepts.append(text)
+
+
+def _is_narrow(line: Line, symbol: Symbol) -> bool:
+    return line.is_finite and bool(line.stretches) and line.last * 2 <= symbol.hi
+
+
+def _short(dim: Dim) -> str:
+    return text if len(text := str(dim)) <= MAX_TEXT // 2 else f"{text[: MAX_TEXT // 2]}..."
+
+
+def _text(condition: Condition) -> str:
+    text = condition_text(condition)
+    names = [symbol.name for symbol in sorted(condition.symbols, key=by_age)]
+    return text if len(text) <= MAX_TEXT else f"a relation between {listed(names)}"

@@ -1,0 +1,187 @@
+"""Judges all the undecided requirements of a model together."""
+
+from __future__ import annotations
+
+from ...rules import findings
+from ...rules.conditions import Condition, Truth, divides, equal, negate
+from ...rules.dims import Symbol
+from ..describe import Describer
+from ..engine import Engine
+from ..report import Finding
+from ..survey import Stated, Survey, is_by_size
+from ..verdicts import is_for_solver
+from .contract import Contract
+from .effort import Effort, GaveUp
+from .examples import Examples
+from .needs import Need, connected, gather
+from .search import Point, Search, isolate, symbols_of
+from .wording import listed
+
+# About a second for a model, and a few more for promises, whose proof the user asked for.
+MODEL_EFFORT = 1_500_000
+PROMISE_EFFORT = 4_000_000
+GROUP_EFFORT = 400_000
+
+
+class Judge:
+    def __init__(self, survey: Survey, engine: Engine, describe: Describer, is_sound: bool) -> None:
+        self.survey, self.describe, self.sizes = survey, describe, describe.sizes
+        steps = {s: divides(p.step, s.dim - p.lo) for s, p in self.sizes.promised.items()}
+        self.search = Search(Effort(MODEL_EFFORT + PROMISE_EFFORT * bool(steps)), steps)
+        refuted = [stated for stated in survey.refuted if not is_for_solver(stated)]
+        broken = {stated.place.node for stated in refuted if stated.requirement.rule.severity == "error"}
+        self.examples = Examples(engine, describe, broken, is_sound)
+        self.needs = gather([*survey.undecided, *filter(is_for_solver, survey.refuted)])
+        self.base: Point = {symbol: self.search.default(symbol, {}) for symbol in self.sizes.axes}
+        self.findings: list[Finding] = []
+        self.accepts: list[str] = []
+        self.open: list[Need] = []  # What the solver gave up on.
+        self.unproved: dict[Symbol, str] = {}  # Promised dims, and why they are not proved.
+
+    def run(self) -> None:
+        solved = [(group, natural) for group in connected(self.needs) if (natural := self.satisfy(group)) is not None]
+        self.prefer_every_branch()
+        for group, is_natural in solved:
+            try:
+                if not self.keeps_promises(group):
+                    continue
+            except GaveUp:
+                self.give_up(group)
+                continue
+            group = [need for need in group if not need.exact.symbols <= self.sizes.promised.keys()]
+            contract = Contract(group, self.base, is_natural, self.search, self.examples)
+            try:
+                with self.search.effort.at_most(2 * GROUP_EFFORT):
+                    contract.judge()
+            except GaveUp:
+                contract.is_open = True
+            self.findings += contract.findings
+            self.accepts += contract.accepts
+            self.open += group if contract.is_open and all(f.severity == "note" for f in contract.findings) else ()
+        if self.open:
+            names = listed([f"`{symbol.name}`" for symbol in symbols_of(need.exact for need in self.open)])
+            message = f"could not work out all the sizes of {names} that work"
+            self.findings.append(self.describe.brief(self.open[0].stated[0].place, findings.UNDECIDED_SIZES, message))
+
+    def satisfy(self, group: list[Need]) -> bool | None:
+        """Moves `base` to where the group holds. Returns whether it does so naturally, or None if it never does."""
+        natural, exact = [need.natural for need in group], [need.exact for need in group]
+        found = self.search.attempt(natural, effort=GROUP_EFFORT)
+        is_natural = found is not None
+        try:
+            with self.search.effort.at_most(GROUP_EFFORT):
+                found = found if is_natural else self.search.find(exact)
+        except GaveUp:
+            self.give_up(group)
+            self.set_aside(group)
+            return None
+        if found is None:
+            self.report_conflict(group)
+            return None
+        self.base |= found
+        return is_natural
+
+    def give_up(self, group: list[Need]) -> None:
+        self.open += group
+        for symbol in symbols_of(need.exact for need in group):
+            self.unproved[symbol] = "the conditions on it are past what the solver can settle"
+
+    def set_aside(self, group: list[Need]) -> None:
+        """No example will meet these needs, so their failures say nothing about other groups."""
+        self.examples.is_sound = False
+        self.examples.broken.update(stated.place.node for need in group for stated in need.stated)
+
+    def prefer_every_branch(self) -> None:
+        """Which branch the data takes is not known, so an example had better suit them all."""
+        wishes = {
+            stated.requirement.condition: None for stated in self.survey.undecided if not is_by_size(stated.place.when)
+        }
+        if wishes := {wish: None for wish in wishes if is_by_size(wish)}:
+            self.base |= self.search.attempt([*(need.natural for need in self.needs), *wishes], self.base) or {}
+
+    def report_conflict(self, group: list[Need]) -> None:
+        core = self.core(group)
+        last = core[-1].stated[0]
+        self.set_aside(group)
+        symbols = symbols_of(need.exact for need in core)
+        is_promised = any(symbol in self.sizes.promised for symbol in symbols)
+        scope = f"{'promised ' if is_promised else ''}size of {listed([f'`{symbol.name}`' for symbol in symbols])}"
+        finding = self.describe.finding(last.place, last.requirement)
+        if len(core) == 1:
+            notes = (f"this needs {core[0].exact}, which holds at no {scope}",)
+            self.findings.append(finding._replace(notes=notes))
+            return
+        nodes = listed(list(dict.fromkeys(need.stated[0].place.node.label for need in core)))
+        notes = tuple(f"{need.stated[0].place.node.label} needs {need.exact}"[:300] for need in core[:6])
+        rule = findings.CONFLICTING_SIZES
+        self.findings.append(
+            finding._replace(rule=rule.name, message=f"no {scope} suits {nodes} at once", notes=notes, hint=rule.hint)
+        )
+
+    def core(self, group: list[Need]) -> list[Need]:
+        """A few needs that conflict, as early in the graph as can be."""
+        end = next(
+            (end for end in range(1, len(group)) if self.search.refutes(need.exact for need in group[:end])), len(group)
+        )
+        core = group[:end]
+        for need in reversed(core[:-1]):
+            rest = [other for other in core if other is not need]
+            if self.search.refutes(other.exact for other in rest):
+                core = rest
+        return core
+
+    def keeps_promises(self, group: list[Need]) -> bool:
+        promised = self.sizes.promised
+        if not any(symbol in promised for need in group for symbol in need.exact.symbols):
+            return True
+        from .promises import breach
+
+        point = breach(group, promised, self.base, self.search)
+        if point is None:
+            return True
+        fails = self.base | point
+        links = [need.natural for need in group if not isinstance(need.natural, bool) and isolate(need.natural)]
+        fails |= self.search.attempt([*links, *(equal(s.dim, size) for s, size in point.items())], fails) or {}
+        works = self.base | (self.search.attempt([need.natural for need in group], fails) or {})
+        texts = listed([promised[symbol].text(symbol.name) for symbol in point])
+        at = " ".join(f"{symbol.name}={size}" for symbol, size in point.items())
+        finding = self.examples.finding(
+            findings.BROKEN_PROMISE, f"promised {texts}, but the model fails at {at}", group, works, fails
+        )
+        if finding is None:
+            self.unproved |= dict.fromkeys(
+                point, f"at {at} the graph breaks the spec, and what happens is up to the runtime"
+            )
+        else:
+            self.findings.append(finding)
+        return False
+
+    def stale(self, claims: list[Stated]) -> list[Stated]:
+        """The declared shapes that are wrong at some size at which the model runs."""
+        verdicts: dict[Truth, bool] = {}
+        for claim in claims:
+            if claim.condition not in verdicts:
+                verdicts[claim.condition] = bool(
+                    self.search.attempt([*(need.exact for need in self.needs), negate(claim.condition)])
+                )
+        return [claim for claim in claims if verdicts[claim.condition]]
+
+    def doubts(self) -> dict[str, str]:
+        """Why a promise is not proved, for each dim that has such a reason."""
+        promised = self.sizes.promised
+        doubts = {symbol: why for symbol, why in self.unproved.items() if symbol in promised}
+        for stated in self.survey.undecided if promised else ():
+            condition, label = stated.condition, stated.place.node.label
+            if (
+                isinstance(condition, Condition)
+                and not is_by_size(condition)
+                and stated.requirement.rule.severity == "error"
+            ):
+                own = stated.requirement.condition
+                if is_by_size(own) and self.search.refutes([negate(own), *(need.exact for need in self.needs)]):
+                    continue
+                is_lost = any(symbol.lost for symbol in condition.symbols)
+                why = "has shapes too involved to follow" if is_lost else "depends on the data too"
+                for symbol in promised.keys() if is_lost else promised.keys() & condition.symbols:
+                    doubts.setdefault(symbol, f"what {label} needs {why}")
+        return {symbol.name: doubts[symbol] for symbol in promised if symbol in doubts}

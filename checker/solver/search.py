@@ -1,0 +1,270 @@
+"""Finds sizes at which conditions hold, or proves that there are none."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import islice
+from math import inf
+
+from ...rules.conditions import Comparison, Condition, Junction, Truth, all_of, at_most, substituted
+from ...rules.dims import Bound, Dim, Substitution, Symbol, by_age
+from .columns import Columns
+from .effort import Effort, GaveUp
+from .lines import Line, require_known, solve
+
+Point = dict[Symbol, int]
+# A size of 1 broadcasts with anything, which makes a poor example.
+NATURAL_SIZE = 2
+DIAGONAL = 1024
+MAX_OPEN_TRIES = 24
+MAX_SYMBOLS = 64
+QUESTION = 60_000
+
+
+def conjuncts(truths: Iterable[Truth]) -> list[Condition] | None:
+    """The truths as a list of conditions that must all hold, or None if one is false."""
+    found: dict[Condition, None] = {}
+    for truth in truths:
+        if truth is False:
+            return None
+        if isinstance(truth, Condition):
+            found.update(
+                dict.fromkeys(truth.parts if isinstance(truth, Junction) and truth.word == "and" else (truth,))
+            )
+    return list(found)
+
+
+def symbols_of(conditions: Iterable[Condition]) -> list[Symbol]:
+    return sorted({symbol for condition in conditions for symbol in condition.symbols}, key=by_age)
+
+
+def components(conditions: Sequence[Condition]) -> list[list[Condition]]:
+    """The conditions in groups that share no symbol, each in the given order."""
+    parent: dict[Symbol, Symbol] = {}
+
+    def root(symbol: Symbol) -> Symbol:
+        while (above := parent.setdefault(symbol, symbol)) is not symbol:
+            parent[symbol] = symbol = parent[above]
+        return symbol
+
+    for condition in conditions:
+        first, *others = map(root, condition.symbols)
+        parent.update(dict.fromkeys(others, first))
+    groups: dict[Symbol, list[Condition]] = {}
+    for condition in conditions:
+        groups.setdefault(root(next(iter(condition.symbols))), []).append(condition)
+    return list(groups.values())
+
+
+def isolate(condition: Condition, may: Callable[[Symbol], bool] = bool) -> tuple[Symbol, Dim] | None:
+    """A symbol that this equation gives in terms of the others, and those terms. A sum's total comes first."""
+    if not isinstance(condition, Comparison) or condition.relation != "==" or len(condition.symbols) < 2:
+        return None
+    dim, found = condition.dim, []
+    for symbol in filter(may, sorted(dim.symbols, key=by_age, reverse=True)):
+        sign = dim.terms.get((symbol,), 0)
+        if abs(sign) == 1 and symbol not in getattr(value := symbol.dim - dim * sign, "symbols", ()):
+            found.append((symbol, value))
+    return min(found, key=lambda pair: not isinstance(pair[1], int) and pair[1].lo < 0, default=None)
+
+
+def within_range(symbol: Symbol, value: Dim) -> Truth:
+    return all_of(at_most(int(symbol.lo), value), symbol.hi == inf or at_most(value, int(symbol.hi)))
+
+
+class Search:
+    """`given` holds what a promise's step says of a symbol, and is part of every question about it."""
+
+    def __init__(self, effort: Effort, given: Mapping[Symbol, Truth]) -> None:
+        self.effort, self.given = effort, given
+
+    def put(self, conditions: Iterable[Condition], values: Mapping[Symbol, Dim]) -> list[Condition] | None:
+        """The conditions with these values put in, or None if that refutes one."""
+        substitute = Substitution(values)
+        try:
+            return conjuncts(substituted(condition, substitute) for condition in conditions)
+        finally:
+            self.effort.spend(5 + 12 * len(substitute.done))
+
+    def holds(self, truth: Truth, point: Point) -> bool:
+        return truth if isinstance(truth, bool) else self.put([truth], point) == []
+
+    def line(self, conditions: Sequence[Condition], symbol: Symbol, through: Point | None = None) -> Line:
+        """The sizes of one symbol that meet the conditions, with every other as it is at a point."""
+        others = {other: size for other, size in (through or {}).items() if other is not symbol}
+        rest = self.put(self._with_given(conditions, [symbol]) or (), others)
+        return Line(()) if rest is None else solve(rest, symbol, self.effort)
+
+    def _with_given(self, truths: Iterable[Truth], symbols: Iterable[Symbol]) -> list[Condition] | None:
+        return conjuncts([*truths, *(self.given.get(symbol, True) for symbol in symbols)])
+
+    def find(self, truths: Iterable[Truth], near: Point | None = None) -> Point | None:
+        """Sizes at which all hold, close to `near` or else small. None is a proof that there are none."""
+        conditions = conjuncts(truths)
+        if conditions is None or (conditions := self._with_given(conditions, symbols_of(conditions))) is None:
+            return None
+        return self._find(conditions, near or {})
+
+    def attempt(self, truths: Iterable[Truth], near: Point | None = None, effort: int = QUESTION) -> Point | None:
+        """`find`, where None says only that nothing was found."""
+        with suppress(GaveUp), self.effort.at_most(effort):
+            return self.find(truths, near)
+        return None
+
+    def refutes(self, truths: Iterable[Truth]) -> bool:
+        """Whether it is proved that they never hold together."""
+        with suppress(GaveUp), self.effort.at_most(QUESTION):
+            return self.find(truths) is None
+        return False
+
+    def _find(self, conditions: list[Condition] | None, near: Point) -> Point | None:
+        if conditions is None:
+            return None
+        point: Point = {}
+        is_open = False
+        for group in components(conditions):
+            try:
+                part = self._find_connected(group, near)
+            except GaveUp:
+                is_open = True  # Another group may yet be refuted.
+                continue
+            if part is None:
+                return None
+            point |= part
+        if is_open:
+            raise GaveUp
+        return point
+
+    def default(self, symbol: Symbol, near: Point) -> int:
+        size = pick(self.line((), symbol), near.get(symbol))
+        assert size is not None
+        return size
+
+    def _completed(self, point: Point, symbols: list[Symbol], near: Point) -> Point:
+        """Simplifying can make a symbol vanish. It then takes any size."""
+        return {symbol: point[symbol] if symbol in point else self.default(symbol, near) for symbol in symbols}
+
+    def _find_connected(self, conditions: list[Condition], near: Point) -> Point | None:
+        symbols = symbols_of(conditions)
+        self.effort.spend(10 * len(conditions))
+        if len(symbols) > MAX_SYMBOLS * 16:
+            raise GaveUp
+        values, rest = eliminate(self, conditions)
+        if values:
+            found = self._find(rest, near)
+            if found is None:
+                return None
+            found = self._completed(found, [symbol for symbol in symbols if symbol not in values], near)
+            return found | dict(zip(values, map(Substitution(found), values.values())))  # type: ignore[arg-type]
+        if len(symbols) > MAX_SYMBOLS:
+            raise GaveUp
+        lines, start = {}, {}
+        for symbol in symbols:
+            lines[symbol] = solve(
+                [c for c in conditions if len(c.symbols) == 1 and symbol in c.symbols], symbol, self.effort
+            )
+            if (size := pick(lines[symbol], near.get(symbol))) is None:
+                require_known(lines[symbol])
+                return None
+            start[symbol] = size
+        if len(symbols) == 1 or self.put(conditions, start) == []:
+            return start
+        for symbol in reversed(symbols):
+            if (size := pick(self.line(conditions, symbol, start), near.get(symbol))) is not None:
+                return start | {symbol: size}
+        found = self._exhaust(conditions, lines, near)
+        return found and self._polished(conditions, self._completed(found, symbols, near), near)
+
+    def _exhaust(self, conditions: list[Condition], lines: dict[Symbol, Line], near: Point) -> Point | None:
+        """Splits into cases that together cover everything."""
+        ranges = {
+            s: (line.stretches[0].lo, line.stretches[-1].hi if line.known == inf else s.hi) for s, line in lines.items()
+        }
+        if self._is_refuted(conditions, ranges):
+            return None
+        sizes = range(max(lo for lo, _ in ranges.values()), DIAGONAL)
+        if any(len(c.symbols) > 1 and c.depth > 1 for c in conditions) and all(
+            hi >= DIAGONAL for _, hi in ranges.values()
+        ):
+            # Images are mostly traced square.
+            for size, holds in zip(sizes, Columns(dict.fromkeys(lines, sizes), self.effort).all_hold(conditions)):
+                if holds:
+                    return dict.fromkeys(lines, size)
+        symbol = min(lines, key=lambda s: (ranges[s][1] - ranges[s][0], sum(s in c.symbols for c in conditions)))
+        choice = next((c for c in conditions if isinstance(c, Junction) and len(c.symbols) > 1), None)
+        cases: Iterator[tuple[Point, list[Condition] | None]]
+        if choice is not None and ranges[symbol][1] - ranges[symbol][0] > len(choice.parts):
+            others = [condition for condition in conditions if condition is not choice]
+            cases = (({}, conjuncts([*others, part])) for part in choice.parts)
+        else:
+            values = self._viable(conditions, symbol, lines[symbol], ranges)
+            cases = (({symbol: size}, self.put(conditions, {symbol: size})) for size in values)
+        is_open = False
+        for fixed, rest in cases:
+            try:
+                if (found := self._find(rest, near)) is not None:
+                    return fixed | found or {symbol: self.default(symbol, near)}
+            except GaveUp:
+                self.effort.spend(1)
+                is_open = True
+        if is_open:
+            raise GaveUp
+        return None
+
+    def _is_refuted(self, conditions: list[Condition], ranges: Mapping[Symbol, tuple[int, Bound]]) -> bool:
+        narrowed = {s: Symbol(s.name, lo, hi).dim for s, (lo, hi) in ranges.items() if (lo, hi) != (s.lo, s.hi)}
+        self.effort.spend(sum(10 * condition.weight for condition in conditions) if narrowed else 0)
+        return bool(narrowed) and self.put(conditions, narrowed) is None
+
+    def _viable(
+        self, conditions: list[Condition], symbol: Symbol, line: Line, ranges: dict[Symbol, tuple[int, Bound]]
+    ) -> Iterator[int]:
+        """The symbol's sizes, upward, but for whole ranges that bounds rule out."""
+        pending, tries = [ranges[symbol]], 0
+        is_bounded = ranges[symbol][1] != inf or self._is_refuted(conditions, ranges | {symbol: (2**40, inf)})
+        while pending:
+            lo, hi = pending.pop()
+            if lo > line.known or (tries > MAX_OPEN_TRIES and not is_bounded):
+                raise GaveUp
+            sizes = [size for size in islice(line.upward(lo), 9) if size <= hi]
+            if len(sizes) <= 8 and hi <= line.known:
+                tries += len(sizes)
+                yield from sizes
+            elif not self._is_refuted(conditions, ranges | {symbol: (lo, hi)}):
+                middle = 2 * lo + 7 if hi == inf else (lo + int(hi)) // 2
+                pending += [(middle + 1, hi), (lo, middle)]
+
+    def _polished(self, conditions: list[Condition], point: Point, near: Point) -> Point:
+        for symbol in point:
+            size = pick(self.line(conditions, symbol, point), near.get(symbol))
+            point[symbol] = point[symbol] if size is None else size
+        return point
+
+
+def eliminate(
+    search: Search, conditions: list[Condition], may: Callable[[Symbol], bool] = bool
+) -> tuple[dict[Symbol, Dim], list[Condition] | None]:
+    """The symbols that equations determine, in terms of the free ones, and what is left of the conditions."""
+    values: dict[Symbol, Dim] = {}
+    rest: list[Condition] | None = conditions
+    while rest and (solved := next(filter(None, (isolate(condition, may) for condition in rest)), None)):
+        symbol, value = solved
+        search.effort.spend(10 * (len(rest) + len(values)))
+        substitute = Substitution({symbol: value})
+        values = {other: substitute(known) for other, known in values.items()} | {symbol: value}
+        rest = search.put(rest, {symbol: value})
+        rest = None if rest is None else conjuncts([*rest, within_range(symbol, value)])
+    return values, rest
+
+
+def pick(line: Line, near: int | None) -> int | None:
+    """The member nearest to a size or, given none, the smallest natural one: not 1, and a round multiple if need be."""
+    if near is not None:
+        return line.nearest(near)
+    size = line.nearest(NATURAL_SIZE)
+    if size is not None and line.stretches[-1].hi == inf:
+        period = len(line.stretches[-1].pattern)
+        rounded = -(-size // period) * period
+        return rounded if line.has(rounded) else size
+    return size

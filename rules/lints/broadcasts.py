@@ -1,0 +1,91 @@
+"""Broadcasts that run, but that nobody meant."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from .. import Context, Shape, Tensor, findings
+
+if TYPE_CHECKING:
+    from ..site import Site
+
+REACH = 8
+
+
+def suspect_broadcast(ctx: Context, a: Tensor, b: Tensor) -> None:
+    for big, small in ((a, b), (b, a)):
+        # Inside a composite, the operands are not the node's own, and the mistake would be the rule's.
+        if not any(big is given for given in ctx.inputs) or not any(small is given for given in ctx.inputs):
+            return
+        positions = ctx.inputs.index(big), ctx.inputs.index(small)
+        if _has_stray_axis(big.shape, small.shape):
+            ctx.suspect(partial(_outer_product, *positions))
+        elif big.rank == 4 and small.shape in ((big.shape[3], 1, 1), (1, big.shape[3], 1, 1)) and big.shape[3] != 1:
+            ctx.suspect(partial(_scale_on_rows, *positions))
+
+
+def _has_stray_axis(big: Shape, small: Shape) -> bool:
+    """Whether the two differ only by an axis of 1, which shifts the axes before it out of line."""
+    return any(
+        size == 1 and big[:axis] + big[axis + 1 :] == small and small[axis - 1] != 1
+        for axis, size in enumerate(big)
+        if axis
+    )
+
+
+def _outer_product(column: int, vector: int, site: Site) -> None:
+    big, small, result = site.inputs[column], site.inputs[vector], site.outputs[0]
+    assert big and small
+    if not result.ranked or site.is_constant(column) or site.is_constant(vector):
+        return
+    (first, is_inserted), (second, _) = _origins(site, column), _origins(site, vector)
+    if not (is_inserted or first & second or _is_used_whole(site, result.shape)):
+        template = "{} and {} broadcast to {}, which pairs every row with every other"
+        hint = "squeeze the axis of 1, or add it to the other operand too"
+        site.report(findings.ACCIDENTAL_BROADCAST, template, big.shape, small.shape, result.shape, hint=hint)
+
+
+def _origins(site: Site, position: int) -> tuple[set[object], bool]:
+    """The tensors that an operand is made from element by element, and whether a view inserted an axis on the way."""
+    sources: set[object] = set()
+    for _ in range(REACH):
+        sources.add(site.source(position))
+        fact, producer = site.inputs[position], site.producer(position)
+        if producer is None or producer.op is None or fact is None:
+            break
+        given = [(index, operand) for index, operand in enumerate(producer.inputs) if operand and operand.ranked]
+        same = [index for index, operand in given if operand.shape == fact.shape]
+        if same and producer.op.layout == "keeps":
+            site, position = producer, same[0]
+            continue
+        # A view keeps the count. A reduction or a projection to one feature leaves its 1 behind unasked.
+        is_view = any(operand.size == fact.size and operand.shape != fact.shape for _, operand in given[:1])
+        return sources, is_view or fact.values is not None or fact.span is not None
+    return sources, False
+
+
+def _is_used_whole(site: Site, shape: Shape) -> bool:
+    """Whether the result goes on to meet another tensor of all pairs, as in a table of distances."""
+    for _ in range(REACH):
+        onward = None
+        for consumer in site.consumers():
+            operands = [index for index, fact in enumerate(consumer.inputs) if fact and fact.ranked]
+            others = [index for index in operands if consumer.source(index) != site.result]
+            if any(consumer.inputs[index].shape[-2:] == shape[-2:] for index in others):  # type: ignore[union-attr]
+                return True
+            if consumer.op and consumer.op.layout == "keeps" and repr(consumer.outputs[0]) == repr(site.outputs[0]):
+                onward = consumer
+        if onward is None:
+            break
+        site = onward
+    return False
+
+
+def _scale_on_rows(image: int, scale: int, site: Site) -> None:
+    x, factors = site.inputs[image], site.inputs[scale]
+    assert x and factors
+    if site.format(image) == "NHWC":
+        template = "{} lines up with the height of this NHWC tensor {}, not with its channels"
+        hint = f"in NHWC, a value for each channel has shape [{x.shape[3]}]"
+        site.report(findings.ACCIDENTAL_BROADCAST, template, factors.shape, x.shape, hint=hint)
