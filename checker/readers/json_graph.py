@@ -12,7 +12,7 @@ from ...rules.schema import find_schema, newest_opset
 from ..declarations import is_placeholder
 from ..errors import MAX_NESTING, NoGraph
 from ..graph import Call, Declared, Graph, Model, Node
-from .json_tensors import read_constant, read_dtype, read_type
+from .json_tensors import DTYPE_ATTRIBUTES, read_constant, read_dtype, read_type
 from .json_values import as_integer, as_name, as_nodes, as_object, as_string, choices, member, mistyped, refuse, shown
 
 VERSION = 1
@@ -22,7 +22,6 @@ DOCUMENT_KEYS = ("$schema", "version", "dialect", "opset", *GRAPH_KEYS)
 NODE_KEYS = dict.fromkeys(("name", "op", "domain", "inputs", "outputs", "attrs")).keys()
 # Attributes that hold a dtype, and so may be given its name.
 ONNX_DTYPE_ATTRIBUTES = ("to", "dtype", "output_dtype", "output_datatype", "output_type", "stash_type", "precision")
-ASCEND_DTYPE_ATTRIBUTES = ("dst_type", "dtype", "out_idx", "output_type")
 # Other JSON that lies beside models, by a key that gives it away.
 LOOK_ALIKES = {
     "kernelName": "the launch settings of a compiled kernel, whose graph is in the .info file of the same name",
@@ -48,9 +47,9 @@ def read_graph(document: Any, text: str) -> Model:
     model = Model(Graph(), dialect)
     reader = GraphReader(dialect, _opsets(document.get("opset"), dialect))
     if dialect == "onnx" and any(not 1 <= n <= (newest_opset(d) or n) for d, n in reader.opsets.items()):
-        from .onnx_binary import _unknown_opsets
+        from .onnx_binary import unknown_opsets
 
-        model.faults += _unknown_opsets(reader.opsets)
+        model.faults += unknown_opsets(reader.opsets)
     model.graph = reader.graph(as_object(document, "", required=("nodes", "outputs")), "")
     _share_ranges(model.graph.inputs)
     _locate(reader.in_text_order, text)
@@ -188,7 +187,7 @@ class GraphReader:
 
     def attribute(self, key: str, value: Any, kind: str, path: str) -> Any:
         """`kind` is the type that the operator's ONNX schema gives the attribute, if there is one."""
-        if isinstance(value, str) and self.dialect != "onnx" and key in ASCEND_DTYPE_ATTRIBUTES:
+        if isinstance(value, str) and self.dialect != "onnx" and key in DTYPE_ATTRIBUTES:
             return read_dtype(value, path)
         if isinstance(value, str) and kind == "int" and key in ONNX_DTYPE_ATTRIBUTES:
             if (dtype := read_dtype(value, path)) not in ONNX_DTYPES:

@@ -25,6 +25,8 @@ DTYPE_ALIASES = {
     **{"fp16": "float16", "bf16": "bfloat16", "boolean": "bool", "str": "string", "float8e8m0": "float8_e8m0fnu"},
     **{name.replace("_", ""): name for name in DTYPES},
 }
+# The attributes of GE and MindSpore that hold a dtype.
+DTYPE_ATTRIBUTES = ("dst_type", "dtype", "out_idx", "output_type")
 FORMATS = (
     *(ND, *LETTERED, "NC", "CN", "NCL", "NC1HWC0", "NC1HWC0_C04", "NDC1HWC0", "C1HWNC0", "C1HWNCoC0", "FRACTAL_NZ"),
     *("FRACTAL_Z", "FRACTAL_Z_3D", "FRACTAL_Z_C04", "FRACTAL_ZZ", "FRACTAL_ZN_LSTM", "FRACTAL_ZN_RNN", "ND_RNN_BIAS"),

@@ -16,7 +16,7 @@ SLIPS = (
     (r"//|/\*|#", "JSON has no comments"),
     (r"['\u2018\u201c]", "JSON takes only straight double quotes"),
     (r"(True|False|None)\b", "JSON writes Python's True, False and None as true, false and null"),
-    (r"\w+\s*:", "a key needs double quotes"),
+    (r"[A-Za-z_]\w*+\s*:", "a key needs double quotes"),
     (r"[\u00a0\u200b\u3000\ufeff]", "there is an invisible character that is no JSON white space"),
 )
 
@@ -41,18 +41,20 @@ def parse_json(text: str) -> Any:
     try:
         return json.loads(text, object_pairs_hook=_object)
     except RecursionError:
-        raise Unreadable("the JSON is nested too deeply") from None
+        message = "the JSON is nested too deeply"
     except json.JSONDecodeError as error:
-        raise _explained(error) from None
+        message = _explained(error)
     except ValueError:
-        raise Unreadable("the JSON holds a number with thousands of digits") from None
+        message = "the JSON holds a number with thousands of digits"
+    # Editors' settings and logs are often loose JSON, and must not fail the check of a folder.
+    raise Unreadable(message) if re.search(GRAPH_KEYS, text) else NoGraph(message)
 
 
-def _explained(error: json.JSONDecodeError) -> Unreadable:
+def _explained(error: json.JSONDecodeError) -> str:
     text, position = error.doc, error.pos
     before, rest = text[:position].rstrip(), text[position:]
     if not rest.strip() or error.msg.startswith("Unterminated"):
-        return Unreadable(f"the JSON is cut short: it ends at line {error.lineno} with a string or bracket still open")
+        return f"the JSON is cut short: it ends at line {error.lineno} with a string or bracket still open"
     cause = next((cause for pattern, cause in SLIPS if re.match(pattern, rest)), None)
     # Parsers differ in whether they stop at such a comma or after it.
     comma = len(before) - 1 if before.endswith(",") else position
@@ -61,6 +63,4 @@ def _explained(error: json.JSONDecodeError) -> Unreadable:
     elif cause is None:
         cause = "more text follows the document" if error.msg == "Extra data" else error.msg.removesuffix(" at").lower()
     line, column = text.count("\n", 0, position) + 1, position - text.rfind("\n", 0, position)
-    message = f"it is not valid JSON: line {line}, column {column}: {cause}"
-    # Editors' settings and logs are often loose JSON, and must not fail the check of a folder.
-    return Unreadable(message) if re.search(GRAPH_KEYS, text) else NoGraph(f"{message}; nor does it look like a graph")
+    return f"it is not valid JSON: line {line}, column {column}: {cause}"
