@@ -6,7 +6,7 @@ from collections import Counter
 from string import ascii_letters
 
 from .. import ONNX, Axis, Context, Dim, Op, Tensor, any_of, equal, findings, spelled, unknown
-from ..context import _broadcast_size
+from ..context import broadcast_size
 
 ELLIPSIS = "…"
 
@@ -84,4 +84,4 @@ def _merged(ctx: Context, label: str, size: Dim, first: Axis, axis: Axis) -> Dim
     template = "`{}` is {} in {}, but {} in {}"
     shown = label, size, first.tensor.shape, axis.size, axis.tensor.shape
     holds = ctx.require(fits, findings.DIM_MISMATCH, template, *shown, at=(first, axis), matched=(size, axis.size))
-    return _broadcast_size(size, axis.size) if holds else unknown()
+    return broadcast_size(size, axis.size) if holds else unknown()

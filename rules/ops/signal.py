@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from .. import ONNX, Attr, Context, Dim, Op, Tensor, any_of, at_most, equal, findings, maximum, spelled, unknown
+from .elementwise import dtype_attribute
 
 
 def _length(ctx: Context, operand: Tensor, least: int = 1) -> Dim:
