@@ -1,1 +1,3 @@
 """The command line: options, config, baselines and output formats."""
+
+VERSION = "0.1.0"

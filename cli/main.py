@@ -1,20 +1,42 @@
 """The `gkcheck` command."""
 
-import click
+import gc
+import os
+import sys
 
-from ..checker import check
-from .formats import json_report
+INTERRUPTED = 130
 
 
-@click.command()
-@click.argument("paths", nargs=-1, required=True)
-@click.option("--output-format", default="json", type=click.Choice(["json"]))
-@click.option("--shapes", is_flag=True)
-@click.option("--input-shape", multiple=True)
-def main(paths: tuple[str, ...], output_format: str, shapes: bool, input_shape: tuple[str, ...]) -> None:
-    """Check the shapes, dtypes and formats of model graphs."""
-    pairs = (text.rpartition(":") for text in input_shape)
-    pinned = {name: [int(size) for size in sizes.split(",")] for name, _, sizes in pairs}
-    reports = [check(path, input_shapes=pinned, shapes=shapes) for path in paths]
-    click.echo(json_report.render(reports, shapes), nl=False)
-    raise SystemExit(not all(report.passed for report in reports))
+def main() -> int:
+    # The process is short, and frees little: collecting would only slow its imports and its exit.
+    gc.disable()
+    try:
+        return invoke(sys.argv[1:])
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    finally:
+        gc.freeze()
+
+
+def invoke(arguments: list[str]) -> int:
+    """Run the command, and return its exit code."""
+    from .settings import UsageError
+    from .terminal import tell
+
+    try:
+        if not arguments or "_GKCHECK_COMPLETE" in os.environ or any(a.startswith("-") for a in arguments):
+            from .command import parse_and_run
+
+            return parse_and_run(arguments)
+        # Paths alone need no parser, and importing click takes as long as checking most models.
+        from .config import resolve
+        from .run import run
+
+        return run(resolve({"paths": arguments}))
+    except Exception as error:
+        from ..rules.plugins import PluginError
+
+        # Python's own exit code for an exception is 1, which would read as a finding.
+        is_expected = isinstance(error, (UsageError, PluginError, OSError))
+        tell(f"error: {error}" if is_expected else f"error: gkcheck itself failed with {error!r}")
+        return 2

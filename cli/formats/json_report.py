@@ -3,25 +3,29 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
 from typing import Any
 
-from ...checker import Finding, Report
+from ...checker import Finding
+from ..results import Checked, Results
 
 
-def render(reports: Sequence[Report], with_shapes: bool) -> str:
-    return json.dumps({"version": 1, "files": [_file(report, with_shapes) for report in reports]}) + "\n"
+def render(results: Results) -> str:
+    return json.dumps({"version": 1, "files": [_file(results, file) for file in results.files]}) + "\n"
 
 
-def _file(report: Report, with_shapes: bool) -> dict[str, Any]:
+def _file(results: Results, file: Checked) -> dict[str, Any]:
+    report = file.report
     entry = {
         "path": report.path,
+        "passed": results.passes(file),
         "findings": list(map(_finding, report.findings)),
+        "ignored": file.ignored,
+        "baselined": file.baselined,
         "nodes": report.coverage._asdict(),
         "accepts": report.accepts,
         "proved": report.proved,
     }
-    if with_shapes:
+    if results.with_shapes:
         entry["symbols"] = {name: symbol._asdict() for name, symbol in report.symbols.items()}
         entry["tensors"] = {
             name: {"dtype": tensor.dtype, "format": tensor.format, "shape": tensor.shape, "range": tensor.range}

@@ -1,0 +1,6 @@
+"""`python -m gkcheck.cli`."""
+
+from .main import main
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -1,0 +1,128 @@
+"""The options, as click parses and completes them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from ..rules.findings import RULES, SEVERITIES
+from . import VERSION
+from .config import resolve
+from .settings import OUTPUT_FORMATS, UsageError
+from .terminal import Screen, write
+from .values import parse_inputs, parse_names
+
+COMPLETE = "_GKCHECK_COMPLETE"
+FILE = {"type": click.Path(dir_okay=False, readable=False), "metavar": "FILE"}
+EPILOG = """\b
+Exit codes:
+  0  passed
+  1  a finding at or above --fail-on
+  2  a file, an option or the config could not be used"""
+
+
+def _complete_rules(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+    earlier, comma, last = typed.rpartition(",")
+    return [earlier + comma + name for name in sorted(RULES) if name.startswith(last)]
+
+
+def _option(name: str, help: str, **details: Any) -> click.Option:
+    return click.Option([name], help=help, **details)
+
+
+def _list(name: str, metavar: str, help: str, **details: Any) -> click.Option:
+    return _option(name, help, metavar=metavar, multiple=True, **details)
+
+
+def _choice(name: str, metavar: str, choices: Sequence[str], help: str) -> click.Option:
+    return _option(name, help.format(", ".join(choices)), type=click.Choice(choices), metavar=metavar)
+
+
+OPTIONS = [
+    _list("--input-shape", "NAME:SHAPE", "Set an input's shape: images:1,3,224,224. A -1 keeps that dim."),
+    _list("--dim", "NAME=SIZES", "Promise that the model works at these sizes: batch=8, batch=1..64 or h=32..640:32."),
+    _list("--input-format", "NAME:FORMAT", "Declare an input's layout: images:NHWC."),
+    _list("--select", "RULES", "Report only these rules (comma-separated).", shell_complete=_complete_rules),
+    _list("--ignore", "RULES", "Do not report these rules.", shell_complete=_complete_rules),
+    _choice("--fail-on", "SEVERITY", SEVERITIES, "The least severity that fails the run: {}. Default: warning."),
+    _option("--baseline", "Fail only on findings that this baseline lacks.", **FILE),
+    _option("--write-baseline", "Accept the present findings into this baseline.", **FILE),
+    _choice("--output-format", "FORMAT", OUTPUT_FORMATS, "One of {}. Default: full."),
+    _option("--output-file", "Write the report to this file.", **FILE),
+    _option("--shapes", "Also list every tensor.", is_flag=True),
+    _option("--annotate", "Write a copy of an ONNX model with its shapes and findings, for Netron.", **FILE),
+    _choice("--color", "WHEN", ("auto", "always", "never"), "When to use colour: {}. Default: auto."),
+    _option("--config", "Use this config, not the nearest gkcheck.toml or pyproject.toml.", **FILE),
+    _option("--isolated", "Look for no config.", is_flag=True),
+    _list("--exclude", "PATTERN", "Skip these files and folders inside a folder."),
+    _option("--force-exclude", "Skip excluded files even when they are named.", is_flag=True),
+    _list("--plugin", "MODULE", "Import a module or a .py file that adds operators."),
+    _option("--jobs", "How many processes to use. Default: automatic.", type=click.IntRange(1), metavar="N"),
+    _option("--explain", "Explain a rule.", metavar="RULE", shell_complete=_complete_rules),
+    _option("--list-rules", "List the rules.", is_flag=True),
+    _option("--list-ops", "List the operators that have a rule.", is_flag=True),
+    _choice("--completion", "SHELL", ("bash", "zsh", "fish"), "Print the completion script for one of {}."),
+    _option("--version", "Show the version.", is_flag=True),
+]
+
+
+@click.command(
+    "gkcheck",
+    params=[click.Argument(["paths"], nargs=-1, type=click.Path(readable=False), metavar="PATH..."), *OPTIONS],
+    epilog=EPILOG,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+    no_args_is_help=True,
+)
+def command(**options: Any) -> int:
+    """Check the shapes, dtypes and formats of ONNX, GE and MindSpore graphs, without running them.
+
+    PATH is a file, a folder, or - for standard input.
+    """
+    flags = {name: value for name, value in options.items() if value not in (None, False, ())}
+    if empty := [name for name, value in flags.items() if value == ""]:
+        raise UsageError(f"--{empty[0].replace('_', '-')} needs a value")
+    if flags.pop("version", False):
+        write(f"gkcheck {VERSION}\n")
+        return 0
+    if shell := flags.pop("completion", None):
+        from click.shell_completion import shell_complete
+
+        return shell_complete(command, {}, "gkcheck", COMPLETE, f"{shell}_source")
+    questions = {name: flags.pop(name) for name in ("explain", "list_rules", "list_ops") if name in flags}
+    isolated = flags.pop("isolated", False)
+    settings = resolve(_as_fields(flags), isolated)
+    if questions:
+        from .catalog import answer
+
+        if len(questions) > 1 or settings.paths:
+            raise UsageError("--explain, --list-rules and --list-ops each stand alone, and take no PATH")
+        Screen(settings.color).show(answer(**questions))
+        return 0
+    if not settings.paths:
+        raise UsageError("name a file or a folder to check, such as `gkcheck model.onnx`")
+    from .run import run
+
+    return run(settings)
+
+
+def _as_fields(flags: dict[str, Any]) -> dict[str, Any]:
+    """The flags as fields of `Settings`."""
+    flags["inputs"] = parse_inputs(*(flags.pop(name, ()) for name in ("input_shape", "dim", "input_format")))
+    flags["plugins"] = [(name, os.getcwd()) for name in flags.pop("plugin", ())]
+    flags["exclude"] = [(pattern, os.getcwd()) for pattern in flags.get("exclude", ())]
+    return flags | {name: parse_names(flags[name]) for name in ("select", "ignore") if name in flags}
+
+
+def parse_and_run(arguments: Sequence[str]) -> int:
+    try:
+        return int(command.main(arguments, "gkcheck", COMPLETE, standalone_mode=False))
+    except click.Abort:
+        raise KeyboardInterrupt from None
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return 2
+    except click.ClickException as error:
+        raise UsageError(error.format_message()) from None

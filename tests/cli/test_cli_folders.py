@@ -1,0 +1,109 @@
+"""Folders, and many files."""
+
+import os
+
+import numpy as np
+import pytest
+from command_line import ROOT, broken, custom, healthy, put, spawn
+from onnx import numpy_helper
+
+from gkcheck.cli.patterns import matches
+
+OTHER_FILES = {
+    "package.json": '{"dependencies": {}}',
+    "tsconfig.json": '{ // A comment.\n"compilerOptions": {}}',
+    "records.json": '{"a": 1}\n{"a": 2}\n',
+    "labels.json": '["cat", "dog"]',
+    "requirements.txt": "onnx\n",
+    "log.txt": "[INFO] started\n",
+    "empty.txt": "",
+    "config.pbtxt": 'name: "model"\nplatform: "onnxruntime_onnx"\n',
+    "input_0.pb": numpy_helper.from_array(np.zeros((1, 3), np.float32), "x").SerializeToString(),
+}
+
+
+def found(gkcheck, *arguments):
+    return list(gkcheck(*arguments, "--output-format=json").files)
+
+
+def test_what_a_walk_takes(gkcheck):
+    wanted = ["a.onnx", "b.ONNX", "c.pb", "m/a.onnx", "m/deep/a.onnx", "z/a.onnx"]
+    for path in (*reversed(wanted), ".git/a.onnx", "node_modules/a.onnx", "env/a.onnx", "a.bin", "._a.onnx"):
+        put(path, healthy())
+    put("env/pyvenv.cfg", "")
+    os.symlink("..", "m/up")
+    os.mkfifo("pipe.onnx")
+    assert found(gkcheck, ".", "m", "./a.onnx") == ["./a.onnx", *wanted[1:]]
+
+
+@pytest.mark.parametrize("name", OTHER_FILES)
+def test_other_files_are_passed_over_unless_named(gkcheck, name):
+    put("d/m.onnx", healthy())
+    put(f"d/{name}", OTHER_FILES[name])
+    result = gkcheck("d")
+    assert result.code == 0 and "1 file without a graph" in result.out
+    assert gkcheck(f"d/{name}").code == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("a.onnx", "<html></html>"), ("a.onnx", ""), ("a.air", "text"), ("a.json", '{"dialect": "onnx", "nodes": [')],
+)
+def test_what_should_be_a_graph_is_not_passed_over(gkcheck, name, content):
+    put(f"d/{name}", content)
+    put("d/m.onnx", broken())
+    result = gkcheck("d")
+    assert (result.code, result.rules) == (2, ["unreadable", "broadcast"])
+
+
+def test_a_loop_of_links(gkcheck):
+    os.symlink("b.onnx", "a.onnx")
+    os.symlink("a.onnx", "b.onnx")
+    result = gkcheck(".")
+    assert (result.code, result.rules) == (2, ["unreadable"] * 2)
+
+
+def test_a_folder_without_a_graph_is_no_pass(gkcheck):
+    put("docs/notes.txt", "notes")
+    put("docs2/m.onnx", healthy())
+    result = gkcheck("docs", "docs2")
+    assert result.code == 2 and "docs: error[unreadable]: the folder holds no graph" in result.out
+
+
+def test_exclude(gkcheck):
+    put("gkcheck.toml", 'exclude = ["old"]')
+    paths = put("a.onnx", healthy()), put("b.onnx", healthy()), put("old/c.onnx", broken())
+    assert found(gkcheck, ".", "--exclude=b.*") == ["a.onnx"]
+    assert found(gkcheck, "old") == found(gkcheck, "old/c.onnx") == ["old/c.onnx"]
+    assert found(gkcheck, *paths, "--force-exclude") == ["a.onnx", "b.onnx"]
+    assert gkcheck("old/c.onnx", "--force-exclude") == (0, "nothing was checked: every path is excluded\n", "")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "fits"),
+    [
+        *(
+            (pattern, True)
+            for pattern in ("*.onnx", "v[1]", "a/", "/a", "./a/*/m.onnx", "**/m.onnx", "a/**", "a\\v[1]")
+        ),
+        *((pattern, False) for pattern in ("m", "a/*.onnx", "/m.onnx", "v[1]/m.onnx", "a/v[1]/m.onnx/**")),
+    ],
+)
+def test_patterns(pattern, fits):
+    assert matches("a/v[1]/m.onnx", pattern, os.getcwd()) is fits
+
+
+def test_workers_get_the_plugins_and_keep_the_order():
+    for index in range(12):
+        put(f"d/{index:02}.onnx", custom("RowScale", f"float[4, 8] x, float[{index % 3 + 3}] f", "x, f"))
+    serial, parallel = (spawn("d", f"--plugin={ROOT}/examples/acme_ops.py", f"--jobs={jobs}") for jobs in (1, 2))
+    assert serial == parallel
+    assert (parallel.rules, parallel.err) == (["dim-mismatch"] * 8, "")
+
+
+def test_a_worker_that_dies_spares_the_other_files():
+    plugin = "import os\nfrom gkcheck.rules import *\n@spelled('com.acme', 'Mystery')\nclass M(Op):\n"
+    put("dying.py", plugin + "    def infer(self, ctx): os._exit(1)\n")
+    paths = put("a.onnx", broken()), put("b.onnx", custom()), put("c.onnx", broken())
+    result = spawn(*paths, "--plugin=dying.py", "--jobs=2")
+    assert (result.code, result.rules) == (2, ["broadcast", "internal-error", "broadcast"])
