@@ -97,7 +97,9 @@ class KernelReader:
         if (call := self.calls.get(key)) is None:
             call = self.calls[key] = Call(MINDSPORE, operator, self.version, attributes, len(outputs), "", descriptors)
         self.made.update(port.name for port in outputs)
-        return Node("", call, names, [port.name for port in outputs])
+        scope = stated.get("ptr_address")
+        notes = scope.encode(errors="replace") if isinstance(scope, str) and "/" in scope else b""
+        return Node("", call, names, [port.name for port in outputs], notes)
 
     def stored(self, port: Port) -> str:
         """Stores an inline constant. Each use carries its own value, so one whose name is taken gets another."""
@@ -111,9 +113,9 @@ class KernelReader:
 
     def inputs(self, holder: dict[str, Any], path: str) -> Iterator[Port]:
         """Each inner list is one formal parameter."""
-        path, groups = member(path, "input_desc"), holder.get("input_desc")
-        for index, group in enumerate(() if groups is None else as_list(groups, path)):
-            for inner, tensor in enumerate(as_list(group, f"{path}[{index}]")):
+        path = member(path, "input_desc")
+        for index, group in enumerate(_entries(holder.get("input_desc"), path)):
+            for inner, tensor in enumerate(_entries(group, f"{path}[{index}]")):
                 yield self.port(tensor, f"{path}[{index}][{inner}]")
 
     def outputs(self, holder: dict[str, Any], path: str) -> list[Port]:
@@ -127,6 +129,11 @@ class KernelReader:
         declared = self.types.get(key) or self.types.setdefault(key, _declared(stated, path))
         constant = _constant(stated["value"], declared, f"{path}.value") if "value" in stated else None
         return Port(as_name(stated["tensor_name"], f"{path}.tensor_name"), declared, constant)
+
+
+def _entries(value: Any, path: str) -> list[Any]:
+    """An empty list is also written as null, or as an empty object."""
+    return [] if value in (None, {}) else as_list(value, path)
 
 
 def _declared(stated: dict[str, Any], path: str) -> Declared:
@@ -166,7 +173,7 @@ def _constant(value: Any, declared: Declared, path: str) -> Tensor:
 def _attributes(value: Any, path: str) -> dict[str, Any]:
     """The JSON value is trusted over `data_type`. Most attributes are hints that no rule reads, so any value passes."""
     attributes = {}
-    for index, entry in enumerate(() if value is None else as_list(value, path)):
+    for index, entry in enumerate(_entries(value, path)):
         place = f"{path}[{index}]"
         name = as_string(as_object(entry, place, required=("name",))["name"], f"{place}.name")
         given = entry.get("value")

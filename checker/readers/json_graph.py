@@ -209,7 +209,11 @@ class GraphReader:
                 return self.subgraph(value, path)
             reader = read_type if kind == "type_proto" else read_constant
             return reader(value, path, self.dialect)
-        if isinstance(value, str) or (isinstance(value, float) and not (kind == "int" and value.is_integer())):
+        if isinstance(value, float):
+            # JSON has one kind of number. Only ONNX has attributes that refuse an integer.
+            is_whole = value.is_integer() and abs(value) <= 2**53 and (kind == "int" or self.dialect != "onnx")
+            return int(value) if is_whole else value
+        if isinstance(value, str):
             return value
         if isinstance(value, bool):
             return int(value) if self.dialect == "onnx" else value

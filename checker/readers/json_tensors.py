@@ -11,6 +11,7 @@ from ...rules import scalars
 from ...rules.dims import INT64_MAX
 from ...rules.dtypes import FLOAT_CODES, INTEGER_RANGES, ONNX_DTYPES
 from ...rules.formats import LETTERED, ND
+from ...rules.ge.dtypes import PROTO_NAMES, dtype_named
 from ...rules.notation import shape_text
 from ...rules.tensor import MAX_RANK, Tensor
 from ..graph import Declared
@@ -19,12 +20,11 @@ from .json_values import as_axes, as_integer, as_list, as_object, as_string, cho
 
 TYPE_KEYS = ("dtype", "shape", "format", "range")
 CONSTANT_KEYS = ("dtype", "shape", "format", "value")
-DTYPES = (*filter(None, ONNX_DTYPES), "complex32", "qint8", "qint16", "qint32", "quint8", "quint16", "resource")
-DTYPE_ALIASES = {
-    **{"float": "float32", "fp32": "float32", "double": "float64", "fp64": "float64", "half": "float16"},
-    **{"fp16": "float16", "bf16": "bfloat16", "boolean": "bool", "str": "string", "float8e8m0": "float8_e8m0fnu"},
-    **{name.replace("_", ""): name for name in DTYPES},
-}
+DTYPES = tuple(dict.fromkeys(filter(None, (*ONNX_DTYPES, *map(dtype_named, PROTO_NAMES)))))
+# ONNX writes FLOAT8E4M3FN, without the underscore.
+DTYPE_ALIASES = {name.replace("_", ""): name for name in DTYPES}
+DTYPE_ALIASES |= {"fp64": "float64", "boolean": "bool", "str": "string", "float8e8m0": "float8_e8m0fnu"}
+DTYPE_ALIASES |= {"float4e2m1": "float4_e2m1fn", "float6e2m3": "float6_e2m3fn", "float6e3m2": "float6_e3m2fn"}
 # The attributes of GE and MindSpore that hold a dtype.
 DTYPE_ATTRIBUTES = ("dst_type", "dtype", "out_idx", "output_type")
 FORMATS = (
@@ -39,7 +39,7 @@ FORMAT_SPELLINGS = {name.upper(): name for name in FORMATS} | {"DEFAULTFORMAT": 
 def known_dtype(name: str) -> str | None:
     """The dtype that numpy, ONNX, GE or MindSpore calls so, in any case."""
     match = re.fullmatch(r"(?:(seq|optional)\()?(?:tensor\(|dt_)?(\w+)\){0,2}", name.strip().lower())
-    dtype = match and DTYPE_ALIASES.get(match[2].replace("_", ""))
+    dtype = match and (dtype_named(match[2]) or DTYPE_ALIASES.get(match[2].replace("_", "")))
     return f"{match[1]}({dtype})" if match and match[1] and dtype else dtype
 
 

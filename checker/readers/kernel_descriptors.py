@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...rules import Context, Dim, Tensor, Truth, Unranked, all_of, equal
 from ...rules.context import Refused
 from ...rules.findings import DESCRIPTOR_MISMATCH
-from ...rules.formats import ND
+from ...rules.formats import LETTERED, ND
 from ...rules.kernel.primitive import is_default
 from ..declarations import fact_of
 from ..graph import Declared
@@ -50,8 +50,9 @@ class KernelDescriptors(NamedTuple):
         }
         results = []
         for declared, fact in zip(self.outputs, outputs):
-            # The default format says nothing of the layout, so the file may name one.
-            labelled = fact.with_format(declared.format) if is_default(fact.format) else fact
+            # The default format says nothing of the layout, so the file may name one, or drop a plain one.
+            is_label = is_default(fact.format) or (fact.format in LETTERED and is_default(declared.format))
+            labelled = fact.with_format(declared.format) if is_label else fact
             template = "the output is declared as {}, but the operator makes {}"
             fits = _require(ctx, agreement(declared, labelled, symbols), template, declared, fact)
             results.append(merged(declared, fact) if fits else Unranked())

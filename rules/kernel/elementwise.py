@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .. import MINDSPORE, Context, Input, Tensor, Unknown, findings, spelled
+from .. import MINDSPORE, Context, Input, Tensor, findings, spelled
 from ..formats import LETTERED
 from ..ops import elementwise
 from .fractal import NZ, block_of, in_blocks
@@ -13,6 +13,7 @@ from .primitive import (
     common_format,
     declared_output,
     dtype_setting,
+    leave_unchecked,
     one_integer,
     require_dtype,
 )
@@ -111,7 +112,7 @@ class SparseBinary(Binary):
 
     def infer(self, ctx: Context) -> Tensor:
         if len(ctx.inputs) > 2:
-            raise Unknown
+            leave_unchecked(ctx, "it takes a sparse matrix in parts")
         return super().infer(ctx)
 
 

@@ -4,22 +4,19 @@ from __future__ import annotations
 
 from typing import NoReturn
 
-from .. import MINDSPORE, Attr, Context, Tensor, Unknown, findings, spelled
+from .. import MINDSPORE, Attr, Context, Tensor, findings, spelled
 from ..ops import views
 from .elementwise import Binary
 from .fractal import NZ, logical_shape, storage_axes
-from .primitive import OfOneTensor, common_format, integer_list, is_default
+from .primitive import OfOneTensor, common_format, integer_list, is_default, leave_unchecked
 from .reductions import Reduce
 from .views import BroadcastTo, Reshape
 
 
 def leave_unexpanded(ctx: Context, wanted: str, *operands: Tensor) -> NoReturn:
     """MindSpore then runs the operator whole, so a format that the expander refuses is no fault."""
-    template = "is expanded only in {}, so in {} it was not checked"
     formats = " and ".join(operand.format for operand in operands)
-    hint = "MindSpore leaves such an operator unfused"
-    ctx.report(findings.UNCHECKED_OPERATOR, template, wanted, formats, at=operands, hint=hint)
-    raise Unknown
+    leave_unchecked(ctx, f"MindSpore expands it only in {wanted}, not in {formats}")
 
 
 @spelled(MINDSPORE, "SquareSumV1", axis=Attr("axis"))

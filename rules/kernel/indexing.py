@@ -3,8 +3,18 @@
 from __future__ import annotations
 
 from .. import MINDSPORE, Attr, Context, Tensor, findings, spelled, unknown
+from ..ge import indexing as ge_indexing
+from ..ge import slicing as ge_slicing
 from ..ops import gather
-from .primitive import OfOneTensor, common_dtype, declared_output, one_integer, require_integers
+from .primitive import (
+    OfOneTensor,
+    Primitive,
+    common_dtype,
+    declared_output,
+    integer_list,
+    one_integer,
+    require_integers,
+)
 
 
 def as_indices(ctx: Context, indices: Tensor, other_axes: int) -> Tensor:
@@ -72,3 +82,53 @@ class TensorScatterAdd(OfOneTensor):
         require_integers(ctx, "indices", self.indices)
         indices = self.indices if self.indices.rank > 1 else self.indices.viewed((self.indices.size, 1))
         return ctx.emit(gather.ScatterND, data=self.x, indices=indices, updates=self.updates)
+
+
+@spelled(MINDSPORE, "OneHot", depth=Attr("depth"))
+class OneHot(Primitive):
+    """Insert an axis of size `depth`, which is an attribute or else the second of four inputs."""
+
+    most_inputs = 4
+    indices: Tensor
+    others: tuple[Tensor, ...]
+    depth: Tensor | None = None
+    axis: int = -1
+
+    def dtype(self, ctx: Context) -> str | None:
+        if len(self.others) < 2:
+            ctx.fail(findings.ARITY, "takes indices, an on value and an off value, but has {} inputs", len(ctx.inputs))
+        return common_dtype(ctx, *self.others[-2:])
+
+    def result(self, ctx: Context) -> Tensor:
+        *depth_input, on, off = self.others
+        require_integers(ctx, "indices", self.indices)
+        ctx.require_single(on, off)
+        depth = one_integer(ctx, "depth", *depth_input, self.depth)
+        return ctx.emit(
+            ge_indexing.OneHot, x=as_indices(ctx, self.indices, 1), depth=depth, on_value=on, axis=self.axis
+        )
+
+
+@spelled(MINDSPORE, "StridedSlice", begin=Attr("begin"), end=Attr("end"), strides=Attr("strides"))
+class StridedSlice(OfOneTensor):
+    """Slice as TensorFlow does, with begin, end and strides as inputs or as attributes."""
+
+    most_inputs = 4
+    begin_input: Tensor | None = None
+    end_input: Tensor | None = None
+    strides_input: Tensor | None = None
+    begin: Tensor | None = None
+    end: Tensor | None = None
+    strides: Tensor | None = None
+    begin_mask: int = 0
+    end_mask: int = 0
+    ellipsis_mask: int = 0
+    new_axis_mask: int = 0
+    shrink_axis_mask: int = 0
+
+    def result(self, ctx: Context) -> Tensor:
+        masks = {name: mask for name, mask in vars(self).items() if name.endswith("_mask")}
+        begin = integer_list(ctx, "begin", self.begin_input, self.begin)
+        end = integer_list(ctx, "end", self.end_input, self.end)
+        strides = integer_list(ctx, "strides", self.strides_input, self.strides)
+        return ctx.emit(ge_slicing.StridedSlice, x=self.x, begin=begin, end=end, strides=strides, **masks)

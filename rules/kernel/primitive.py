@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NoReturn
+
 from .. import Context, Op, Tensor, Unknown, Unranked, findings
 from ..dtypes import INTEGER_RANGES
 from ..formats import ND, Ports
@@ -32,12 +34,12 @@ class Primitive(Op):
     def infer(self, ctx: Context) -> Tensor:
         # Each release that writes version 2 turns more attributes into inputs, whose meaning we cannot guess.
         if ctx.op is self and len(ctx.inputs) > self.most_inputs:
-            raise Unknown
+            leave_unchecked(ctx, "it has more inputs than gkcheck knows of")
         dtype = self.dtype(ctx)
         try:
             result = self.result(ctx)
         except Unknown:
-            if not _lacks_a_rank(ctx):
+            if ctx.unchecked or not _lacks_a_rank(ctx):
                 raise
             return Unranked(dtype)
         return result if result.dtype == dtype else result.with_dtype(dtype)
@@ -63,6 +65,11 @@ class OfOneTensor(Primitive):
 
 def _lacks_a_rank(ctx: Context) -> bool:
     return any(tensor is not None and not tensor.ranked for tensor in ctx.inputs)
+
+
+def leave_unchecked(ctx: Context, reason: str) -> NoReturn:
+    ctx.unchecked = reason
+    raise Unknown
 
 
 def declared_output(ctx: Context) -> Tensor | None:
@@ -96,8 +103,8 @@ def common_dtype(ctx: Context, *operands: Tensor) -> str | None:
 
 
 def common_format(ctx: Context, *operands: Tensor) -> str:
-    """The one format, other than the default, that the operands may have."""
-    laid_out = [operand for operand in operands if operand.format != ND]
+    """The one format, other than the default, that the operands may have. A single element has no layout."""
+    laid_out = [x for x in operands if x.format != ND and not (x.ranked and x.shape in ((), (1,)))]
     for other in laid_out[1:]:
         if other.format != laid_out[0].format:
             template = "operands must have one format, but are {} and {}"

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from .. import MINDSPORE, Attr, Context, Dim, Tensor, Unknown, ceil_div, equal, findings, spelled, unknown
+from .. import MINDSPORE, Context, Dim, Tensor, ceil_div, equal, findings, spelled, unknown
 from ..formats import LETTERED, ND
 from ..ops import matmul, windows
 from ..storage import BLOCK
 from .fractal import NZ, block_of, logical_shape
-from .primitive import Primitive, common_dtype, common_format, declared_format, dtype_setting
+from .primitive import Primitive, common_dtype, common_format, declared_format, dtype_setting, leave_unchecked
 
 
 class Product(Primitive):
@@ -32,10 +32,13 @@ class MatMul(Product):
     transpose_b: bool | None = None
     transpose_x1: bool = False
     transpose_x2: bool = False
+    adj_x1: bool = False
+    adj_x2: bool = False
 
     def result(self, ctx: Context) -> Tensor:
-        flip_a = self.transpose_x1 if self.transpose_a is None else self.transpose_a
-        flip_b = self.transpose_x2 if self.transpose_b is None else self.transpose_b
+        # GE's names for the flags count only where MindSpore's own are absent.
+        flip_a = bool(self.transpose_x1 or self.adj_x1 if self.transpose_a is None else self.transpose_a)
+        flip_b = bool(self.transpose_x2 or self.adj_x2 if self.transpose_b is None else self.transpose_b)
         ctx.require_rank(self.bias, 1)
         if NZ in (self.a.format, self.b.format):
             return self.blocked(ctx, flip_a, flip_b)
@@ -58,7 +61,7 @@ class MatMul(Product):
     def blocked(self, ctx: Context, flip_a: bool, flip_b: bool) -> Tensor:
         """Blocks hide the exact sizes, so these are compared once they are padded alike."""
         if self.a.format != NZ and declared_format(ctx, NZ) != NZ:
-            raise Unknown
+            leave_unchecked(ctx, f"its {NZ} operand hides the exact size of the plain result")
         a, b = self.matrices(ctx, self.a), self.matrices(ctx, self.b)
         block = max(size for x in (self.a, self.b) if x.format == NZ for size in block_of([x]))
 
@@ -76,7 +79,7 @@ class MatMul(Product):
         return Tensor(None, (*batch, ceil_div(columns, BLOCK), ceil_div(rows, BLOCK), BLOCK, BLOCK), format=NZ)
 
 
-@spelled(MINDSPORE, "Conv2D", group=Attr("group"))
+@spelled(MINDSPORE, "Conv2D")
 class Conv2D(Product):
     """Convolve `[N, H, W, C]` with a filter `[O, kh, kw, C]`, whatever `format` says."""
 
@@ -123,7 +126,7 @@ class Conv2D(Product):
         if any(format not in (ND, *LETTERED) for format in formats) or (
             ctx.declared and "NHWC" not in (*formats, self.format)
         ):
-            raise Unknown
+            leave_unchecked(ctx, "only a Conv2D in NHWC has a rule")
         for operand, role in ((self.a, "input"), (self.b, "filter")):
             if operand.format not in (ND, "NHWC"):
                 ctx.fail(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .. import MINDSPORE, Attr, Context, Dim, Input, Tensor, Unknown, findings, spelled, unknown
+from .. import MINDSPORE, Attr, Context, Dim, Input, Shape, Tensor, findings, spelled, unknown
 from ..dims import is_known
 from ..formats import LETTERED, ND, Port
 from ..ops import reshape, slicing, views
@@ -19,6 +19,7 @@ from .primitive import (
     format_named,
     integer_list,
     is_default,
+    leave_unchecked,
 )
 
 SHAPE = {"shape_input": Input(1), "shape": Attr("shape")}
@@ -82,7 +83,6 @@ class Transpose(OfOneTensor):
     """Permute the axes. A negative entry of `perm` counts from the end."""
 
     most_inputs = 2
-    order = ()  # type: tuple[int, ...]
     perm_input: Tensor | None = None
     perm: Tensor | None = None
 
@@ -90,11 +90,12 @@ class Transpose(OfOneTensor):
         x, perm = self.x, integer_list(ctx, "perm", self.perm_input, self.perm).ints()
         order = tuple(axis + len(perm) if -len(perm) <= axis < 0 else axis for axis in perm)
         result = ctx.emit(views.Transpose, x=x if x.ranked else x.ranked_as(len(order)), perm=order)
-        self.order = order
         return result.with_format(declared_format(ctx, Port(x, x.format).permuted(order)))
 
     def source_axis(self, axis: int) -> int | None:
-        return self.order[axis] if axis < len(self.order) else None
+        perm = self.perm_input or self.perm
+        entries = (perm and perm.values) or ()
+        return entry % len(entries) if axis < len(entries) and isinstance(entry := entries[axis], int) else None
 
 
 @spelled(MINDSPORE, "Concat")
@@ -152,18 +153,18 @@ class TransData(OfOneTensor):
             template = "`src_format` is {}, but the input is {}"
             ctx.fail(findings.FORMAT_UNSUPPORTED, template, self.src_format, x.format, at=x)
         if source in (ND, *LETTERED) or source == target:
-            return Tensor(x.dtype, self.stored(x, source, target, declared), format=target)
+            return Tensor(x.dtype, self.stored(ctx, x, source, target, declared), format=target)
         # Blocking pads, so the way back does not tell the exact sizes.
         if declared and declared.ranked and target in (ND, *LETTERED):
-            ctx.require_shape(x, *self.stored(declared, target, source, x), rule=findings.STORAGE_SHAPE)
+            ctx.require_shape(x, *self.stored(ctx, declared, target, source, x), rule=findings.STORAGE_SHAPE)
             return declared.with_format(target)
         if source != NZ or target not in (ND, *LETTERED):
-            raise Unknown
+            leave_unchecked(ctx, f"no formula leads from {source} to {target}")
         *batch, rows, columns = logical_shape(ctx, x)
         sizes = (_unpadded(padded, block) for padded, block in zip((rows, columns), x.shape[-2:]))
         return Tensor(x.dtype, (*batch, *sizes), format=target)
 
-    def stored(self, plain: Tensor, source: str, target: str, example: Tensor | None) -> tuple[Dim, ...]:
+    def stored(self, ctx: Context, plain: Tensor, source: str, target: str, example: Tensor | None) -> Shape:
         """The plain tensor's shape in the target format. Chips differ in block length, so an example's is taken."""
         last = example.shape[-1] if example and example.ranked and example.shape else None
         c0 = last if isinstance(last, int) and last in (8, 16, 32, 64) else default_c0(plain.dtype)
@@ -171,7 +172,7 @@ class TransData(OfOneTensor):
             target = source if is_default(source) else "NCHW"
         shape = storage_shape(plain.shape, source, target, c0, self.groups)
         if shape is None:
-            raise Unknown
+            leave_unchecked(ctx, f"no formula leads from {source} to {target} at rank {plain.rank}")
         return shape
 
 
