@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import NamedTuple, TypeVar
 
 from ..checker import Finding, OptionError, Report, check
+from ..checker.errors import describe_exception
 from .discovery import Target
 from .settings import InputOptions, PerFile, Settings
 
@@ -49,11 +50,7 @@ def perform(job: Job) -> Outcome:
     except MemoryError:
         return Outcome(failure(path, "unreadable", "there is not enough memory to check it"))
     except Exception as error:
-        from traceback import extract_tb
-
-        place = extract_tb(error.__traceback__)[-1]
-        cause = f"{type(error).__name__}: {error} ({os.path.basename(place.filename)}:{place.lineno})"
-        return Outcome(failure(path, "internal-error", f"the check raised {cause}"))
+        return Outcome(failure(path, "internal-error", f"the check raised {describe_exception(error)}"))
 
 
 def _fitted(job: Job) -> Outcome:

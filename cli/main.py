@@ -34,9 +34,10 @@ def invoke(arguments: list[str]) -> int:
 
         return run(resolve({"paths": arguments}))
     except Exception as error:
+        from ..checker.errors import describe_exception
         from ..rules.plugins import PluginError
 
         # Python's own exit code for an exception is 1, which would read as a finding.
         is_expected = isinstance(error, (UsageError, PluginError, OSError))
-        tell(f"error: {error}" if is_expected else f"error: gkcheck itself failed with {error!r}")
+        tell(f"error: {error}" if is_expected else f"error: gkcheck itself raised {describe_exception(error)}")
         return 2

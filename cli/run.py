@@ -56,6 +56,11 @@ def _apart_from_outputs(targets: list[Target], settings: Settings) -> list[Targe
 
     if settings.output_file and settings.output_file.lower().endswith(GRAPH_SUFFIXES):
         raise UsageError(f"--output-file takes the report's path, but {settings.output_file} is named like a model")
+    others = [path for path in (settings.config, settings.write_baseline or settings.baseline) if path]
+    for path in filter(None, (settings.output_file, settings.annotate)):
+        if any(is_same_file(path, other) for other in others):
+            raise UsageError(f"{path} has another use in this run, so it is not written over")
+        others.append(path)
     kept = [target for target in targets if not any(is_same_file(target.path, path) for path in outputs)]
     for target in set(targets).difference(kept):
         if not target.may_be_other:

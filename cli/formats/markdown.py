@@ -15,6 +15,8 @@ WIDTH = 100
 # GitHub cuts a comment at 65,536 characters.
 MAX_FINDINGS = 25
 MAX_FILES = 100
+# Mermaid reads HTML and Markdown in a label. An underscore inside a word is neither.
+UNSAFE_IN_LABEL = r"[^A-Za-z0-9_ ,./=()\[\]+-]|(?<![A-Za-z0-9])_"
 
 
 def render(results: Results) -> str:
@@ -77,7 +79,7 @@ def _flowchart(finding: Finding) -> Iterator[str]:
     boxes: dict[object, str] = {}
     edges: dict[str, None] = {}
     for operand in finding.operands:
-        after, caption = "failure", f"|{_label(f'{operand.role}: {operand.type}')}|"
+        after, caption = "failure", f"|{_label(f'{operand.role} {operand.type}')}|"
         for hop in operand.origin:
             key = (after, hop) if hop.op == "..." else hop[:2]
             if key not in boxes:
@@ -90,4 +92,4 @@ def _flowchart(finding: Finding) -> Iterator[str]:
 
 
 def _label(text: str) -> str:
-    return '"' + re.sub(r"[^A-Za-z0-9 ,./=()\[\]+-]", lambda char: f"#{ord(char[0])};", inert(text)) + '"'
+    return '"' + re.sub(UNSAFE_IN_LABEL, lambda char: f"#{ord(char[0])};", inert(text)) + '"'

@@ -102,6 +102,11 @@ def test_another_file_is_refused_and_left_alone(gkcheck, flags, text):
     assert (code, err.count("\n"), Path("ci/base.json").read_text()) == (2, 1, text)
 
 
+def test_a_report_is_not_written_over_it(gkcheck):
+    before = entries()
+    assert (gkcheck("models", *READ, "--output-file=ci/base.json").code, entries()) == (2, before)
+
+
 def test_a_missing_baseline(gkcheck):
     result = gkcheck("models", "--baseline", "none.json")
     assert result.code == 2 and "--write-baseline" in result.err
