@@ -5,18 +5,32 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Mapping
 
+from ..rules import GE, MINDSPORE
 from ..rules.formats import ND, Port, Ports
 from .frames import Frame, Step
 from .graph import Node
 
 
 class Formats:
-    """The format of each tensor of one frame, and the nodes at which two formats met."""
+    """The format of each tensor of one frame, and the nodes at which two formats met.
+
+    GE has rules of its own, under which no two formats conflict. MindSpore's formats are part of its facts.
+    """
 
     def __init__(self, frame: Frame, declared: Mapping[str, str]) -> None:
         self.frame = frame
         self.of = {name: format for name, format in declared.items() if format != ND}
         self.conflicts: dict[Node, tuple[Step, int, str]] = {}  # The input's position, and the format that it needs.
+        nodes = frame.graph.nodes
+        if nodes and nodes[0].call.domain == GE:
+            from .ge_formats import ge_formats
+
+            self.of = ge_formats(frame)
+        elif not nodes or nodes[0].call.domain != MINDSPORE:
+            self._spread_from_anchors()
+
+    def _spread_from_anchors(self) -> None:
+        frame = self.frame
         self._spread([pair for name in self.of for pair in frame.readers.get(name, ())])
         for node, step in zip(frame.graph.nodes, frame.steps):
             if step.op is not None and step.op.layout.startswith("channels"):

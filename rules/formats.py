@@ -55,3 +55,11 @@ class Ports:
         format = next((port.format for port in ports if port.format != ND), ND)
         for port in ports:
             port.format = format
+
+    def fill(self) -> None:
+        """GE's default: each port without a format takes the first that an output, or else an input, has."""
+        ports = (*self.outputs, *self.inputs)
+        format = next((port.format for port in ports if port.format != ND), ND)
+        for port in ports:
+            if port.format == ND:
+                port.format = format
