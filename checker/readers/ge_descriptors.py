@@ -43,6 +43,8 @@ class NodeDescriptors:
                 template = "input {} is described as {}, but its producer gives {}"
                 shown = position, stated.shape, fact.shape
                 ctx.report(findings.STALE_SHAPE, template, *shown, hint="infer the graph's shapes again")
+        if any(fact and not fact.ranked and own.stored for fact, own in zip(ctx.inputs, self.inputs)):
+            ctx.unchecked = "an input has a storage shape, but no origin shape to check"
         excuse = self.excuse
         if not excuse and self.prototype and not self.prototype.has_room(len(given), ctx.output_count):
             excuse = f"it has more ports than gkcheck knows this operator to have, {ON_TRUST}"

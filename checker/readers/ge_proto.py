@@ -9,6 +9,7 @@ from ..errors import Unreadable
 from ..graph import Model
 from .ge_model import build_model
 from .ge_schema import DTYPE_NUMBERS, FIELDS, from_wire
+from .lines import locate
 from .wire import Buffer, Malformed, Message
 
 OP_START = r'\bop\s*:?\s*\{\s*name\s*:\s*"([^"\n]*)"'
@@ -32,20 +33,8 @@ def read_dump(text: str) -> Model:
     except (text_format.ParseError, ValueError) as error:
         raise Unreadable(f"it is not a valid GE dump: {' '.join(str(error).split())[:300]}") from None
     model = read_air(proto.SerializeToString())
-    locate(model, text, OP_START)
+    locate(model, text, OP_START, lambda node: node.name)
     return model
-
-
-def locate(model: Model, text: str, pattern: str) -> None:
-    """The parser keeps no positions, so each node gets the line at which its name stands, if just one does."""
-    lines: dict[str, int | None] = {}
-    line, position = 1, 0
-    for match in re.finditer(pattern, text):
-        line, position = line + text.count("\n", position, match.start()), match.start()
-        lines[match[1]] = None if match[1] in lines else line
-    for graph in model.graphs():
-        for node in graph.nodes:
-            node.line = lines.get(node.name)
 
 
 def _model_class(dtype_names: set[str]) -> Any:

@@ -16,7 +16,7 @@ from .ge_tensors import PLAIN_FORMATS, Descriptor, checked_dims, count, descript
 from .json_values import as_axes, as_integer, as_list, as_name, as_nodes, as_object, as_string, mistyped
 
 ATTRIBUTE_TYPES: dict[str, tuple[type, ...]] = {
-    **{"bool": (bool, int), "int": (int,), "float": (int, float)},
+    **{"bool": (bool, int), "int": (bool, int), "float": (int, float)},
     **{"string": (str,), "data_type": (str, int)},
 }
 
@@ -44,6 +44,10 @@ def _refuse_look_alikes(document: list[Any]) -> None:
     tensors = [tensor for side in sides for tensor in side if isinstance(tensor, dict)]
     if tensors and not any("shape" in tensor for tensor in tensors):
         raise NoGraph("it seems to be a list of operator definitions, whose tensors have no shapes to check")
+    if tensors and all(isinstance(tensor.get("type"), list) for tensor in tensors):
+        raise NoGraph(
+            "it seems to be a list of operator definitions or test cases, with a choice of types for each port"
+        )
 
 
 def _add_operator(model: Model, op: dict[str, Any], operator: str, name: str, path: str) -> None:
@@ -102,6 +106,8 @@ def _descriptor(tensor: dict[str, Any], path: str) -> tuple[Descriptor, tuple[Ru
     layout = format_named(layout)
     format = format_named(format) if format else layout if layout in PLAIN_FORMATS else ND
     dims = origin or (stored if layout in PLAIN_FORMATS else None)
+    if not tensor.get("origin_format") and layout not in (*PLAIN_FORMATS, "FRACTAL_NZ"):
+        dims = None  # Nothing says which axes were blocked.
     described = Descriptor(dtype_named(dtype), dims, format, stored, layout)
     listed = as_axes(tensor.get("shape_range") or [], f"{path}.shape_range")
     pairs = [_integers(pair, f"{path}.shape_range[{index}]") for index, pair in enumerate(listed)]
@@ -142,7 +148,7 @@ def _value(value: Any, kind: str, path: str) -> Any:
         return tuple(_value(item, inner, f"{path}[{index}]") for index, item in enumerate(as_list(value, path)))
     if kind not in ATTRIBUTE_TYPES:
         mistyped(path.partition(".value")[0] + ".type", f"{', '.join(ATTRIBUTE_TYPES)} or a list of one", kind)
-    if kind == "int":
+    if kind == "int" and not isinstance(value, bool):
         return as_integer(value, path)
     if kind == "float" and value in ("inf", "-inf", "nan"):
         return float(value)

@@ -15,11 +15,11 @@ from collections.abc import Callable
 from typing import Any, ClassVar, NamedTuple
 
 from .. import GE, Attr, Context, Input, Inputs, Op, Outputs, Tensor, Unknown, Unranked, findings, spelled
+from ..context import UNKNOWN_OPERAND
 from ..formats import ND, Port, Ports
 from ..op import OpType
 
 INDEX_DTYPES = ("int32", "int64")
-UNKNOWN_OPERAND = "the rank or the contents of an operand are not known"
 
 
 class Parameter(NamedTuple):

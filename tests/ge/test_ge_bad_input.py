@@ -67,6 +67,7 @@ def test_unreadable(cause):
         ([], "a JSON list"),
         ([1, "two"], "a JSON list"),
         ([{"op": "Add", "input_desc": [{"name": "x", "type": ["fp16"], "format": ["ND"]}]}], "operator definitions"),
+        (single("Add", [tensor([2], ["float16", "int32"])], []), "test cases"),
         ({"graph": [{"id": 1}]}, "`graph` list"),
     ],
 )

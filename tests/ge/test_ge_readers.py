@@ -231,6 +231,12 @@ def test_subgraphs(type, inputs, subgraphs, expected):
         assert outcome(model_report(form), "y:0") == expected
 
 
+def test_a_storage_shape_alone_is_unchecked():
+    ports = [tensor([1, 1, 16, 16], format="FRACTAL_NZ")]
+    report = model_report(single("MatMul", ports * 2, ports))
+    assert (alarms(report), report.coverage.unchecked) == ([], 1)
+
+
 def test_a_viewer_dump():
     def node(name, type, inputs, **attrs):
         held = [
