@@ -14,6 +14,7 @@ DATA = Path(__file__).parents[1] / "rules/data"
 NAMES = {name.lower(): ONNX_DTYPES[code] for name, code in onnx.TensorProto.DataType.items()}
 # onnxruntime registers these with AllowUncheckedAttributes, which its Python package does not expose.
 OPEN = {"LayerNormalization", "SimplifiedLayerNormalization", "EPContext", "Snpe"}
+REFUSED = {(schema.name, schema.since_version) for schema in get_all_operator_schema() if schema.deprecated}
 
 
 def dtype(text):
@@ -46,7 +47,7 @@ def schema_row(schema):
             f"{c.type_param_str}={'|'.join(sorted(set(map(dtype, c.allowed_type_strs))))}"
             for c in schema.type_constraints
         ),
-        "removed" if schema.deprecated else "open" if schema.name in OPEN else "-",
+        "removed" if (schema.name, schema.since_version) in REFUSED else "open" if schema.name in OPEN else "-",
     ]
     return "\t".join(map(str, columns))
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from ..rules import Dim, Tensor
+from ..rules import MINDSPORE, Dim, Tensor
 from ..rules.binding import input_roles
 from ..rules.notation import shape_text, value_text
 from ..rules.schema import find_schema
@@ -27,6 +27,8 @@ def source_line(node: Node) -> str | None:
     """The innermost line of the exporter's stack trace that is not PyTorch's own."""
     if not node.notes:
         return None
+    if node.call.domain == MINDSPORE:  # It records a scope path instead.
+        return node.notes.decode(errors="replace")
     matches = re.findall(STACK_FRAME, node.notes.decode(errors="replace"), re.MULTILINE)
     # Python prints the innermost frame last, and TorchScript first.
     frames = [(a, b) for a, b, _, _ in reversed(matches) if a] or [(c, d) for _, _, c, d in matches]
@@ -83,7 +85,7 @@ def _hop(node: Node, change: str = "") -> Hop:
         for name, plain in TELLING.items()
         if (value := attributes.get(name)) is not None and not (isinstance(value, tuple) and set(value) <= {plain})
     ]
-    return Hop(node.label, node.call.name, " ".join([*shown, change] if change else []))
+    return Hop(node.label, node.call.name, " ".join([*shown, change] if change else shown))
 
 
 def _leaf(frame: Frame, name: str, with_shape: bool) -> Hop:
@@ -136,7 +138,10 @@ def trace_size(frame: Frame, name: str, size: Dim, axis: int | None) -> tuple[Ho
             break
         node, step = frame.producers[name]
         fact, first = frame.facts[name], step.inputs[0] if step.inputs else None
-        assert fact is not None
+        # A node's descriptors may give an operand another shape than its producer did.
+        if fact is None or (axis is not None and not (fact.ranked and axis < fact.rank)):
+            hops.append(_hop(node))
+            break
         moved = step.op.source_axis(axis) if step.op and axis is not None else None
         if moved is not None:
             hops.append(_hop(node, f"from axis {moved}" if moved != axis else ""))

@@ -12,13 +12,14 @@ from ..rules.dims import INT64_MAX, Symbol
 from ..rules.schema import Schema, find_schema, newest_opset
 from ..rules.tensor import MAX_RANK
 from .declarations import Sizes
-from .errors import MAX_NESTING, Unreadable
+from .errors import MAX_NESTING, Unreadable, describe_exception
 from .frames import BLIND, BORROWED, NO_RULE, Entry, Frame, Step
 from .graph import Call, Function, Graph, Model, Node
 
 # Nodes that one propagation may visit inside loops and functions. Nesting multiplies them.
 MAX_INNER_VISITS = 3_000_000
-MAX_INNER_STEPS = 150_000
+MAX_INNER_STEPS = 60_000
+SUBGRAPH_STEPS = 20  # What a node with subgraphs counts for.
 
 
 class NodeContext(Context):
@@ -114,14 +115,18 @@ class Engine:
             inputs = tuple([fact and fact.__copy__() for fact in inputs])
         step, ctx = Step(inputs), NodeContext(self, frame, node, inputs)
         symbols_before = Symbol.count
-        self.inner_steps += frame.parent is not None
+        self.inner_steps += (frame.parent is not None) * (SUBGRAPH_STEPS if call.bodies else 1)
         try:
             outputs = self.infer(call, step, ctx)
         except (Unreadable, MemoryError):
             raise
         except Exception as error:
-            ctx.report(findings.INTERNAL_ERROR, "the rule raised {}", _describe(error))
+            ctx.report(findings.INTERNAL_ERROR, "the rule raised {}", describe_exception(error))
             outputs, step.coverage = [Unranked()] * call.output_count, BLIND
+        if ctx.requirements and any(requirement.condition is False for requirement in ctx.requirements):
+            from .recovery import recover
+
+            ctx.requirements, outputs = recover(ctx.requirements, outputs)
         step.outputs = tuple([self.intern(_within_limits(ctx, fact)) for fact in outputs])
         if ctx.unchecked and step.coverage <= BLIND:
             step.coverage, step.doubt = BLIND, ctx.unchecked
@@ -215,11 +220,3 @@ def _within_limits(ctx: Context, fact: Tensor) -> Tensor:
     if count > INT64_MAX:
         ctx.report(findings.INVALID_SIZE, "the result {} has more elements than 64 bits can count", fact.shape)
     return fact if count <= INT64_MAX and len(fact.shape) <= MAX_RANK else fact.unranked()
-
-
-def _describe(error: Exception) -> str:
-    from os.path import basename
-    from traceback import extract_tb
-
-    place = extract_tb(error.__traceback__)[-1]
-    return f"{type(error).__name__}: {error} ({basename(place.filename)}:{place.lineno})"

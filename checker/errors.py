@@ -18,3 +18,11 @@ class OptionError(ValueError):
 
     unknown_inputs: tuple[str, ...] = ()
     unknown_dims: tuple[str, ...] = ()
+
+
+def describe_exception(error: Exception) -> str:
+    from os.path import basename
+    from traceback import extract_tb
+
+    place = extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__}: {error} ({basename(place.filename)}:{place.lineno})"

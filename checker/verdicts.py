@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 
 from ..rules import ML, ONNX, Rule, Tensor, all_of, equal, findings
 from ..rules.conditions import Truth
-from ..rules.findings import Requirement
+from ..rules.context import UNKNOWN_OPERAND
+from ..rules.findings import AT_LOAD, SIGNATURE, Requirement
 from ..rules.notation import shape_text
 from ..rules.schema import newest_opset
 from ..rules.tensor import Optional
@@ -17,15 +18,6 @@ from .graph import Call, Declared, Node
 from .report import Finding
 from .survey import Place, Stated, Survey, is_by_size
 
-# A runtime refuses these when it loads the model, whichever branches are taken. A later opset may allow them.
-SIGNATURE = (
-    *(findings.ARITY, findings.ATTRIBUTE_MISSING, findings.ATTRIBUTE_TYPE, findings.ATTRIBUTE_UNKNOWN),
-    findings.DTYPE_UNSUPPORTED,
-)
-AT_LOAD = (
-    *SIGNATURE,
-    *(findings.DTYPE_MISMATCH, findings.UNDEFINED_OPERATOR, findings.RECURSIVE_FUNCTION, findings.INTERNAL_ERROR),
-)
 
 
 def is_for_solver(stated: Stated) -> bool:
@@ -87,23 +79,24 @@ def _is_entered_by_data(place: Place) -> bool:
 def gaps(survey: Survey, describe: Describer) -> Iterator[Finding]:
     """A note for each reason why nodes went unchecked. An unknown operand is a reason only if nothing explains it."""
     reasons: dict[tuple[Rule, str], dict[str, Place]] = {}
-    is_explained = survey.refuted or any(place.step.coverage == NO_RULE for place in survey.gaps)
+    is_explained = survey.refuted or any(frame.graph.unresolved for frame in survey.frames) or any(place.step.coverage == NO_RULE for place in survey.gaps)
     for place in survey.gaps:
         call, step = place.node.call, place.step
         if step.coverage == NO_RULE:
             reason = findings.UNCHECKED_OPERATOR, f"{call.name} ({call.domain}) has no rule"
-        elif step.doubt:
-            reason = findings.UNKNOWN_OPERAND, step.doubt
+        elif step.doubt not in ("", UNKNOWN_OPERAND):
+            reason = findings.UNCHECKED_OPERATOR, step.doubt
         elif step.coverage == BLIND and not is_explained:
-            reason = findings.UNKNOWN_OPERAND, "the node was not checked in full: an operand's rank or value is unknown"
+            reason = findings.UNKNOWN_OPERAND, UNKNOWN_OPERAND
         else:
             continue
         reasons.setdefault(reason, {}).setdefault(place.node.label, place)
     for (rule, message), places in reasons.items():
         first, *others = places
-        hint = _suggestion(places[first].node.call) if rule is findings.UNCHECKED_OPERATOR else ""
-        finding = describe.brief(places[first], rule, message, hint)._replace(similar=tuple(others))
-        yield finding._replace(hint="") if places[first].step.doubt else finding
+        place = places[first]
+        hint = _suggestion(place.node.call) if place.step.coverage == NO_RULE else ""
+        finding = describe.brief(place, rule, message, hint)._replace(similar=tuple(others))
+        yield finding._replace(hint="") if message == place.step.doubt != UNKNOWN_OPERAND else finding
 
 
 def _suggestion(call: Call) -> str:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 Blamed: TypeAlias = "Tensor | Axis | tuple[Tensor | Axis | Dim, ...]"
 
+UNKNOWN_OPERAND = "the node was not checked in full: an operand's rank or value is unknown"
+
 
 class Refused(Exception):
     """The rule found a fault that leaves nothing to infer."""
@@ -189,7 +191,7 @@ class Context:
                     fits = any_of(equal(a, b), equal(a, 1), equal(b, 1))
                     arguments = first.shape, second.shape, a, b
                     holds = self.require(fits, findings.BROADCAST, template, *arguments, at=axes, matched=(a, b))
-                    result[back] = _broadcast_size(a, b) if holds else unknown()
+                    result[back] = broadcast_size(a, b) if holds else unknown()
         return tuple(result)
 
     def broadcast_to(self, tensor: Tensor | None, shape: Shape) -> None:
@@ -220,7 +222,7 @@ class Context:
         raise Unknown
 
 
-def _broadcast_size(a: Dim, b: Dim) -> Dim:
+def broadcast_size(a: Dim, b: Dim) -> Dim:
     """The size that results, given that `a` and `b` broadcast."""
     never_one = [dim for dim in (a, b) if equal(dim, 1) is False]
     if never_one:

@@ -110,3 +110,8 @@ INVALID_OPTION = Rule("invalid-option", "error")
 UNUSED_OPTION = Rule("unused-option", "note")
 UNREADABLE = Rule("unreadable", "error")
 INTERNAL_ERROR = Rule("internal-error", "error", "this is a fault in gkcheck or in a plug-in, not in the model")
+
+# Faults that a later opset may make legal.
+SIGNATURE = (ARITY, ATTRIBUTE_MISSING, ATTRIBUTE_TYPE, ATTRIBUTE_UNKNOWN, DTYPE_UNSUPPORTED)
+# Faults that no size bears on: a runtime refuses them as it loads the model, whichever branches are taken.
+AT_LOAD = (*SIGNATURE, DTYPE_MISMATCH, UNDEFINED_OPERATOR, RECURSIVE_FUNCTION, INTERNAL_ERROR)

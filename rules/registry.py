@@ -9,6 +9,7 @@ from importlib import import_module
 from .op import GE, MICROSOFT, MINDSPORE, ML, ONNX, SPELLINGS, Spelling
 
 PACKAGES = {ONNX: ("ops", "contrib"), ML: ("ops",), MICROSOFT: ("contrib",), GE: ("ge",), MINDSPORE: ("kernel",)}
+PACKAGES |= dict.fromkeys(("ai.onnx.preview", "ai.onnx.preview.training"), ("ops",))
 
 
 @cache

@@ -39,6 +39,9 @@ class Schema:
 
     def verify_call(self, ctx: Context, attributes: Mapping[str, Any]) -> None:
         """Check arity and attributes. Ends the rule on a fault that leaves the node without a meaning."""
+        if self.is_removed:
+            template, hint = "the operator is deprecated from opset {} on", "export again, at one opset throughout"
+            ctx.fail(findings.UNDEFINED_OPERATOR, template, self.since, hint=hint)
         for what, count, least, most in (
             ("input", len(ctx.inputs), self.min_inputs, self.max_inputs),
             ("output", ctx.output_count, self.min_outputs, self.max_outputs),

@@ -57,7 +57,7 @@ class Contract:
         return finding is not None
 
     def pair(self, symbol: Symbol, good: int, bad: int) -> tuple[Point, Point]:
-        """Two points that differ in this symbol, and in those that equations tie to it."""
+        """Two points that differ in this symbol, and in those that have to follow it."""
         works = self.base | {symbol: good}
         if not self.joint:
             return works, works | {symbol: bad}
@@ -66,13 +66,15 @@ class Contract:
                 works = self.base | found | {symbol: good}
                 break
         links = [condition for condition in self.conditions if isolate(condition)]
-        return works, works | (self.search.attempt([*links, equal(symbol.dim, bad)], works) or {}) | {symbol: bad}
+        for kept in ([condition for condition in self.conditions if condition.symbols != {symbol}], links):
+            if found := self.search.attempt([*kept, equal(symbol.dim, bad)], works):
+                return works, works | found
+        return works, works | {symbol: bad}
 
     # Warnings
 
     def warn_of_fixed_dims(self) -> None:
         dependent, free = eliminate(self.search, self.conditions)
-        blamed: set[str | None] = set()
         for symbol in self.symbols:
             own = self.own(symbol)
             line = self.search.line([need.exact for need in own], symbol)
@@ -101,10 +103,11 @@ class Contract:
                 rule = findings.SHRUNK_AXIS
                 message += f": beyond that, {' and '.join(map(_short, pins[0].matched))} differ"
             if self.add(rule, message, pins or own, *self.pair(symbol, good, bad)):
-                # One Reshape of `batch * sequence` fixes both, and is one mistake.
-                if not own and self.findings[-1].node in blamed:
-                    self.findings.pop()
-                blamed.add(self.findings[-1].node)
+                # One traced Reshape fixes `batch` and `sequence` alike, and is one mistake.
+                *earlier, new = self.findings
+                if earlier and (earlier[-1].node, earlier[-1].rule) == (new.node, new.rule):
+                    both = f"{earlier[-1].message}; of `{symbol.name}`, {only(sizes)}"
+                    self.findings[-2:] = [earlier[-1]._replace(message=both)]
 
     def few_sizes(self, symbol: Symbol, free: list[Condition]) -> list[int]:
         """Every size that the symbol can take with the others free, if that is proved to be a handful."""
@@ -122,26 +125,31 @@ class Contract:
         return []
 
     def warn_of_ties(self) -> None:
-        inputs = self.examples.sizes.inputs
         for need in self.joint:
-            usual = self.usual[need.exact]
-            if not need.is_equation or isinstance(usual, bool):
-                continue
-            bound = [s for s in symbols_of([usual]) if _is_narrow(self.search.line([usual], s, self.base), s)]
-            for a, b in combinations(symbols_of([usual]), 2):
-                holders = [name for name, fact in inputs.items() if fact.ranked and {a.dim, b.dim} <= set(fact.shape)]
-                if holders and (a in bound or b in bound) and (points := self.violating(need)):
-                    message = (
-                        f"`{a.name}` and `{b.name}` of input `{holders[0]}` are tied: the model needs {_text(usual)}"
-                    )
-                    if self.add(findings.TIED_DIMS, message, [need], *points):
-                        return
-            if need.joins_two_paths and usual is need.exact and (points := self.violating(need)):
-                a_size, b_size = need.matched
-                if self.search.refutes([equal(a_size, b_size), at_most(2, a_size)]):
-                    message = f"{_short(a_size)} and {_short(b_size)} have to match, and do only where one is 1"
-                    if self.add(findings.SHRUNK_AXIS, message, [need], *points):
-                        return
+            verdict = self.tie(need) if need.is_equation else None
+            if verdict and (points := self.violating(need)) and self.add(*verdict, [need], *points):
+                return
+
+    def tie(self, need: Need) -> tuple[Rule, str] | None:
+        """What is wrong with an equation between several dims, if it is more than a contract between two inputs."""
+        usual = self.usual[need.exact]
+        if isinstance(usual, bool):
+            return None
+        symbols, inputs = symbols_of([usual]), self.examples.sizes.inputs
+        narrow = [s for s in symbols if _is_narrow(self.search.line([usual], s, self.base), s)]
+        for a, b in combinations(symbols, 2) if narrow else ():
+            holder = next((name for name, x in inputs.items() if x.ranked and {a.dim, b.dim} <= set(x.shape)), None)
+            if holder and (a in narrow or b in narrow):
+                tied = f"`{a.name}` and `{b.name}` of input `{holder}` are tied"
+                return findings.TIED_DIMS, f"{tied}: the model needs {_text(usual)}"
+        if all(s in narrow and s.hi == inf and self.search.refutes([usual, at_most(NO_LIMIT, s.dim)]) for s in symbols):
+            names = listed([f"`{symbol.name}`" for symbol in symbols])
+            return findings.FIXED_DIM, f"{names} are declared dynamic, but the model needs {_text(usual)}"
+        if need.joins_two_paths and usual is need.exact:
+            first, second = need.matched
+            if self.search.refutes([equal(first, second), at_most(2, first)]):
+                return findings.SHRUNK_AXIS, f"{_short(first)} and {_short(second)} match only where one of them is 1"
+        return None
 
     def violating(self, need: Need) -> tuple[Point, Point] | None:
         """A point at which the need fails, and one next to it at which all is well."""
@@ -193,7 +201,7 @@ class Contract:
             tail = line.stretches[-1]
             period = len(tail.pattern)
             # The symbols must not make up for each other, as they do in `height * width >= 64`.
-            elsewhere = self.search.line(self.conditions, symbol, {s: 4 * size for s, size in self.base.items()})
+            elsewhere = self.search.line(self.conditions, symbol, {s: 1024 * size for s, size in self.base.items()})
             if not tail.has(tail.lo * period + period) or list(islice(elsewhere.upward(), 4)) != list(
                 islice(line.upward(), 4)
             ):

@@ -30,6 +30,7 @@ class Judge:
         self.search = Search(Effort(MODEL_EFFORT + PROMISE_EFFORT * bool(steps)), steps)
         refuted = [stated for stated in survey.refuted if not is_for_solver(stated)]
         broken = {stated.place.node for stated in refuted if stated.requirement.rule.severity == "error"}
+        self.is_sound = is_sound
         self.examples = Examples(engine, describe, broken, is_sound)
         self.needs = gather([*survey.undecided, *filter(is_for_solver, survey.refuted)])
         self.base: Point = {symbol: self.search.default(symbol, {}) for symbol in self.sizes.axes}
@@ -58,7 +59,7 @@ class Judge:
             self.findings += contract.findings
             self.accepts += contract.accepts
             self.open += group if contract.is_open and all(f.severity == "note" for f in contract.findings) else ()
-        if self.open:
+        if self.open and self.is_sound and not any(finding.severity == "error" for finding in self.findings):
             names = listed([f"`{symbol.name}`" for symbol in symbols_of(need.exact for need in self.open)])
             message = f"could not work out all the sizes of {names} that work"
             self.findings.append(self.describe.brief(self.open[0].stated[0].place, findings.UNDECIDED_SIZES, message))

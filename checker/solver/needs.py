@@ -59,7 +59,7 @@ class Need(NamedTuple):
         """Whether it matches two axes that scale with the input, as opposed to an axis and a constant."""
         sizes = [dim for dim in self.matched if not isinstance(dim, int)]
         is_axis = all(axis is not None for _, axis in self.stated[0].requirement.blamed)
-        return is_axis and len(sizes) == 2 and any(dim.depth > 1 for dim in sizes)
+        return is_axis and len(sizes) == 2 and any(dim.depth > 1 for dim in sizes) and all(d.symbols <= self.exact.symbols for d in sizes)
 
 
 def _is_capped(dim: Dim) -> bool:

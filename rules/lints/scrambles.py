@@ -49,7 +49,7 @@ def _is_split_and_merge(old: Shape, new: Shape) -> bool:
 
 def _scramble(old: Shape, new: Shape, is_evident: bool, site: Site) -> None:
     upstream, downstream = list(_upstream(site)), list(_downstream(site))
-    if _is_undone(site, upstream, downstream) or _is_skew(site):
+    if _is_undone(site, upstream, downstream) or (len(old) == len(new) == 2 and _is_skew(site, upstream)):
         return
     # Heads are split on the way into a batched product, and merged on the way out.
     neighbours = upstream if len(old) > len(new) else downstream
@@ -84,11 +84,10 @@ def _is_undone(site: Site, upstream: list[Site], downstream: list[Site]) -> bool
     return any((repr(other.inputs[0]), repr(other.outputs[0])) == shapes for other in twins)
 
 
-def _is_skew(site: Site) -> bool:
-    """Pad, reshape, slice: the trick by which relative attention shifts each row."""
-    producer = site.producer(0)
-    is_padded = producer is not None and producer.name.startswith(("Pad", "Concat"))
-    return is_padded and any("Slice" in consumer.name for consumer in site.consumers())
+def _is_skew(site: Site, upstream: list[Site]) -> bool:
+    """Reshape, slice, and maybe reshape back: the trick by which relative attention shifts each row."""
+    is_second = len(upstream) > 1 and "Slice" in upstream[0].name and upstream[1].name == site.name
+    return is_second or any("Slice" in consumer.name for consumer in site.consumers())
 
 
 def _advice(before: Shape, after: Shape) -> str:

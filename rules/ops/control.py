@@ -146,6 +146,11 @@ class Loop(Op):
     ) -> tuple[Truth, list[Tensor], list[Tensor]]:
         """One iteration: whether the loop goes on, the carried values and the scanned ones."""
         counters = [Tensor.scalar(index), Tensor.scalar(1, "bool")]
+        # A value that enters as an optional stays one inside the body, even once the body has filled it.
+        state = [
+            Optional(fact, True) if isinstance(first, Optional) and not isinstance(fact, Optional) else fact
+            for first, fact in zip(self.initial, state)
+        ]
         outputs = ctx.run(self.body, [*counters, *state], when, quietly)
         require_outputs(ctx, "body", outputs, ctx.output_count + 1)
         for position, (before, after) in enumerate(zip(state, outputs[1:])):

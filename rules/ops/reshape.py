@@ -172,7 +172,8 @@ def _undisputed(data: Shape, sizes: list[Dim | None]) -> list[Dim]:
             if data[position] != sizes[position]:
                 break
             shape[position] = data[position]
-    return shape
+    # If they agree on every size of the target, an axis is missing from it, and any size may have to absorb that.
+    return [unknown() for _ in sizes] if shape == sizes else shape
 
 
 @spelled(ONNX, "Flatten")
