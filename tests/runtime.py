@@ -49,7 +49,7 @@ def run(model, feeds):
         return str(error)
 
 
-def build(nodes, operands, outputs, opset, symbolic):
+def build(nodes, operands, outputs, opset, symbolic, ml_opset=5):
     """A model over named operands. If it is `symbolic`, each non-empty axis of a fed one has a name of its own."""
     inputs = [
         helper.make_tensor_value_info(
@@ -62,17 +62,17 @@ def build(nodes, operands, outputs, opset, symbolic):
     ]
     stored = [numpy_helper.from_array(np.asarray(o), name) for name, o in operands.items() if not isinstance(o, Fed)]
     graph = helper.make_graph(nodes, "g", inputs, list(map(helper.make_empty_tensor_value_info, outputs)), stored)
-    opsets = [helper.make_opsetid(*pair) for pair in (("", opset), ("com.microsoft", 1), ("ai.onnx.ml", 5))]
+    opsets = [helper.make_opsetid(*pair) for pair in (("", opset), ("com.microsoft", 1), ("ai.onnx.ml", ml_opset))]
     return helper.make_model(graph, opset_imports=opsets, ir_version=10)
 
 
-def assert_graph_agrees(nodes, operands, outputs, opset=21, exact=True, may_miss=()):
+def assert_graph_agrees(nodes, operands, outputs, opset=21, exact=True, may_miss=(), ml_opset=5):
     """If the runtime runs it, there is no error and each shape and dtype is its own. If it refuses, so do we.
 
     `exact=False` allows unknown sizes. `may_miss` lists phrases of refusals that are not about shapes.
     """
     feeds = {name: operand.array for name, operand in operands.items() if isinstance(operand, Fed)}
-    static, symbolic = (build(nodes, operands, outputs, opset, flag) for flag in (False, True))
+    static, symbolic = (build(nodes, operands, outputs, opset, flag, ml_opset) for flag in (False, True))
     ran, report = run(static, feeds), check(static, shapes=True)
     assert "internal-error" not in [finding.rule for finding in report.findings], report.findings
     if isinstance(ran, str):
@@ -111,13 +111,15 @@ def evaluate(dim, sizes):
         return None
 
 
-def assert_agrees(op, *operands, outputs=1, opset=21, domain="", exact=True, may_miss=(), **attributes):
+def assert_agrees(op, *operands, outputs=1, opset=21, domain="", exact=True, may_miss=(), ml_opset=5, **attributes):
     """`assert_graph_agrees` for one node. An operand or attribute that is None is left out."""
     names = [f"x{position}" if operand is not None else "" for position, operand in enumerate(operands)]
+    while names and not names[-1]:
+        names.pop()
     results = [f"y{position}" for position in range(outputs)]
     node = helper.make_node(op, names, results, domain=domain)
     for name, value in attributes.items():
         if value is not None:
             node.attribute.append(helper.make_attribute(name, value, attr_type=7 if value in ([], ()) else None))
     named = {name: operand for name, operand in zip(names, operands) if name}
-    assert_graph_agrees([node], named, results, opset, exact, may_miss)
+    assert_graph_agrees([node], named, results, opset, exact, may_miss, ml_opset)

@@ -70,6 +70,10 @@ class ConstantOfShape(Op):
 
     def infer(self, ctx: Context) -> Tensor:
         try:
+            if self.shape.rank > 1:
+                template = "the shape must have rank 1, but has rank {}"
+                ctx.report(findings.SPEC_VIOLATION, template, self.shape.rank, at=self.shape)
+                self.shape = self.shape.viewed([self.shape.size])
             return filled(requested_shape(ctx, self.shape), self.value.item(), self.value.dtype)
         except Unknown:
             return Unranked(self.value.dtype)

@@ -27,10 +27,12 @@ class Cumulative(Op):
         ctx.require_one_of("exclusive", self.exclusive, (0, 1))
         ctx.require_one_of("reverse", self.reverse, (0, 1))
         ctx.require_rank(self.x, at_least=1)
-        ctx.require_rank(self.axis_input, 0, 1)
-        ctx.require_single(self.axis_input)
 
     def infer(self, ctx: Context) -> Tensor:
+        if self.x.ranked and 0 in self.x.shape:  # onnxruntime does not look at the axis then.
+            return self.x
+        ctx.require_rank(self.axis_input, 0, 1)
+        ctx.require_single(self.axis_input)
         x, named = self.x, self.axis_input.item() if self.axis_input else self.axis
         if not (x.ranked and isinstance(named, int)):
             return x.alike()

@@ -23,8 +23,10 @@ class Einsum(Op):
         first_axes: dict[str, Axis] = {}
         sizes: dict[str, Dim] = {}
         elided = self.elided_count(ctx, terms)
+        if elided and ELLIPSIS not in result:
+            ctx.fail(findings.ATTRIBUTE_VALUE, "the result of `{}` lacks the inputs' ellipsis", self.equation)
         for term, operand in zip(terms, self.operands):
-            labels = _spelled_out(term, operand.rank - len(term) + 1 if operand.ranked else elided)
+            labels = _spelled_out(term, elided)
             operand = operand.ranked_as(len(labels))
             for position, label in enumerate(labels):
                 axis = operand.at(position)
@@ -58,8 +60,8 @@ class Einsum(Op):
         return terms, result
 
     def elided_count(self, ctx: Context, terms: list[str]) -> int:
-        """Check each rank against its term. Returns the most axes that an ellipsis stands for."""
-        elided = 0
+        """Check each rank against its term. Returns how many axes the ellipsis stands for."""
+        counts = set()
         for term, operand in zip(terms, self.operands):
             if ELLIPSIS in term or operand.ranked:
                 spare = operand.rank - len(term.replace(ELLIPSIS, ""))
@@ -67,14 +69,17 @@ class Einsum(Op):
                     template = "the term `{}` names {} axes, but its operand has shape {}"
                     shown = term.replace(ELLIPSIS, "..."), operand.rank - spare, operand.shape
                     ctx.fail(findings.RANK_MISMATCH, template, *shown, at=operand)
-                elided = max(elided, spare)
-        return elided
+                counts |= {spare} if ELLIPSIS in term else set()
+        if len(counts) > 1:
+            template = "the ellipsis stands for {} axes in one operand, but for {} in another"
+            ctx.fail(findings.RANK_MISMATCH, template, min(counts), max(counts), at=self.operands)
+        return max(counts, default=0)
 
 
 def _spelled_out(term: str, elided: int) -> list[str]:
-    """One label for each axis. Those of an ellipsis are counted from its end, so that they align as in numpy."""
+    """One label for each axis."""
     before, ellipsis, after = term.partition(ELLIPSIS)
-    return [*before, *(f"...[{back}]" for back in range(-elided, 0) if ellipsis), *after]
+    return [*before, *(f"...[{index}]" for index in range(elided) if ellipsis), *after]
 
 
 def _merged(ctx: Context, label: str, size: Dim, first: Axis, axis: Axis) -> Dim:

@@ -293,6 +293,10 @@ class Dropout(Op):
     def verify(self, ctx: Context) -> None:
         ctx.require_rank(self.ratio, 0)
         ctx.require_rank(self.training_mode, 0)
+        if self.ratio and self.training_mode and self.training_mode.item() == 1:
+            ratio, template = self.ratio.item(), "the ratio is {}, but must be at least 0 and less than 1"
+            fits = not isinstance(ratio, float) or 0 <= ratio < 1
+            ctx.require(fits, findings.OPERAND_VALUE, template, ratio, at=self.ratio)
 
     def infer(self, ctx: Context) -> tuple[Tensor, Tensor]:
         return self.x.alike(), self.x.with_dtype(None)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .. import ONNX, Context, Op, Tensor, Unknown, at_most, findings, spelled
+from .. import ONNX, Context, Op, Tensor, Unknown, all_of, at_most, divides, equal, findings, product, spelled
 from ..contents import pick, small
 from ..context import Refused
 from ..formats import Ports
@@ -68,7 +68,7 @@ class GatherElements(Op):
 def _indexed_axes(ctx: Context, data: Tensor, indices: Tensor, batch_dims: int = 0) -> int:
     """How many axes of the data each index tuple addresses."""
     ctx.require_rank(data, at_least=batch_dims + 1)
-    ctx.require_rank(indices, at_least=batch_dims + 1)
+    ctx.require_rank(indices, at_least=max(batch_dims, 1))
     depth, free = indices.shape[-1], data.rank - batch_dims
     template = "each index has {} entries, but the data has {} axes to index"
     if not ctx.require(at_most(depth, free), findings.RANK_MISMATCH, template, depth, free, at=(indices.at(-1), data)):
@@ -94,8 +94,17 @@ class GatherND(Op):
         data, indices, batch = self.data, self.indices, self.batch_dims
         ctx.require_at_least("batch_dims", batch, 0)
         depth = _indexed_axes(ctx, data, indices, batch)
-        for axis in range(batch):
-            ctx.require_equal(findings.DIM_MISMATCH, data.at(axis), indices.at(axis))
+        own, given = data.shape[:batch], indices.shape[:batch]
+        if own != given:
+            # onnxruntime only deals the index tuples out evenly among the data's batches.
+            template, blamed = (
+                "the data's batch axes are {}, but those of the indices are {}",
+                (data.at(0), indices.at(0)),
+            )
+            fits = divides(product(own), product(indices.shape[:-1]))
+            if ctx.require(fits, findings.DIM_MISMATCH, template, own, given, at=blamed):
+                same = all_of(*map(equal, own, given))
+                ctx.require(same is not False, findings.SPEC_VIOLATION, template, own, given, at=blamed)
         return Tensor(data.dtype, (*indices.shape[:-1], *data.shape[batch + depth :]))
 
 

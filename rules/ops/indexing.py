@@ -16,6 +16,7 @@ class OneHot(Op):
     axis: int = -1
 
     def verify(self, ctx: Context) -> None:
+        ctx.require_rank(self.indices, at_least=1)
         ctx.require_rank(self.depth, 0, 1)
         ctx.require_single(self.depth)
         ctx.require_shape(self.values, 2)

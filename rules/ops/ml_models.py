@@ -65,8 +65,12 @@ class LinearClassifier(Predictor):
             return self.classified(dtype, labels or unknown())
         sums = len(self.intercepts)
         self.require_features(ctx, len(self.coefficients) // sums, tolerates_fewer=True)
-        template = "there are {} classes, but only {} labels"
-        ctx.require(sums == 1 or sums <= labels, findings.ATTRIBUTE_VALUE, template, sums, labels)
+        template = "{} coefficients cannot be shared among {} intercepts"
+        ctx.require(
+            len(self.coefficients) % sums == 0, findings.ATTRIBUTE_VALUE, template, len(self.coefficients), sums
+        )
+        fits = labels in (0, 2) if sums == 1 else sums <= labels or not labels
+        ctx.require(fits, findings.ATTRIBUTE_VALUE, "there are {} classes, but {} labels", max(sums, 2), labels)
         return self.classified(dtype, 2 if (sums, labels) == (1, 2) else sums)
 
 

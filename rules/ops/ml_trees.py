@@ -38,6 +38,11 @@ class Forest(Predictor):
         tested = (feature for feature, mode in zip(self.nodes_featureids, self.nodes_modes) if mode != "LEAF")
         _require_feature(ctx, self.x, max(tested, default=-1))
 
+    def require_votes(self, ctx: Context, kind: str) -> None:
+        require_lengths(ctx, self, f"{kind}_ids", f"{kind}_nodeids", f"{kind}_treeids")
+        if getattr(self, f"{kind}_weights"):  # They may be stored as a tensor instead.
+            require_lengths(ctx, self, f"{kind}_ids", f"{kind}_weights")
+
 
 @spelled(ML, "TreeEnsembleClassifier")
 class ForestClassifier(Forest):
@@ -46,12 +51,13 @@ class ForestClassifier(Forest):
     class_ids: tuple[int, ...] = ()
     class_nodeids: tuple[int, ...] = ()
     class_treeids: tuple[int, ...] = ()
+    class_weights: tuple[float, ...] = ()
     classlabels_int64s: tuple[int, ...] = ()
     classlabels_strings: tuple[str, ...] = ()
 
     def infer(self, ctx: Context) -> tuple[Tensor, Tensor]:
         dtype, classes = listed(ctx, self, "classlabels_int64s", "classlabels_strings")
-        require_lengths(ctx, self, "class_ids", "class_nodeids", "class_treeids")
+        self.require_votes(ctx, "class")
         _require_ids(ctx, self, "class_ids", classes, "classes")
         return self.classified(dtype, classes)
 
@@ -64,9 +70,10 @@ class ForestRegressor(Forest):
     target_ids: tuple[int, ...] = ()
     target_nodeids: tuple[int, ...] = ()
     target_treeids: tuple[int, ...] = ()
+    target_weights: tuple[float, ...] = ()
 
     def infer(self, ctx: Context) -> Tensor:
-        require_lengths(ctx, self, "target_ids", "target_nodeids", "target_treeids")
+        self.require_votes(ctx, "target")
         return Tensor("float32", (self.rows, _targets(ctx, self, "target_ids", self.n_targets)))
 
 
@@ -78,7 +85,13 @@ def _targets(ctx: Context, op: Op, ids: str, count: int | None) -> Dim:
     return count
 
 
-@spelled(ML, "TreeEnsemble", **{name: Attr(name) for name in ("nodes_splits", "nodes_modes", "leaf_weights")})
+@spelled(
+    ML,
+    "TreeEnsemble",
+    nodes_splits=Attr("nodes_splits"),
+    nodes_modes=Attr("nodes_modes"),
+    leaf_weights=Attr("leaf_weights"),
+)
 class TreeEnsemble(Op):
     """The targets, by the votes of decision trees whose branches and leaves are listed apart."""
 

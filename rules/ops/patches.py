@@ -26,7 +26,7 @@ class DeformConv(Conv):
         return result
 
 
-@spelled(ONNX, "MaxUnpool")
+@spelled(ONNX, "MaxUnpool", has_onnx_padding=True)
 class MaxUnpool(Windowed):
     """Put each element back where MaxPool found it."""
 
@@ -42,12 +42,15 @@ class MaxUnpool(Windowed):
         for index, axis in enumerate(self.spatial_axes()):
             extent, stride, before, after = self.window(index, self.kernel_shape[index])
             size = (axis.size - 1) * stride + extent - before - after
-            sizes.append(ctx.size(size, f"axis {axis.position} without its padding", at=axis))
+            sizes.append(self.unpadded(ctx, axis, size))
         least = self.result(self.x.shape[1], sizes)
         if self.output_shape is None:
             return least
         ctx.require_shape(self.output_shape, self.x.rank)
         result = least.with_shape(requested_shape(ctx, self.output_shape).shape)
+        for position, size in enumerate(result.shape[:2]):
+            template = "axis {2} is {0}, but the output shape has {1}"
+            ctx.require_equal(findings.DIM_MISMATCH, self.x.at(position), size, template, position)
         template, shown = "the output shape {} is too small for {}", (result.shape, least.shape)
         ctx.require(at_most(least.size, result.size), findings.DIM_MISMATCH, template, *shown, at=self.output_shape)
         return result

@@ -11,12 +11,10 @@ from .. import (
     Tensor,
     Truth,
     Unknown,
-    any_of,
     equal,
     findings,
     implies,
     less,
-    negate,
     scalars,
     spelled,
     unknown,
@@ -95,7 +93,8 @@ class Resize(Op):
     def require_region(self, ctx: Context, count: int) -> None:
         if self.roi is None or self.roi.ranked:
             entries, template = self.roi.size if self.roi else 0, "cropping {} axes needs a `roi` of {}, but it has {}"
-            ctx.require(equal(entries, 2 * count), findings.DIM_MISMATCH, template, count, 2 * count, entries)
+            rule = findings.SPEC_VIOLATION if entries == 0 else findings.DIM_MISMATCH
+            ctx.require(equal(entries, 2 * count), rule, template, count, 2 * count, entries)
 
     def scaled(self, ctx: Context, scales: Tensor, axis: int, scale: Value) -> Dim:
         if isinstance(scale, float) and not (scale >= 1 if self.only_grows else scale > 0):
@@ -108,14 +107,13 @@ class Resize(Op):
     def requested(self, ctx: Context, target: Tensor, axes: tuple[int, ...], entries: tuple[Value, ...]) -> list[Dim]:
         olds = [self.x.shape[axis] for axis in axes]
         news = [ctx.size(size, "a requested size", at=target) for size in Tensor.vector(entries).dims()]
-        if self.keep_aspect_ratio_policy != "stretch":
-            return self.proportional(olds, news)
         for axis, old, new in zip(axes, olds, news):
             was_empty, is_empty = equal(old, 0), equal(new, 0)
             template, blamed = "cannot resize axis {} from {} to {}", (self.x.at(axis), target)
-            for fits in (implies(was_empty, is_empty), any_of(was_empty, negate(is_empty))):
-                ctx.require(fits, findings.INVALID_SIZE, template, axis, old, new, at=blamed)
-        return news
+            ctx.require(implies(was_empty, is_empty), findings.INVALID_SIZE, template, axis, old, new, at=blamed)
+            if self.keep_aspect_ratio_policy != "not_smaller":
+                ctx.require(implies(is_empty, was_empty), findings.INVALID_SIZE, template, axis, old, new, at=blamed)
+        return news if self.keep_aspect_ratio_policy == "stretch" else self.proportional(olds, news)
 
     def proportional(self, olds: list[Dim], news: list[Dim]) -> list[Dim]:
         """One scale for all axes, in float32, with the sizes rounded to the nearest."""

@@ -21,10 +21,10 @@ class ImageScaler(Op):
     bias: tuple[float, ...] = ()
 
     def infer(self, ctx: Context) -> Tensor:
-        ctx.require_rank(self.x, 4)
-        x = self.x.ranked_as(4)
+        ctx.require_rank(self.x, at_least=4)
+        x = self.x
         if self.bias:
             ctx.require_equal(
                 findings.CHANNEL_MISMATCH, x.at(1), len(self.bias), "there are {} channels, but {} biases"
             )
-        return x.alike()
+        return x.with_shape(x.shape[:4])

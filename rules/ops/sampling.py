@@ -23,8 +23,9 @@ class GridSample(Op):
         ctx.require_one_of("mode", self.mode, self.modes.split())
         ctx.require_one_of("padding_mode", self.padding_mode, ("zeros", "border", "reflection"))
         ctx.require_rank(self.x, at_least=3)
-        if self.is_planar:
-            ctx.require_rank(self.x, 4)
+        if self.is_planar and self.x.ranked and self.x.rank != 4:
+            template = "before opset 20 the input must have rank 4, but has rank {}"
+            ctx.report(findings.SPEC_VIOLATION, template, self.x.rank, at=self.x)
         ctx.require_rank(self.grid, at_least=3)
 
     def infer(self, ctx: Context) -> Tensor:

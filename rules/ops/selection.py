@@ -74,6 +74,7 @@ class Compress(Op):
 
     def infer(self, ctx: Context) -> Tensor:
         x, condition = self.x, self.condition
+        ctx.require_rank(x, at_least=1)
         if condition.ranked and condition.rank != 1:
             template = "the condition must have rank 1, but has rank {}"
             ctx.report(findings.SPEC_VIOLATION, template, condition.rank, at=condition)

@@ -12,6 +12,7 @@ from .. import (
     all_of,
     at_most,
     ceil_div,
+    equal,
     findings,
     less,
     maximum,
@@ -70,7 +71,10 @@ class SequenceLength(Op):
 def _place(ctx: Context, sequence: Sequence, position: Tensor | None, past_end: int = 0) -> int | None:
     """The position in the listed items, if both are known. By default it is the last one that is allowed."""
     length, end = sequence.length, sequence.length + past_end
-    ctx.require_single(position)
+    if position and position.ranked and equal(position.size, 1) is False:
+        ctx.report(
+            findings.SPEC_VIOLATION, "the position must be one number, but has shape {}", position.shape, at=position
+        )
     index = position.item() if position else end - 1
     if not is_dim(index):
         return None
@@ -147,8 +151,10 @@ class SplitToSequence(Op):
         axis = ctx.axis(x, self.axis)
         if sizes is None or sizes.rank == 0:
             return self.chunks(ctx, axis, sizes.dim(1) if sizes else 1)
-        if not small(sizes.shape) or sizes.size == 0:
-            return Sequence(x.resized(axis, unknown()), sizes.size or unknown())
+        if sizes.size == 0:
+            ctx.fail(findings.OPERAND_VALUE, "the list of sizes is empty", at=sizes)
+        if not small(sizes.shape):
+            return Sequence(x.resized(axis, unknown()), sizes.size)
         return Sequence.of(ctx.emit_all(Split, x=x, sizes=sizes, axis=axis, count=sizes.size))
 
     def chunks(self, ctx: Context, axis: int, chunk: Dim) -> Sequence:
@@ -156,7 +162,10 @@ class SplitToSequence(Op):
         if not ctx.require(less(0, chunk), findings.OPERAND_VALUE, "the chunk size is {}, but must be positive", chunk):
             chunk = unknown(1)
         count, whole = ceil_div(size, chunk), x.resized(axis, chunk)
-        if self.sizes is None and not self.keepdims:
+        if not self.keepdims:
+            # The spec ignores `keepdims` once a size is given. onnxruntime does not, and exporters rely on that.
+            if chunk != 1:
+                return Sequence(x.unranked(), count)
             whole = whole.without([axis])
         last = whole if chunk * count == size else x.resized(axis, size - chunk * (count - 1))
         if isinstance(count, int) and 0 < count <= MAX_VALUES:

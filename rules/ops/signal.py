@@ -8,7 +8,6 @@ from .elementwise import dtype_attribute
 
 def _length(ctx: Context, operand: Tensor, least: int = 1) -> Dim:
     """The count that a scalar operand gives."""
-    ctx.require_rank(operand, 0, 1)
     ctx.require_single(operand)
     count, template = operand.dim(least), "{} is {}, but must be at least {}"
     fits = ctx.require(
@@ -88,8 +87,6 @@ class Fourier(Op):
             ctx.fail(findings.AXIS_OUT_OF_RANGE, "axis {} holds the complex parts, not samples", named, at=self.signal)
         size = result.shape[axis]
         length = _length(ctx, self.length) if self.length else 2 * (size - 1) if to_real else size
-        template = "axis {} is {}, which leaves no samples"
-        ctx.require(at_most(1, length), findings.INVALID_SIZE, template, axis, size, at=self.signal.at(axis))
         return result.resized(axis, length // 2 + 1 if self.onesided and not self.inverse else maximum(length, 0))
 
 
@@ -117,5 +114,5 @@ class MelWeightMatrix(Op):
 
     def infer(self, ctx: Context) -> Tensor:
         ctx.require_single(self.sample_rate, self.lower_edge, self.upper_edge)
-        shape = _length(ctx, self.dft_length) // 2 + 1, _length(ctx, self.bins)
+        shape = _length(ctx, self.dft_length) // 2 + 1, _length(ctx, self.bins, 0)
         return Tensor(dtype_attribute(ctx, "output_datatype", self.output_datatype), shape)

@@ -132,6 +132,8 @@ class Split(Op):
     def verify(self, ctx: Context) -> None:
         self.count = self.count or ctx.output_count
         ctx.require_rank(self.sizes, 1)
+        if self.last_may_be_short and self.num_outputs is None and self.sizes is None:
+            ctx.report(findings.ATTRIBUTE_MISSING, "takes either `num_outputs` or sizes, but has neither")
         if self.num_outputs is not None and self.num_outputs != self.count:
             template = "is set to make {} parts, but has {} outputs"
             ctx.fail(findings.ATTRIBUTE_VALUE, template, self.num_outputs, self.count)
@@ -264,7 +266,7 @@ class Pad(Op):
         at, size = self.x.at(axis), self.x.shape[axis]
         if before == after == 0:
             return size
-        if self.mode != "constant":
+        if self.mode != "constant" and (size == 0 or 0 not in self.x.shape):
             kept = size + minimum(before, 0) + minimum(after, 0)
             for amount in (before, after):
                 needed = amount + 1 if self.mode == "reflect" else 1

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .. import ONNX, Context, Op, Tensor, findings, spelled
+from .. import ONNX, Context, Op, Tensor, equal, findings, spelled
 
 TRAINING = "ai.onnx.preview.training"
 
@@ -22,7 +22,14 @@ class ClassLoss(Op):
         ctx.require_rank(self.scores, at_least=2)
         batch, classes, *rest = map(self.scores.at, range(self.scores.rank))
         ctx.require_shape(self.labels, batch, *rest)
-        ctx.require_shape(self.weights, classes)
+        ctx.require_rank(self.weights, 1)
+        if self.weights and self.weights.ranked:
+            fits, template = equal(self.weights.size, classes.size), "there are {} classes, but {} weights"
+            ctx.require(
+                fits is not False, findings.SPEC_VIOLATION, template, classes.size, self.weights.size, at=classes
+            )
+            if self.ignore_index is None:
+                ctx.require_indices(self.labels, self.weights.at(0))
         if self.ignore_index is None:
             ctx.require_indices(self.labels, classes)
         elif self.labels.values:

@@ -10,11 +10,13 @@ from .. import (
     Op,
     Shape,
     Tensor,
+    any_of,
     at_most,
     ceil_div,
     divides,
     equal,
     findings,
+    less,
     minimum,
     spelled,
     unknown,
@@ -35,6 +37,7 @@ class Windowed(Op):
     pads: tuple[int, ...] = ()
     auto_pad: str = "NOTSET"
     channels_last: bool = False
+    has_onnx_padding: bool = False  # Whether ONNX's limits on `pads` apply.
 
     @property
     def channel_axis(self) -> int:
@@ -52,7 +55,9 @@ class Windowed(Op):
             if entries and len(entries) != per_axis * count:
                 template = "`{}` has {} entries, but {} spatial axes need {}"
                 ctx.fail(findings.ATTRIBUTE_VALUE, template, name, len(entries), count, per_axis * count, at=self.x)
-            if name != "pads":
+            if name == "pads" and self.has_onnx_padding:
+                ctx.require_at_least(name, entries, 0)
+            elif name != "pads":
                 ctx.require_at_least(name, entries, 1)
 
     def verify_kernel(self, ctx: Context) -> None:
@@ -63,6 +68,10 @@ class Windowed(Op):
         ctx.require_rank(self.x, count + 2)
         self.x = self.x.ranked_as(count + 2)
         self.verify_window(ctx, count)
+        for index, kernel in enumerate(self.kernel_shape if self.has_onnx_padding else ()):
+            extent, _, *pads = self.window(index, kernel)
+            template = "the padding is {}, so a window of {} would hold nothing else"
+            ctx.require(less(max(pads), extent), findings.ATTRIBUTE_VALUE, template, max(pads), extent)
 
     def spatial_axes(self) -> list[Axis]:
         return [
@@ -83,6 +92,12 @@ class Windowed(Op):
             at_most(extent, padded + slack), findings.WINDOW_SIZE, template, extent, axis.position, padded, at=axis
         )
 
+    def unpadded(self, ctx: Context, axis: Axis, size: Dim) -> Dim:
+        """The size that a transposed window gives once its padding is cut off."""
+        template = "the padding leaves {} of axis {}"
+        fits = ctx.require(at_most(1, size), findings.WINDOW_SIZE, template, size, axis.position, at=axis)
+        return size if fits else unknown()
+
     def result(self, channels: Dim, sizes: list[Dim]) -> Tensor:
         batch = self.x.shape[0]
         return self.x.with_shape((batch, *sizes, channels) if self.channels_last else (batch, channels, *sizes))
@@ -100,6 +115,8 @@ class Filtered(Windowed):
 
     def verify(self, ctx: Context) -> None:
         ctx.require_at_least("group", self.group, 1)
+        if self.has_onnx_padding and self.pads and self.auto_pad not in ("NOTSET", ""):
+            ctx.report(findings.ATTRIBUTE_VALUE, "takes either `pads` or `auto_pad` ({}), but has both", self.auto_pad)
         ctx.require_rank(self.x, at_least=3)
         ctx.require_rank(self.weights, at_least=3)
         if self.x.ranked or self.weights.ranked:
@@ -129,7 +146,7 @@ class Filtered(Windowed):
             ctx.require(same, findings.CHANNEL_MISMATCH, template, channels.size, expected, at=blamed, hint=hint)
 
 
-@spelled(ONNX, "Conv")
+@spelled(ONNX, "Conv", has_onnx_padding=True)
 class Conv(Filtered):
     """Convolve with weights of shape [out channels, in channels / group, *kernel]."""
 
@@ -156,7 +173,7 @@ class Conv(Filtered):
         return self.result(channels, sizes)
 
 
-@spelled(ONNX, "ConvTranspose")
+@spelled(ONNX, "ConvTranspose", has_onnx_padding=True)
 class ConvTranspose(Filtered):
     """The gradient of Conv, with weights of shape [in channels, out channels / group, *kernel]."""
 
@@ -177,20 +194,26 @@ class ConvTranspose(Filtered):
                 template = "`{}` has {} entries, but there are {} spatial axes"
                 ctx.fail(findings.ATTRIBUTE_VALUE, template, name, len(getattr(self, name)), count)
         ctx.require_at_least("output_shape", self.output_shape, 1)
-        if self.output_shape:
-            return self.result(channels, list(self.output_shape[-count:]))
-        sizes = []
-        for index, (axis, kernel) in enumerate(zip(self.spatial_axes(), self.kernel)):
-            extent, stride, before, after = self.window(index, kernel)
-            size = (axis.size - 1) * stride + extent - before - after + (self.output_padding or (0,) * count)[index]
-            size = minimum(size, axis.size * stride) if self.is_same else size
-            template = "the padding leaves {} of axis {}"
-            fits = ctx.require(at_most(1, size), findings.WINDOW_SIZE, template, size, axis.position, at=axis)
-            sizes.append(size if fits else unknown())
+        sizes = [self.spread(ctx, index, axis) for index, axis in enumerate(self.spatial_axes())]
         return self.result(channels, sizes)
 
+    def spread(self, ctx: Context, index: int, axis: Axis) -> Dim:
+        extent, stride, before, after = self.window(index, self.kernel[index])
+        extra = self.output_padding[index] if self.output_padding else 0
+        limit = max(stride, self.dilations[index] if self.dilations else 1)
+        template = "`output_padding` is {}, but must be less than the stride or the dilation, {}"
+        ctx.require(extra < limit, findings.ATTRIBUTE_VALUE, template, extra, limit)
+        reach = (axis.size - 1) * stride + extent
+        if self.output_shape:
+            wanted, most = self.output_shape[index + 2 - self.x.rank], reach + max(stride - 1, extra)
+            template = "`output_shape` asks for {}, but axis {} spreads to {} at most"
+            ctx.require(at_most(wanted, most), findings.WINDOW_SIZE, template, wanted, axis.position, most, at=axis)
+            return wanted
+        size = reach + extra - before - after
+        return self.unpadded(ctx, axis, minimum(size, axis.size * stride) if self.is_same else size)
 
-@spelled(ONNX, "AveragePool LpPool MaxPool")
+
+@spelled(ONNX, "AveragePool LpPool MaxPool", has_onnx_padding=True)
 class Pool(Windowed):
     """Reduce each window. In `ceil_mode`, a last window that would start in the padding is dropped."""
 
@@ -228,4 +251,9 @@ class GlobalPool(Windowed):
 
     def infer(self, ctx: Context) -> Tensor:
         ctx.require_rank(self.x, at_least=3)
+        for axis in self.spatial_axes():
+            fits = any_of(less(0, axis.size), equal(self.x.shape[0], 0))
+            ctx.require(
+                fits, findings.WINDOW_SIZE, "axis {} is empty, so there is nothing to pool", axis.position, at=axis
+            )
         return self.result(self.x.shape[self.channel_axis], [1] * (self.x.rank - 2))

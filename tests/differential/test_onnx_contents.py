@@ -1,0 +1,38 @@
+"""Folded contents are made visible as a shape, which onnxruntime then confirms."""
+
+import numpy as np
+from draws import drawn
+from onnx.helper import make_node
+from runtime import assert_graph_agrees, fed, ints
+
+COMMON = "Add Sub Mul Div Min Max Neg Abs Clip CumSum ReduceSum Cast"
+STEPS = {"int64": f"{COMMON} Mod Sign ReduceMax Pow Gather Pad", "float32": f"{COMMON} Floor Ceil Round Relu"}
+
+
+def step(draw, op, dtype):
+    """The further operands of one operator, and its attributes."""
+    number = draw.pick(1, 2, 3, 7, -2, -3) if dtype == "int64" else draw.pick(0.5, 2, 3, 1.5, -4, 0.1, 0.7)
+    if op in ("Add", "Sub", "Mul", "Div", "Min", "Max", "Clip", "Mod"):
+        return [np.array(number, dtype)], {"fmod": draw.int(0, 1)} if op == "Mod" else {}
+    operands = {"CumSum": ints(0), "Pow": np.array(2, dtype), "Gather": ints([-1, 0]), "Pad": ints([1, 0])}
+    return [operands[op]] if op in operands else [], {"to": 1 if dtype == "int64" else 7} if op == "Cast" else {}
+
+
+@drawn
+def test_arithmetic_on_sizes(draw):
+    operands = {"x": fed(*draw.ints(2, 1, 40)), "modulus": ints(13)}
+    nodes, dtype = [make_node("Shape", ["x"], ["v0"])], "int64"
+    for index in range(draw.int(1, 5)):
+        op = "Cast" if index == 0 and draw.int(0, 1) else draw.pick(*STEPS[dtype].split())
+        further, attributes = step(draw, op, dtype)
+        named = {f"c{index}": operand for operand in further}
+        nodes.append(make_node(op, [f"v{index}", *named], [f"v{index + 1}"], **attributes))
+        operands |= named
+        if op == "Cast":
+            dtype = "float32" if dtype == "int64" else "int64"
+    nodes += [
+        make_node("Cast", nodes[-1].output, ["whole"], to=7),
+        make_node("Mod", ["whole", "modulus"], ["sizes"]),
+        make_node("ConstantOfShape", ["sizes"], ["y"]),
+    ]
+    assert_graph_agrees(nodes, operands, ["y"])
