@@ -4,16 +4,30 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from .. import ONNX, Axis, Context, Dim, Op, Tensor, all_of, any_of, at_most, divides, equal, findings, spelled
+from .. import (
+    ONNX,
+    Axis,
+    Context,
+    Dim,
+    Op,
+    Shape,
+    Tensor,
+    all_of,
+    at_most,
+    divides,
+    equal,
+    findings,
+    spelled,
+)
 from .elementwise import dtype_attribute
-from .operands import ranked, require_same_shape, require_together, share, size_of
+from .operands import ranked, require_absent, require_same_shape, require_together, share, size_of, tolerate
 
 
 class Heads(NamedTuple):
     """A query, key or value by its four sizes, however it is laid out."""
 
     batch: Axis | Dim
-    count: Axis | Dim
+    heads: Axis | Dim
     length: Axis | Dim
     width: Axis | Dim
 
@@ -39,12 +53,12 @@ def require_attendable(ctx: Context, query: Heads, key: Heads, value: Heads) -> 
     for template, a, b in (
         ("the query's batch is {}, but the key's is {}", query.batch, key.batch),
         ("the query's batch is {}, but the value's is {}", query.batch, value.batch),
-        ("the key has {} heads, but the value has {}", key.count, value.count),
+        ("the key has {} heads, but the value has {}", key.heads, value.heads),
         ("the key has {} positions, but the value has {}", key.length, value.length),
         ("the query's heads are {} wide, but the key's are {}", query.width, key.width),
     ):
         ctx.require_equal(findings.DIM_MISMATCH, a, b, template)
-    require_groups(ctx, query.count, key.count)
+    require_groups(ctx, query.heads, key.heads)
 
 
 def cached_length(ctx: Context, past_key: Tensor | None, past_value: Tensor | None, key: Heads, value: Heads) -> Dim:
@@ -53,8 +67,8 @@ def cached_length(ctx: Context, past_key: Tensor | None, past_value: Tensor | No
     if past_key is None:
         return 0
     past_key = ranked(ctx, past_key, 4)
-    ctx.require_shape(past_key, key.batch, key.count, None, key.width)
-    ctx.require_shape(past_value, key.batch, key.count, past_key.at(2), value.width)
+    ctx.require_shape(past_key, key.batch, key.heads, None, key.width)
+    ctx.require_shape(past_value, key.batch, key.heads, past_key.at(2), value.width)
     return past_key.shape[2]
 
 
@@ -76,7 +90,10 @@ class Attention(Op):
     right_window_size: int = -1
 
     def verify(self, ctx: Context) -> None:
-        ctx.require_one_of("qk_matmul_output_mode", self.qk_matmul_output_mode, (0, 1, 2, 3))
+        if self.qk_matmul_output_mode != -1:  # onnxruntime's own value for no such output.
+            ctx.require_one_of("qk_matmul_output_mode", self.qk_matmul_output_mode, (0, 1, 2, 3))
+        if self.past_key:
+            require_absent(ctx, "when there is a past", self.valid_lengths)
         ctx.require_at_least("left_window_size", self.left_window_size, -1)
         ctx.require_at_least("right_window_size", self.right_window_size, -1)
         ctx.require_rank(self.query, 3, 4)
@@ -89,10 +106,13 @@ class Attention(Op):
         query = Heads.of(ctx, self.query, self.q_num_heads)
         key, value = (Heads.of(ctx, ranked(ctx, t, rank), self.kv_num_heads) for t in (self.key, self.value))
         require_attendable(ctx, query, key, value)
+        for name, given in (("q_num_heads", query.heads), ("kv_num_heads", key.heads)):
+            if stated := getattr(self, name):
+                ctx.require_equal(findings.DIM_MISMATCH, given, stated, "there are {0} heads, but `{2}` is {1}", name)
         batch, heads, length, width = query.sizes()
         _, key_heads, _, value_width = value.sizes()
         total = cached_length(ctx, self.past_key, self.past_value, key, value) + size_of(key.length)
-        self.require_mask(ctx, (batch, heads, length), total)
+        self.require_mask(ctx, (batch, heads, length, total))
         ctx.require_shape(self.valid_lengths, query.batch)
         merged = (batch, heads, length, value_width) if rank == 4 else (batch, length, heads * value_width)
         return [
@@ -102,20 +122,16 @@ class Attention(Op):
             Tensor(self.query.dtype, (batch, heads, length, total)),
         ]
 
-    def require_mask(self, ctx: Context, rows: tuple[Dim, ...], total: Dim) -> None:
+    def require_mask(self, ctx: Context, scores: Shape) -> None:
         mask = self.mask
         if mask is None or not mask.ranked or not mask.rank:
             return
-        columns = mask.at(-1)
-        # From opset 24, a short mask is padded.
-        fits = (
-            at_most(columns.size, total)
-            if ctx.opset > 23
-            else any_of(equal(columns.size, total), equal(columns.size, 1))
-        )
-        template = "the mask covers {} positions, but there are {} keys"
-        ctx.require(fits, findings.DIM_MISMATCH, template, columns.size, total, at=(columns, self.key))
-        ctx.broadcast_to(mask, (*rows, columns.size))
+        if ctx.opset > 23:  # A short mask is padded.
+            covered, keys = mask.at(-1), scores[-1]
+            template = "the mask covers {} positions, but there are {} keys"
+            ctx.require(at_most(covered.size, keys), findings.DIM_MISMATCH, template, covered.size, keys, at=covered)
+            scores = (*scores[:-1], covered.size)
+        ctx.broadcast_to(mask, scores)
 
 
 @spelled("ai.onnx.preview", "FlexAttention")
@@ -155,6 +171,20 @@ def _require_kept(ctx: Context, name: str, given: Tensor, results: list[Tensor])
         ctx.require(same, findings.DIM_MISMATCH, template, name, given.shape, result.shape)
 
 
+def rotated_width(ctx: Context, x: Heads, rotary_embedding_dim: int) -> Dim:
+    """How many features of each head are rotated."""
+    width = size_of(x.width)
+    template = "`rotary_embedding_dim` is {}, but a head is only {} wide"
+    fits = at_most(rotary_embedding_dim, width)
+    ctx.require(fits, findings.DIM_MISMATCH, template, rotary_embedding_dim, width, at=(x.width,))
+    return rotary_embedding_dim or width
+
+
+def require_angles(ctx: Context, cache: Tensor, rotated: Dim) -> None:
+    template = "the rotary caches hold {} angles for each position, but there are {} pairs of features to rotate"
+    ctx.require_equal(findings.DIM_MISMATCH, cache.at(-1), rotated // 2, template)
+
+
 @spelled(ONNX, "RotaryEmbedding", since=23)
 class RotaryEmbedding(Op):
     """Rotate pairs of features by an angle that depends on the position."""
@@ -174,23 +204,14 @@ class RotaryEmbedding(Op):
         x = Heads.of(ctx, self.x, self.num_heads)
         cos = ranked(ctx, self.cos_cache, 2 if self.position_ids else 3)
         require_same_shape(ctx, self.sin_cache, cos)
-        self.require_angles(ctx, cos.at(-1), x.width)
+        rotated = rotated_width(ctx, x, self.rotary_embedding_dim)
+        require_angles(ctx, cos, rotated)
+        tolerate(ctx, divides(2, rotated), "{} features cannot be rotated in pairs", rotated, at=self.x)
         if self.position_ids:
             ctx.require_shape(self.position_ids, x.batch, x.length)
             ctx.require_indices(self.position_ids, cos.at(0), negative=False)
         else:
             ctx.require_shape(cos, x.batch, x.length, None)
-
-    def require_angles(self, ctx: Context, angles: Axis, width: Axis | Dim) -> None:
-        rotated = self.rotary_embedding_dim or size_of(width)
-        template = "`rotary_embedding_dim` is {}, but a head is only {} wide"
-        ctx.require(
-            at_most(rotated, size_of(width)), findings.DIM_MISMATCH, template, rotated, size_of(width), at=(width,)
-        )
-        template = "the caches hold {} angles for each position, but {} features are rotated in pairs"
-        ctx.require(
-            equal(2 * angles.size, rotated), findings.DIM_MISMATCH, template, angles.size, rotated, at=(angles, width)
-        )
 
     def infer(self, ctx: Context) -> Tensor:
         return self.x.alike()

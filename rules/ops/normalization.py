@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from .. import ONNX, Context, Op, Tensor, findings, spelled
 from .elementwise import dtype_attribute
-from .operands import axes_of, require_vectors, share
+from .operands import axes_of, require_count, require_vectors, share, tolerate, tolerate_shape
 
 
 class ChannelNormalization(Op):
@@ -18,7 +18,7 @@ class ChannelNormalization(Op):
     def require_channels(self, ctx: Context, *weights: Tensor) -> None:
         """Weights that agree with each other, but not with the input, are one fault."""
         first = weights[0]
-        if self.x.rank > 1 and first.ranked and first.rank == 1 and len({w.alike().key()[1] for w in weights}) == 1:
+        if self.x.rank > 1 and all(w.ranked and w.rank == 1 and w.shape == first.shape for w in weights):
             from ..lints.layouts import misplaced_channels
 
             template, hint = misplaced_channels(self.x, 1, first.shape[0])
@@ -46,7 +46,7 @@ class BatchNormalization(ChannelNormalization):
             ctx.report(findings.ARITY, template, self.training_mode, wanted, ctx.output_count)
         ctx.require_rank(self.x, at_least=1)
         weights = self.scale, self.bias, self.mean, self.variance
-        if self.spatial or self.x.rank < 3:
+        if self.spatial == 1 or self.x.rank < 3:
             self.require_channels(ctx, *weights)
         else:
             for tensor in weights:
@@ -77,10 +77,11 @@ class GroupNormalization(ChannelNormalization):
         ctx.require_at_least("num_groups", self.num_groups, 1)
         ctx.require_rank(self.x, at_least=2)
         share(ctx, self.x.at(1), self.num_groups, "groups")
-        if self.per_group:
-            require_vectors(ctx, self.num_groups, self.scale, self.bias)
-        else:
-            self.require_channels(ctx, self.scale, self.bias)
+        length = self.num_groups if self.per_group else self.x.at(1)
+        for weights in (self.scale, self.bias):
+            # onnxruntime runs the function body, which flattens the weights and broadcasts them.
+            if require_count(ctx, weights, length, 1):
+                tolerate_shape(ctx, weights, length)
 
 
 @spelled(ONNX, "LayerNormalization")
@@ -97,8 +98,9 @@ class LayerNormalization(Op):
 
     def verify(self, ctx: Context) -> None:
         ctx.axis(self.x, self.axis)
-        for weights in (self.scale, self.bias):
-            ctx.broadcast_to(weights, self.x.shape)
+        ctx.broadcast_to(self.scale, self.x.shape)
+        if self.bias and self.bias.size != 0:  # onnxruntime takes an empty bias for none.
+            ctx.broadcast_to(self.bias, self.x.shape)
 
     def infer(self, ctx: Context) -> list[Tensor]:
         result = self.x.with_dtype(self.scale.dtype)
@@ -141,7 +143,11 @@ class MeanVarianceNormalization(Rescaling):
     axes: tuple[int, ...] = (0, 2, 3)
 
     def verify(self, ctx: Context) -> None:
-        ctx.axes(self.x, self.axes, repeats=True)
+        rank = self.x.rank
+        outside = tuple(axis for axis in self.axes if not -rank <= axis < rank)
+        if len(outside) == len(self.axes):
+            ctx.axes(self.x, outside)
+        tolerate(ctx, not outside, "axes {} are out of range for rank {}, and are ignored", outside, rank, at=self.x)
 
 
 @spelled(ONNX, "LRN")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from .. import Axis, Context, Dim, Tensor, Truth, any_of, divides, equal, findings, unknown
 from ..context import Blamed
+from ..dims import floor_div
 
 
 def ranked(ctx: Context, tensor: Tensor, rank: int) -> Tensor:
@@ -32,13 +33,16 @@ def require_vectors(ctx: Context, length: Axis | Dim, *tensors: Tensor | None) -
         ctx.require_shape(tensor, length, rule=findings.CHANNEL_MISMATCH)
 
 
-def require_count(ctx: Context, tensor: Tensor | None, *counts: Axis | Dim) -> None:
+def require_count(ctx: Context, tensor: Tensor | None, *counts: Axis | Dim) -> bool:
     """The operand must hold one of these numbers of elements, in any shape."""
-    if tensor is not None and tensor.ranked:
-        sizes = dict.fromkeys(map(size_of, counts))
-        fits = any_of(*(equal(tensor.size, size) for size in sizes))
-        template = "{} holds {} elements, but must hold " + " or ".join(["{}"] * len(sizes))
-        ctx.require(fits, findings.DIM_MISMATCH, template, ctx.role(tensor), tensor.size, *sizes, at=(tensor, *counts))
+    if tensor is None or not tensor.ranked:
+        return True
+    sizes = dict.fromkeys(map(size_of, counts))
+    fits = any_of(*(equal(tensor.size, size) for size in sizes))
+    template = "the number of elements of {} is {}, but must be " + " or ".join(["{}"] * len(sizes))
+    return ctx.require(
+        fits, findings.DIM_MISMATCH, template, ctx.role(tensor), tensor.size, *sizes, at=(tensor, *counts)
+    )
 
 
 def require_given(ctx: Context, reason: str, **operands: Tensor | None) -> None:
@@ -68,7 +72,7 @@ def share(ctx: Context, whole: Axis | Dim, parts: Dim, what: str = "heads") -> D
     subject = f"axis {whole.position} of {ctx.role(whole.tensor)} is" if isinstance(whole, Axis) else "the size is"
     template = "{} {}, which does not split evenly into {} {}"
     fits = ctx.require(divides(parts, size), findings.NOT_DIVISIBLE, template, subject, size, parts, what, at=(whole,))
-    return size // parts if fits else unknown()
+    return floor_div(size, parts) if fits else unknown()
 
 
 def tolerate(ctx: Context, condition: Truth, template: str, *arguments: object, at: Blamed = ()) -> None:

@@ -41,7 +41,7 @@ def require_per_line(ctx: Context, matrix: Tensor, inner: int, *parameters: Tens
         if parameter is None or not parameter.ranked or parameter.size == 1:
             continue
         if parameter.rank == 1:
-            require_count(ctx, parameter, 1, matrix.at(-3 - inner) if matrix.rank > 1 else 1)
+            require_count(ctx, parameter, 1, matrix.at(-3 - inner) if matrix.rank == 2 else 1)
         else:
             ctx.require_shape(parameter, *(1 if a.position == matrix.rank + inner else a for a in axes_of(matrix)))
 
@@ -75,7 +75,7 @@ class LinearConversion(Op):
             require_per_tensor(ctx, scale)
         if self.zero_point and self.zero_point.ranked and not self.zero_point.rank:
             ctx.require_single(scale)
-        elif all(requirement.condition is not False for requirement in ctx.requirements):
+        elif all(stated.condition is not False for stated in ctx.requirements):  # Else the scale is at fault.
             require_same_shape(ctx, self.zero_point, scale)
 
     def named_dtype(self, ctx: Context) -> str | None:
@@ -180,6 +180,11 @@ class QuantizedMatMul(QuantizedProduct, MatMul):
 
     def infer(self, ctx: Context) -> Tensor:
         result = super().infer(ctx)
-        require_per_line(ctx, self.a, -1, self.input_scale, self.input_zero_point)
-        require_per_line(ctx, self.b, -2, self.weight_scale, self.weight_zero_point)
+        require_per_line(ctx, self.a, -1, self.input_zero_point)
+        require_per_line(ctx, self.b, -2, self.weight_zero_point)
+        return self.scaled(ctx, result)
+
+    def scaled(self, ctx: Context, result: Tensor) -> Tensor:
+        require_per_line(ctx, self.a, -1, self.input_scale)
+        require_per_line(ctx, self.b, -2, self.weight_scale)
         return self.quantized(ctx, result)

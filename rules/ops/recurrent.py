@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .. import ONNX, Attr, Axis, Context, Dim, Op, Tensor, all_of, at_most, findings, spelled
-from .operands import ranked
+from .operands import ranked, size_of
 
 ACTIVATIONS = (
     *("Affine", "Elu", "HardSigmoid", "LeakyRelu", "Relu", "ScaledTanh", "Sigmoid", "Softplus", "Softsign", "Tanh"),
@@ -47,9 +47,8 @@ class Recurrent(Op):
             template = "`activations` has {} entries, but a {} layer takes {}"
             ctx.report(findings.ATTRIBUTE_VALUE, template, count, self.direction, wanted)
         for name in self.activations[:wanted]:
-            ctx.require_one_of(
-                "activations", next((a for a in ACTIVATIONS if a.lower() == name.lower()), name), ACTIVATIONS
-            )
+            if name.lower() not in map(str.lower, ACTIVATIONS):
+                ctx.require_one_of("activations", name, ACTIVATIONS)
 
     def infer(self, ctx: Context) -> list[Tensor]:
         x, directions = ranked(ctx, self.x, 3), self.directions
@@ -60,13 +59,11 @@ class Recurrent(Op):
         ctx.require_shape(self.bias, directions, 2 * self.gates * hidden)
         ctx.require_shape(self.peepholes, directions, 3 * hidden)
         self.require_lengths(ctx, batch, steps)
+        last = (batch, directions, hidden) if self.batch_first else (directions, batch, hidden)
         for state in (self.initial_hidden_state, self.initial_cell_state):
-            ctx.require_shape(state, *((batch, directions) if self.batch_first else (directions, batch)), hidden)
-        if self.batch_first:
-            every, last = (batch.size, steps.size, directions, hidden), (batch.size, directions, hidden)
-        else:
-            every, last = (steps.size, directions, batch.size, hidden), (directions, batch.size, hidden)
-        return [Tensor(x.dtype, shape) for shape in (every, last, last)]
+            ctx.require_shape(state, *last)
+        every = (batch, steps, directions, hidden) if self.batch_first else (steps, directions, batch, hidden)
+        return [Tensor(x.dtype, map(size_of, shape)) for shape in (every, last, last)]
 
     def stored_hidden_size(self, recurrence_weights: Tensor) -> Dim:
         return recurrence_weights.shape[2]
