@@ -2,32 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any
 
-from ..rules import Context, Tensor, Truth, Unknown, Unranked, findings, registry
-from ..rules.binding import bind
-from ..rules.context import Refused
-from ..rules.dims import INT64_MAX, Symbol
-from ..rules.schema import Schema, find_schema, newest_opset
-from ..rules.tensor import MAX_RANK
+from ..rules import Context, Tensor, Truth, Unranked, findings
+from ..rules.conditions import floor_of
+from ..rules.dims import Bound, Symbol, interned, set_floors
+from ..rules.findings import Requirement
 from .declarations import Sizes
+from .dispatch import Target, infer, resolve
 from .errors import MAX_NESTING, Unreadable, describe_exception
-from .frames import BLIND, BORROWED, NO_RULE, Entry, Frame, Step
+from .frames import BLIND, NO_RULE, Entry, Frame, Step
 from .graph import Call, Function, Graph, Model, Node
 
 # Nodes that one propagation may visit inside loops and functions. Nesting multiplies them.
 MAX_INNER_VISITS = 3_000_000
 MAX_INNER_STEPS = 60_000
+MAX_REBOUNDED = 2000
 SUBGRAPH_STEPS = 20  # What a node with subgraphs counts for.
 
 
 class NodeContext(Context):
     """A context that can enter the node's subgraphs."""
 
-    def __init__(self, engine: Engine, frame: Frame, node: Node, inputs: tuple[Tensor | None, ...]) -> None:
-        call = node.call
-        super().__init__(inputs, call.output_count, call.opset or newest_opset(call.domain) or 1)
+    def __init__(self, engine: Engine, frame: Frame, node: Node, inputs: tuple[Tensor | None, ...], opset: int) -> None:
+        super().__init__(inputs, node.call.output_count, opset)
         self.engine, self.frame, self.node = engine, frame, node
         self.entries: list[Entry] = []
 
@@ -56,20 +55,51 @@ class Engine:
         self.model, self.sizes = model, sizes
         self.interned: dict[Hashable, Tensor] = {}
         self.steps: dict[tuple[Any, ...], Step] = {}
+        self.targets: dict[tuple[str, str, int, str], Target] = {}
         self.instances: dict[Call, Graph] = {}
         self.calling: list[Function] = []
         self.visits = self.inner_steps = 0
         self.met_unknown_operator = False
+        self.floors: dict[Symbol, Bound] | None = None  # While assuming: what each raised floor was before.
 
-    def propagate(self, inputs: dict[str, Tensor]) -> Frame:
+    def propagate(self, inputs: dict[str, Tensor], until: Callable[[Node, Step], bool] | None = None) -> Frame:
+        """A run on these inputs, which ends early at a node with requirements for which `until` is true."""
         self.visits = self.inner_steps = 0
         self.met_unknown_operator = False
-        return self.run(Frame(self.model.graph), inputs)
+        return self.run(Frame(self.model.graph), inputs, until)
+
+    def propagate_assuming(self) -> Frame:
+        """Propagate the declared inputs. Once a node needs `height >= 32`, the nodes behind it may take that as given.
+
+        That keeps their dims simple. But a fault may then be a conflict with that need, which only the solver can name.
+        """
+        floors: dict[Symbol, Bound] = {}
+        self.floors = floors
+        try:
+            frame = self.propagate(self.sizes.inputs)
+        finally:
+            self.floors = None
+            if floors:
+                set_floors(floors)
+        if floors and any(step.has_fault for _, step in frame.notable):
+            self.steps.clear()
+            return self.propagate(self.sizes.inputs)
+        return frame
+
+    def assume(self, requirements: list[Requirement]) -> None:
+        assert self.floors is not None
+        for requirement in requirements:
+            found = floor_of(requirement.condition) if requirement.rule.severity == "error" else None
+            if found and found[0].lo < found[1] < found[0].hi and len(interned) < MAX_REBOUNDED:
+                self.floors.setdefault(found[0], found[0].lo)
+                set_floors({found[0]: found[1]})
 
     def intern(self, fact: Tensor) -> Tensor:
         return self.interned.setdefault(fact.key(), fact)
 
-    def run(self, frame: Frame, inputs: dict[str, Tensor] | dict[str, Tensor | None]) -> Frame:
+    def run(
+        self, frame: Frame, inputs: Mapping[str, Tensor | None], until: Callable[[Node, Step], bool] | None = None
+    ) -> Frame:
         graph, facts = frame.graph, frame.facts
         if frame.parent is not None:
             self.visits += len(graph.nodes) + 1
@@ -90,6 +120,8 @@ class Engine:
             outputs = step.outputs
             if step.is_notable:
                 frame.notable.append((node, step))
+                if until and until(node, step):
+                    break
                 if step.coverage >= BLIND:
                     outputs = self.declared_outputs(graph, node, step)
             if len(outputs) == 1:
@@ -110,14 +142,16 @@ class Engine:
 
     def apply(self, frame: Frame, node: Node, key: tuple[Any, ...]) -> Step:
         call, inputs = node.call, key[1:]
-        if len(inputs) > 1 and len(set(inputs)) < len(inputs):
-            # Operands are told apart by identity, so equal facts need a copy each.
-            inputs = tuple([fact and fact.__copy__() for fact in inputs])
-        step, ctx = Step(inputs), NodeContext(self, frame, node, inputs)
+        if len(inputs) > 1 and len(distinct := set(inputs)) < len(inputs):
+            # Operands are told apart by identity, so a fact that repeats needs a copy.
+            inputs = tuple([_taken(fact, distinct) for fact in inputs])
+        name = call.domain, call.name, call.opset, call.overload
+        target = self.targets.get(name) or self.targets.setdefault(name, resolve(call, self.model))
+        step, ctx = Step(inputs), NodeContext(self, frame, node, inputs, target.opset)
         symbols_before = Symbol.count
         self.inner_steps += (frame.parent is not None) * (SUBGRAPH_STEPS if call.bodies else 1)
         try:
-            outputs = self.infer(call, step, ctx)
+            outputs = infer(target, call, step, ctx)
         except (Unreadable, MemoryError):
             raise
         except Exception as error:
@@ -127,55 +161,18 @@ class Engine:
             from .recovery import recover
 
             ctx.requirements, outputs = recover(ctx.requirements, outputs)
-        step.outputs = tuple([self.intern(_within_limits(ctx, fact)) for fact in outputs])
+        step.outputs = tuple(map(self.intern, outputs))
         if ctx.unchecked and step.coverage <= BLIND:
             step.coverage, step.doubt = BLIND, ctx.unchecked
         if ctx.requirements or ctx.lints or ctx.entries or step.coverage:
             step.requirements, step.lints, step.entries = ctx.requirements, ctx.lints, ctx.entries
             step.is_notable = True
+            if self.floors is not None and frame.parent is None:
+                self.assume(ctx.requirements)
         # An unknown size belongs to one node, and a subgraph reads more than the node's inputs.
         if Symbol.count == symbols_before and not call.bodies:
             self.steps[key] = step
         return step
-
-    def infer(self, call: Call, step: Step, ctx: NodeContext) -> list[Tensor]:
-        opset = ctx.opset
-        schema = find_schema(call.domain, call.name, opset)
-        outputs: list[Tensor] = []
-        dtypes: dict[str, str | None] = {}
-        try:
-            if call.descriptors:
-                call.descriptors.enter(ctx)
-                step.inputs = ctx.inputs
-            function = self.model.functions.get((call.domain, call.name, call.overload))
-            if function and not schema:
-                outputs = self.call_function(function, call, ctx)
-            elif (spelling := registry.find(call.domain, call.name, opset)) and _is_current(call, schema, spelling):
-                step.spelling = spelling
-                if schema:
-                    schema.verify_call(ctx, call.attributes)
-                    dtypes = schema.verify_dtypes(ctx)
-                op = step.op = ctx.op = bind(spelling, ctx, call.attributes)
-                try:
-                    op.verify(ctx)
-                except Unknown:
-                    step.coverage = BLIND
-                result = op.infer(ctx)
-                outputs = [result] if isinstance(result, Tensor) else list(result)
-            else:
-                from .fallback import without_rule
-
-                borrowed, schema = without_rule(call, ctx), None
-                outputs, step.coverage = borrowed or [], NO_RULE if borrowed is None else BORROWED
-        except Unknown:
-            step.coverage = BLIND
-        except Refused:
-            pass
-        if len(outputs) != call.output_count:
-            outputs = (outputs + [Unranked()] * call.output_count)[: call.output_count]
-        if schema:
-            outputs = [schema.typed(ctx, position, fact, dtypes) for position, fact in enumerate(outputs)]
-        return call.descriptors.leave(ctx, outputs) if call.descriptors else outputs
 
     def call_function(self, function: Function, call: Call, ctx: NodeContext) -> list[Tensor]:
         from .functions import instantiate
@@ -198,25 +195,8 @@ class Engine:
             self.calling.pop()
 
 
-def _is_current(call: Call, schema: Schema | None, spelling: Any) -> bool:
-    """Whether the rule was written for the operator as this opset has it."""
-    newest = newest_opset(call.domain)
-    if newest is None or not spelling.module.startswith("gkcheck."):
-        return True
-    if schema is None or call.opset <= newest:
-        return schema is not None
-    from .fallback import is_unchanged
-
-    return is_unchanged(call, newest)
-
-
-def _within_limits(ctx: Context, fact: Tensor) -> Tensor:
-    if not fact.ranked:
-        return fact
-    count = 1
-    for dim in fact.shape:
-        if type(dim) is int:
-            count *= dim or 1
-    if count > INT64_MAX:
-        ctx.report(findings.INVALID_SIZE, "the result {} has more elements than 64 bits can count", fact.shape)
-    return fact if count <= INT64_MAX and len(fact.shape) <= MAX_RANK else fact.unranked()
+def _taken(fact: Tensor | None, unused: set[Tensor | None]) -> Tensor | None:
+    if fact not in unused:
+        return fact and fact.__copy__()
+    unused.remove(fact)
+    return fact

@@ -54,6 +54,10 @@ class Step:
         self.entries: Sequence[Entry] = ()
         self.is_notable = False
 
+    @property
+    def has_fault(self) -> bool:
+        return any(r.condition is False and r.rule.severity == "error" for r in self.requirements)
+
 
 class Frame:
     """`steps` runs parallel to the graph's nodes. `caller` is the node of `parent` that entered the graph."""

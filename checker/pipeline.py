@@ -77,7 +77,7 @@ def _read(source: Source) -> Model:
 def _check(model: Model, sizes: Sizes, path: str, list_shapes: bool) -> Report:
     found = [fault_finding(fault) for fault in (*model.faults, *check_structure(model), *sizes.faults)]
     engine, describe = Engine(model, sizes), Describer(sizes)
-    survey = Survey(engine.propagate(sizes.inputs))
+    survey = Survey(engine.propagate_assuming())
 
     @cache
     def failing_at_any_size() -> set[Node]:

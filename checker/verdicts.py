@@ -19,7 +19,6 @@ from .report import Finding
 from .survey import Place, Stated, Survey, is_by_size
 
 
-
 def is_for_solver(stated: Stated) -> bool:
     """Whether it is a fault in a branch that only some input sizes take."""
     rule, when = stated.requirement.rule, stated.place.when
@@ -79,7 +78,11 @@ def _is_entered_by_data(place: Place) -> bool:
 def gaps(survey: Survey, describe: Describer) -> Iterator[Finding]:
     """A note for each reason why nodes went unchecked. An unknown operand is a reason only if nothing explains it."""
     reasons: dict[tuple[Rule, str], dict[str, Place]] = {}
-    is_explained = survey.refuted or any(frame.graph.unresolved for frame in survey.frames) or any(place.step.coverage == NO_RULE for place in survey.gaps)
+    is_explained = (
+        survey.refuted
+        or any(frame.graph.unresolved for frame in survey.frames)
+        or any(place.step.coverage == NO_RULE for place in survey.gaps)
+    )
     for place in survey.gaps:
         call, step = place.node.call, place.step
         if step.coverage == NO_RULE:
@@ -94,7 +97,9 @@ def gaps(survey: Survey, describe: Describer) -> Iterator[Finding]:
     for (rule, message), places in reasons.items():
         first, *others = places
         place = places[first]
-        hint = _suggestion(place.node.call) if place.step.coverage == NO_RULE else ""
+        hint = (
+            _suggestion(place.node.call) if place.step.coverage == NO_RULE and not place.node.call.descriptors else ""
+        )
         finding = describe.brief(place, rule, message, hint)._replace(similar=tuple(others))
         yield finding._replace(hint="") if message == place.step.doubt != UNKNOWN_OPERAND else finding
 

@@ -101,7 +101,7 @@ def _converted(ctx: Context, field: Field, value: Any) -> Any:
     types = SCALARS.get("int" if field.kind == "Dim" else field.kind)
     if types is None:
         return value
-    items = value if field.is_tuple and isinstance(value, tuple) else (value,)
+    items = value if field.is_tuple and type(value) is tuple else (value,)
     if not all(isinstance(item, types) for item in items):
         _mistyped(ctx, field, value)
     return items if field.is_tuple else value

@@ -8,6 +8,7 @@ from typing import NoReturn, TypeAlias
 
 from .dims import (
     Atom,
+    Bound,
     Dim,
     Expr,
     Extreme,
@@ -72,9 +73,12 @@ class Choice(Atom):
     __slots__ = ("otherwise", "then", "when")
 
     def __init__(self, when: Condition, then: Dim, otherwise: Dim) -> None:
-        (a, b), (c, d) = bounds(then), bounds(otherwise)
-        super().__init__(min(a, c), max(b, d), (when, then, otherwise))
         self.when, self.then, self.otherwise = when, then, otherwise
+        super().__init__((when, then, otherwise))
+
+    def limits(self) -> tuple[Bound, Bound]:
+        (a, b), (c, d) = bounds(self.then), bounds(self.otherwise)
+        return min(a, c), max(b, d)
 
     def rebuilt(self, substitute: Substitution) -> Dim:
         return choose(substituted(self.when, substitute), substitute(self.then), substitute(self.otherwise))
@@ -199,6 +203,15 @@ def _join(word: str, truths: Iterable[Truth]) -> Truth:
         return decisive
     found: Junction = interned.setdefault((word, frozenset(parts)), Junction(word, tuple(parts)))
     return found
+
+
+def floor_of(truth: Truth) -> tuple[Symbol, int] | None:
+    """The input size and the number, if this says no more than `size >= number`."""
+    if isinstance(truth, Comparison) and truth.relation == ">=" and len(truth.symbols) == 1:
+        (size,) = truth.symbols
+        if size.name and truth.dim.terms == {(size,): 1}:
+            return size, -truth.dim.constant
+    return None
 
 
 def choose(when: Truth, then: Dim, otherwise: Dim) -> Dim:

@@ -31,9 +31,9 @@ class Atom:
     __slots__ = ("age", "depth", "hi", "lo", "symbols", "weight")
     created = 0
 
-    def __init__(self, lo: Bound, hi: Bound, parts: Iterable[Any] = ()) -> None:
+    def __init__(self, parts: Iterable[Any] = ()) -> None:
         self.age = Atom.created = Atom.created + 1
-        self.lo, self.hi = lo, hi
+        self.lo, self.hi = self.limits()
         self.symbols: frozenset[Symbol] = frozenset()
         self.weight = self.depth = 1
         for part in parts:
@@ -41,6 +41,9 @@ class Atom:
                 self.symbols |= part.symbols
                 self.weight += part.weight
                 self.depth = max(self.depth, part.depth + 1)
+
+    def limits(self) -> tuple[Bound, Bound]:
+        return self.lo, self.hi
 
     def rebuilt(self, substitute: Substitution) -> Dim:
         raise NotImplementedError
@@ -57,7 +60,8 @@ class Symbol(Atom):
     count = 0
 
     def __init__(self, name: str, lo: Bound, hi: Bound, lost: bool = False) -> None:
-        super().__init__(lo, hi)
+        self.lo, self.hi = lo, hi
+        super().__init__()
         Symbol.count += 1
         self.name, self.lost = name, lost
         self.symbols = frozenset((self,))
@@ -73,9 +77,17 @@ class Symbol(Atom):
 class Quotient(Atom):
     __slots__ = ("bottom", "top")
 
-    def __init__(self, top: Dim, bottom: Dim, lo: Bound, hi: Bound) -> None:
-        super().__init__(lo, hi, (top, bottom))
+    def __init__(self, top: Dim, bottom: Dim) -> None:
         self.top, self.bottom = top, bottom
+        super().__init__((top, bottom))
+
+    def limits(self) -> tuple[Bound, Bound]:
+        (lo, hi), (least, most) = bounds(self.top), bounds(self.bottom)
+        if isinstance(self.bottom, int):
+            return _floor(lo, least), _floor(hi, least)
+        if lo < 0 or least < 0:
+            return -inf, inf
+        return lo // most if least and most != inf else 0, _floor(hi, max(least, 1))
 
     def rebuilt(self, substitute: Substitution) -> Dim:
         return floor_div(substitute(self.top), substitute(self.bottom))
@@ -87,9 +99,12 @@ class Extreme(Atom):
     __slots__ = ("among", "pick")
 
     def __init__(self, pick: Callable[..., Any], among: tuple[Dim, ...]) -> None:
-        lows, highs = zip(*map(bounds, among))
-        super().__init__(pick(lows), pick(highs), among)
         self.pick, self.among = pick, among
+        super().__init__(among)
+
+    def limits(self) -> tuple[Bound, Bound]:
+        lows, highs = zip(*map(bounds, self.among))
+        return self.pick(lows), self.pick(highs)
 
     def rebuilt(self, substitute: Substitution) -> Dim:
         return _extreme(self.pick, [substitute(dim) for dim in self.among])
@@ -105,6 +120,10 @@ class Expr:
 
     def __init__(self, terms: dict[Monomial, int], constant: int) -> None:
         self.terms, self.constant = terms, constant
+        self.measure()
+
+    def measure(self) -> None:
+        terms, constant = self.terms, self.constant
         self.tight: tuple[Bound, Bound] | None = None
         symbols: frozenset[Symbol] = frozenset()
         lo: Bound = constant
@@ -207,6 +226,18 @@ class Substitution:
                 total = total + term
             self.done[dim] = total
         return total
+
+
+def set_floors(floors: Mapping[Symbol, Bound]) -> None:
+    """Change the low end of these symbols' ranges, and the bounds of every dim that is built on them."""
+    for changed, lo in floors.items():
+        changed.lo = lo
+    # Each dim is interned after its parts.
+    for dim in dict.fromkeys(interned.values()):
+        if type(dim) is Expr and not dim.symbols.isdisjoint(floors):
+            if atom := dim.atom:
+                atom.lo, atom.hi = atom.limits()
+            dim.measure()
 
 
 def symbol(name: str, lo: Bound = 1, hi: Bound = inf) -> Dim:
@@ -369,12 +400,10 @@ def floor_div(top: Dim, bottom: Dim) -> Dim:
     top, bottom = cancel(top, bottom)
     if isinstance(bottom, int):
         return floor_div(top, bottom)
-    (lo, hi), (least, most) = bounds(top), bounds(bottom)
-    if lo < 0 or least < 0:
-        return _quotient(top, bottom, -inf, inf)
-    if least > 0 and bounds(bottom - top)[0] > 0:
+    lo, hi = bounds(top)
+    if lo >= 0 and bounds(bottom - top)[0] > 0:
         return 0
-    return _quotient(top, bottom, lo // most if least and most != inf else 0, _floor(hi, max(least, 1)))
+    return -1 if hi < 0 and bounds(bottom + top)[0] >= 0 else _quotient(top, bottom)
 
 
 def _divide_by_constant(top: Expr, bottom: int) -> Dim:
@@ -393,18 +422,17 @@ def _divide_by_constant(top: Expr, bottom: int) -> Dim:
     for (atom, *others), coefficient in rest.terms.items():
         if coefficient == 1 and not others and isinstance(atom, Quotient) and isinstance(atom.bottom, int):
             return whole + floor_div(atom.top + (rest - of_atom(atom)) * atom.bottom, atom.bottom * bottom)
-    lo, hi = bounds(rest)
-    return whole + _quotient(rest, bottom, _floor(lo, bottom), _floor(hi, bottom))
+    return whole + _quotient(rest, bottom)
 
 
 def _floor(bound: Bound, divisor: Bound) -> Bound:
     return bound if abs(bound) == inf else bound // divisor
 
 
-def _quotient(top: Dim, bottom: Dim, lo: Bound, hi: Bound) -> Dim:
+def _quotient(top: Dim, bottom: Dim) -> Dim:
     key = (Quotient, top, bottom)
     if key not in interned:
-        interned[key] = of_atom(Quotient(top, bottom, lo, hi))
+        interned[key] = of_atom(Quotient(top, bottom))
     result: Dim = interned[key]
     return result
 

@@ -118,7 +118,7 @@ class Schema:
 
 def _has_type(value: Any, kind: str) -> bool:
     is_list = kind.endswith("s")
-    if isinstance(value, tuple) != is_list:
+    if (type(value) is tuple) != is_list:
         return False
     types = ITEM_TYPES.get(kind.removesuffix("s"))
     items = value if is_list else (value,)

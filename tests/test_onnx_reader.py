@@ -28,7 +28,9 @@ def sample():
         [product] y = MatMul(flat, weights)
         [bad] w = Transpose<perm=[0, 0]>(flat)
     """
-    twice = '<domain: "local", opset_import: ["" : 21]>\nTwice <axis> (a) => (b) { b = Concat<axis: int = @axis>(a, a) }'
+    twice = (
+        '<domain: "local", opset_import: ["" : 21]>\nTwice <axis> (a) => (b) { b = Concat<axis: int = @axis>(a, a) }'
+    )
     inputs = "float[N,3,8] x, bool flag"
     model = parse(inputs, body, "int64[2] target = {0, -1}", "float[N,40] y", functions=twice, imports=', "local" : 1')
     model.graph.initializer.append(numpy_helper.from_array(np.zeros((48, 40), np.float32), "weights"))
@@ -55,12 +57,21 @@ def reencoded(message, rng):
         elif isinstance(items[0], str | bytes):
             pieces = [delimited(field.number, item.encode() if isinstance(item, str) else item) for item in items]
         else:
-            kind, raw = (5, [struct.pack("<f", x) for x in items]) if isinstance(items[0], float) else (0, list(map(varint, items)))
+            kind, raw = (
+                (5, [struct.pack("<f", x) for x in items])
+                if isinstance(items[0], float)
+                else (0, list(map(varint, items)))
+            )
             cut = rng.randint(0, len(raw)) if field.is_repeated else 0
             pieces = [delimited(field.number, b"".join(raw[:cut]))] * bool(cut)
             pieces += [varint(field.number << 3 | kind) + item for item in raw[cut:]]
         queues.append(pieces)
-    unknown = [delimited(900, b"\xff\x00"), varint(901 << 3) + b"\x05", varint(902 << 3 | 1) + bytes(8), b"\xfb\x07\x08\x01\xfc\x07"]
+    unknown = [
+        delimited(900, b"\xff\x00"),
+        varint(901 << 3) + b"\x05",
+        varint(902 << 3 | 1) + bytes(8),
+        b"\xfb\x07\x08\x01\xfc\x07",
+    ]
     queues.append(rng.sample(unknown, rng.randint(0, 2)))
     data = b""
     while queues := [queue for queue in queues if queue]:
@@ -153,7 +164,9 @@ def test_a_small_external_tensor_is_read_only_from_inside_the_folder(tmp_path):
 def test_weights_of_many_gigabytes_are_stepped_over(tmp_path):
     model = parse("float[N,65536] x", "y = MatMul(x, w)")
     size = 65536 * 32768 * 4
-    head = TensorProto(name="w", data_type=1, dims=[65536, 32768]).SerializeToString() + varint(9 << 3 | 2) + varint(size)
+    head = (
+        TensorProto(name="w", data_type=1, dims=[65536, 32768]).SerializeToString() + varint(9 << 3 | 2) + varint(size)
+    )
     initializer = varint(5 << 3 | 2) + varint(len(head) + size) + head
     with open(tmp_path / "huge.onnx", "wb") as file:
         file.write(model.SerializeToString() + varint(7 << 3 | 2) + varint(len(initializer) + size) + initializer)
@@ -169,12 +182,21 @@ def test_a_sparse_initializer_has_its_dense_shape():
 
 
 def test_an_initializer_that_is_an_input_is_only_a_default():
-    assert shape(check(parse("float[N,2] x, float[2,K] w", "y = MatMul(x, w)", "float[2,1] w = {1, 1}"), shapes=True)) == "N,K"
+    assert (
+        shape(check(parse("float[N,2] x, float[2,K] w", "y = MatMul(x, w)", "float[2,1] w = {1, 1}"), shapes=True))
+        == "N,K"
+    )
 
 
 @pytest.mark.parametrize(
     ("dims", "expected"),
-    [("-1,-1", "x[0],x[1]"), ("None,None", "x[0],x[1]"), ('"?",N', "x[0],N"), ('"N + 1",N', "N + 1,N"), ('"a.b","a-b"', "a.b,a-b")],
+    [
+        ("-1,-1", "x[0],x[1]"),
+        ("None,None", "x[0],x[1]"),
+        ('"?",N', "x[0],N"),
+        ('"N + 1",N', "N + 1,N"),
+        ('"a.b","a-b"', "a.b,a-b"),
+    ],
 )
 def test_untidy_dim_names(dims, expected):
     report = check(parse(f"float[{dims}] x", "y = Relu(x)"), shapes=True)

@@ -10,7 +10,8 @@ import onnx.parser
 from google.protobuf import json_format, text_format
 
 from ..errors import MAX_NESTING, Unreadable
-from ..graph import Model
+from ..graph import Model, Node
+from .lines import locate
 from .onnx_binary import read_model
 from .wire import Message
 
@@ -31,7 +32,7 @@ def read_textproto(text: str, folder: str | None) -> Model:
     except (text_format.ParseError, RecursionError) as error:
         raise Unreadable(f"it is not a valid ONNX textproto: {_one_line(error)}") from None
     model = _read(proto, folder)
-    _locate(model, text, r'\boutput\s*:\s*\[?\s*"([^"\n]*)"')
+    locate(model, text, r'\boutput\s*:\s*\[?\s*"([^"\n]*)"', _first_output)
     return model
 
 
@@ -47,7 +48,12 @@ def read_syntax(text: str, folder: str | None) -> Model:
     except (onnx.parser.ParseError, ValueError, IndexError, RuntimeError, TypeError) as error:
         raise Unreadable(f"it is not valid ONNX text syntax: {_one_line(error)}") from None
     model = _read(proto, folder)
-    _locate(model, text, r'(?m)^[ \t]*(?:\[[^\]\n]*\][ \t]*)?"?([^\s,="]+)"?(?:,[^=\n]*)?[ \t]*=[ \t]*[A-Za-z_]')
+    locate(
+        model,
+        text,
+        r'(?m)^[ \t]*(?:\[[^\]\n]*\][ \t]*)?"?([^\s,="]+)"?(?:,[^=\n]*)?[ \t]*=[ \t]*[A-Za-z_]',
+        _first_output,
+    )
     return model
 
 
@@ -55,16 +61,8 @@ def _read(proto: onnx.ModelProto, folder: str | None) -> Model:
     return read_model(Message((memoryview(proto.SerializeToString()),)), folder)
 
 
-def _locate(model: Model, text: str, first_output: str) -> None:
-    """The parsers keep no positions, so each node gets the line that defines its first output, if just one does."""
-    lines: dict[str, int | None] = {}
-    line, position = 1, 0
-    for match in re.finditer(first_output, text):
-        line, position = line + text.count("\n", position, match.start()), match.start()
-        lines[match[1]] = None if match[1] in lines else line
-    for graph in model.graphs():
-        for node in graph.nodes:
-            node.line = lines.get(node.outputs[0]) if node.outputs else None
+def _first_output(node: Node) -> str:
+    return node.outputs[0] if node.outputs else ""
 
 
 def _one_line(error: Exception) -> str:

@@ -12,6 +12,8 @@ Buffer: TypeAlias = "bytes | memoryview"
 # A payload up to this size is copied, which is faster to walk. A larger one stays a view of the mapped file.
 SMALL = 4096
 DELIMITED = (bytes, memoryview)
+# One-byte tags of varints and payloads, which nearly all fields have.
+SHORT_TAGS = frozenset(number << 3 | kind for number in range(1, 16) for kind in (0, 2))
 
 
 class Malformed(Unreadable):
@@ -47,16 +49,19 @@ def fields(data: Buffer) -> list[tuple[int, Any]]:
             tag = data[position]
             value: Any = data[position + 1]
             position += 2
-            if tag > 127 or tag & 7 not in (0, 2) or tag < 8:
+            if tag not in SHORT_TAGS:
                 tag, position = varint(data, position - 2)
                 position = _unusual_field(data, tag, position, found, groups)
                 continue
             if value > 127:
-                value, position = varint(data, position - 1)
+                if (high := data[position]) < 128:
+                    value, position = value - 128 + (high << 7), position + 1
+                else:
+                    value, position = varint(data, position - 1)
             if tag & 2:
                 start = position
                 position += value
-                value = bytes(data[start:position]) if is_view and value <= SMALL else data[start:position]
+                value = data[start:position].tobytes() if is_view and value <= SMALL else data[start:position]  # type: ignore[union-attr]
             found.append((tag, value))
     except IndexError:
         if not (groups and position == end - 1 and data[position] == groups[-1][0] + 1):

@@ -12,10 +12,10 @@ from ...rules.notation import condition_text
 from ..report import Finding
 from .effort import GaveUp
 from .examples import Examples
-from .lines import Line
+from .lines import Line, Stretch
 from .needs import Need
 from .search import QUESTION, Point, Search, conjuncts, eliminate, isolate, symbols_of
-from .wording import NO_LIMIT, Clause, clauses, is_endless, listed, only
+from .wording import NO_LIMIT, Clause, clauses, listed, only
 
 HANDFUL = 6
 MAX_LISTED = 4096
@@ -56,7 +56,7 @@ class Contract:
             self.findings.append(finding)
         return finding is not None
 
-    def pair(self, symbol: Symbol, good: int, bad: int) -> tuple[Point, Point]:
+    def pair(self, symbol: Symbol, good: int, bad: int, is_only_fault: bool = False) -> tuple[Point, Point]:
         """Two points that differ in this symbol, and in those that have to follow it."""
         works = self.base | {symbol: good}
         if not self.joint:
@@ -66,7 +66,8 @@ class Contract:
                 works = self.base | found | {symbol: good}
                 break
         links = [condition for condition in self.conditions if isolate(condition)]
-        for kept in ([condition for condition in self.conditions if condition.symbols != {symbol}], links):
+        others = [condition for condition in self.conditions if condition.symbols != {symbol}]
+        for kept in (others, links) if is_only_fault else (links,):
             if found := self.search.attempt([*kept, equal(symbol.dim, bad)], works):
                 return works, works | found
         return works, works | {symbol: bad}
@@ -88,7 +89,8 @@ class Contract:
                 sizes = [line.last]
             elif not pins and len(sizes) > HANDFUL:
                 sizes = []
-            if self.joint and symbol not in dependent and len(sizes) != 1:
+            is_equated = any(need.matched and symbol in need.exact.symbols for need in self.joint)
+            if is_equated and symbol not in dependent and len(sizes) != 1:
                 sizes = self.few_sizes(symbol, free or []) or sizes
             if not sizes or len(sizes) == MAX_LISTED:
                 continue
@@ -193,27 +195,23 @@ class Contract:
 
     def note_multiples(self) -> bool:
         """Sizes that are multiples of some stride often meet a tangle of needs at once. If so, say just that."""
-        lines = {symbol: self.search.line(self.conditions, symbol, self.base) for symbol in symbols_of(self.exact)}
-        if len(lines) > len(self.symbols) or not all(map(is_endless, lines.values())):
+        if len(symbols_of(self.exact)) > len(self.symbols):
             return False
-        multiples: dict[Symbol, Dim] = {}
-        for symbol, line in lines.items():
-            tail = line.stretches[-1]
-            period = len(tail.pattern)
+        strides: dict[Symbol, tuple[int, int]] = {}
+        for symbol in self.symbols:
+            line = self.search.line(self.conditions, symbol, self.base)
+            first = list(islice(line.upward(), 4))
             # The symbols must not make up for each other, as they do in `height * width >= 64`.
             elsewhere = self.search.line(self.conditions, symbol, {s: 1024 * size for s, size in self.base.items()})
-            if not tail.has(tail.lo * period + period) or list(islice(elsewhere.upward(), 4)) != list(
-                islice(line.upward(), 4)
-            ):
+            if line.is_finite or len(first) < 4 or list(islice(elsewhere.upward(), 4)) != first:
                 return False
-            least = (
-                next(n for n in range(tail.lo + 1, -1, -1) if n * period < symbol.lo or not line.has(n * period)) + 1
-            )
-            multiples[symbol] = Symbol(symbol.name, least, inf).dim * period
+            stride = len(line.stretches[-1].pattern) if line.known == inf else first[3] - first[2]
+            strides[symbol] = stride, -(-first[0] // stride)
+        multiples = {s: Symbol(s.name, least, inf).dim * stride for s, (stride, least) in strides.items()}
         if self.search.put(self.conditions, multiples) != []:
             return False
-        for symbol, line in lines.items():
-            for clause in clauses(line, symbol, multiples_only=True):
+        for symbol, (stride, least) in strides.items():
+            for clause in clauses(Line((Stretch(least * stride, inf, (True, *[False] * (stride - 1))),)), symbol):
                 self.note_clause(symbol, clause, self.needs)
         return True
 
@@ -224,9 +222,9 @@ class Contract:
         # Next to the edge a size may still work by chance, where an axis of 1 broadcasts.
         step = 1 if clause.fails > clause.works else -1
         onward = range(clause.fails, max(clause.fails + step * MAX_LISTED, int(symbol.lo) - 1), step)
-        bad = next((size for size in onward if size <= symbol.hi and not exact.has(size)), None)
+        bad = next((size for size in onward if size <= min(symbol.hi, exact.known) and not exact.has(size)), None)
         if bad is not None:
-            self.accept(clause.text, needs, *self.pair(symbol, clause.works, bad))
+            self.accept(clause.text, needs, *self.pair(symbol, clause.works, bad, needs is not self.needs))
 
     def accept(self, text: str, needs: list[Need], works: Point, fails: Point) -> None:
         if self.add(findings.SIZE_CONTRACT, text, needs, works, fails):

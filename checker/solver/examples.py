@@ -9,7 +9,7 @@ from ...rules.dims import Substitution, Symbol, by_age
 from ...rules.findings import Requirement
 from ..describe import Describer
 from ..engine import Engine
-from ..frames import BLIND
+from ..frames import BLIND, Step
 from ..graph import Node
 from ..report import Example, Finding
 from ..survey import Stated, Survey
@@ -36,8 +36,11 @@ class Examples:
             self.replayed += len(self.engine.model.graph.nodes) + 20
             if len(self._replays) >= FREE_REPLAYS and self.replayed > MAX_REPLAYED_NODES:
                 raise GaveUp
-            self._replays[key] = Survey(self.engine.propagate(self.sizes.at(point)))
+            self._replays[key] = Survey(self.engine.propagate(self.sizes.at(point), self._is_new_fault))
         return self._replays[key]
+
+    def _is_new_fault(self, node: Node, step: Step) -> bool:
+        return step.has_fault and node not in self.broken
 
     def failure(self, point: Point, rule: Rule | None = None) -> Stated | None:
         """The first fault of a run at these sizes, or else its first finding of the given kind."""
@@ -112,7 +115,7 @@ def _traced_constant(stated: Stated, point: Point) -> tuple[int, int] | None:
         spare = [value for value in fact.values or () if isinstance(value, int) and value > 0]
         for dim in sizes:
             if dim in spare:
-                spare.remove(dim)  # type: ignore[arg-type]
+                spare.remove(dim)
         if spare and dynamic:
             return position, next((value for value in sorted(spare, reverse=True) if value in dynamic), spare[0])
     return None

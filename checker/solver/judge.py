@@ -109,7 +109,7 @@ class Judge:
         scope = f"{'promised ' if is_promised else ''}size of {listed([f'`{symbol.name}`' for symbol in symbols])}"
         finding = self.describe.finding(last.place, last.requirement)
         if len(core) == 1:
-            notes = (f"this needs {core[0].exact}, which holds at no {scope}",)
+            notes: tuple[str, ...] = (f"this needs {core[0].exact}, which holds at no {scope}",)
             self.findings.append(finding._replace(notes=notes))
             return
         nodes = listed(list(dict.fromkeys(need.stated[0].place.node.label for need in core)))

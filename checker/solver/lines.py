@@ -17,8 +17,8 @@ from .columns import Columns
 from .effort import Effort, GaveUp
 
 MAX_PERIOD = 1 << 14
-# How far an irregular condition is followed size by size.
-MAX_IRREGULAR = 1 << 12
+# How far an irregular condition is followed size by size, if the range has no end.
+MAX_IRREGULAR = 1 << 10
 
 
 class Stretch(NamedTuple):
@@ -194,11 +194,9 @@ def solve(conditions: Sequence[Condition], symbol: Symbol, effort: Effort) -> Li
         trends = Trends(symbol, lo, effort)
         period, _, until = trends.truth(whole)
         if until < lo + max(period, chunk) - 1:
-            effort.spend(20 * whole.weight)
-            rest_of_line = substituted(whole, Substitution({symbol: Symbol(symbol.name, lo, hi).dim}))
-            if isinstance(rest_of_line, bool):
-                period, until = 1, hi
-            elif irregular > max(MAX_IRREGULAR, 8 * period):
+            if (settled := _settled_until(whole, symbol, lo, hi, effort)) is not None:
+                period, until = 1, settled
+            elif irregular > max(MAX_IRREGULAR, 8 * period) and hi == inf:
                 return Line(tuple(stretches), lo - 1)
             else:
                 period = int(min(max(period, chunk), hi - lo + 1))
@@ -210,6 +208,17 @@ def solve(conditions: Sequence[Condition], symbol: Symbol, effort: Effort) -> Li
             break
         lo = int(until) + 1
     return Line(tuple(stretches))
+
+
+def _settled_until(condition: Condition, symbol: Symbol, lo: int, hi: Bound, effort: Effort) -> Bound | None:
+    """How far from `lo` bounds alone show the condition to stay as it is, if they do."""
+    for end in (hi, min(2 * lo, hi)) if 256 < lo < 2**40 else (hi,):
+        substitute = Substitution({symbol: Symbol(symbol.name, lo, end).dim})
+        is_settled = isinstance(substituted(condition, substitute), bool)
+        effort.spend(25 * len(substitute.done))
+        if is_settled:
+            return end
+    return None
 
 
 def simple_bounds(conditions: Sequence[Condition], symbol: Symbol) -> tuple[int, Bound, list[Condition]]:

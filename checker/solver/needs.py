@@ -59,7 +59,12 @@ class Need(NamedTuple):
         """Whether it matches two axes that scale with the input, as opposed to an axis and a constant."""
         sizes = [dim for dim in self.matched if not isinstance(dim, int)]
         is_axis = all(axis is not None for _, axis in self.stated[0].requirement.blamed)
-        return is_axis and len(sizes) == 2 and any(dim.depth > 1 for dim in sizes) and all(d.symbols <= self.exact.symbols for d in sizes)
+        return (
+            is_axis
+            and len(sizes) == 2
+            and any(dim.depth > 1 for dim in sizes)
+            and all(d.symbols <= self.exact.symbols for d in sizes)
+        )
 
 
 def _is_capped(dim: Dim) -> bool:
@@ -78,7 +83,7 @@ def gather(stated: Iterable[Stated]) -> list[Need]:
     repeats: dict[tuple[Truth, Truth], list[Stated]] = {}
     for item in stated:
         repeats.setdefault((item.requirement.condition, item.place.when), []).append(item)
-    needs = []
+    needs: list[Need] = []
     for items in repeats.values():
         requirement, place = items[0]
         if requirement.rule.severity == "error" and is_by_size(exact := items[0].condition):
@@ -107,7 +112,7 @@ def _narrowed(needs: list[Need]) -> Iterator[Need]:
     for need in needs:
         (symbol, *others) = need.exact.symbols
         is_bound = not others and not simple_bounds([need.exact], symbol)[2]
-        exact, natural = (True, True) if is_bound else (substituted(substituted(t, there), back) for t in need[:2])  # type: ignore[arg-type]
+        exact, natural = (True, True) if is_bound else (substituted(substituted(t, there), back) for t in need[:2])
         yield from [need] if is_bound or exact is False else _split(exact, natural, need.stated)
 
 

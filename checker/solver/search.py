@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from math import inf
+from typing import Any
 
 from ...rules.conditions import Comparison, Condition, Junction, Truth, all_of, at_most, substituted
 from ...rules.dims import Bound, Dim, Substitution, Symbol, by_age
@@ -156,7 +157,8 @@ class Search:
             if found is None:
                 return None
             found = self._completed(found, [symbol for symbol in symbols if symbol not in values], near)
-            return found | dict(zip(values, map(Substitution(found), values.values())))  # type: ignore[arg-type]
+            sizes: Any = map(Substitution(found), values.values())
+            return found | dict(zip(values, sizes))
         if len(symbols) > MAX_SYMBOLS:
             raise GaveUp
         lines, start = {}, {}

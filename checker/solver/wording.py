@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from math import inf
 from typing import NamedTuple
 
 from ...rules.dims import Symbol
@@ -25,7 +24,7 @@ class Clause(NamedTuple):
 
 def runs(sizes: Sequence[int]) -> list[str]:
     """Ascending sizes, with three or more in a row written `lo..hi`."""
-    found = []
+    found: list[str] = []
     for _, group in groupby(enumerate(sizes), lambda pair: pair[1] - pair[0]):
         run = [size for _, size in group]
         found += [f"{run[0]}..{run[-1]}"] if len(run) > 2 else map(str, run)
@@ -42,7 +41,7 @@ def only(sizes: Sequence[int]) -> str:
     return f"only {listed(runs(sizes))} {'works' if len(sizes) == 1 else 'work'}"
 
 
-def clauses(line: Line, symbol: Symbol, multiples_only: bool = False) -> Iterator[Clause]:
+def clauses(line: Line, symbol: Symbol) -> Iterator[Clause]:
     """Bounds and a modulus that together admit only members: those of the longest stretch, as far as it reaches."""
     main = max(line.stretches, key=lambda stretch: stretch.hi - stretch.lo)
     period, name = len(main.pattern), symbol.name
@@ -53,7 +52,7 @@ def clauses(line: Line, symbol: Symbol, multiples_only: bool = False) -> Iterato
         )
         main, period = Stretch(run[0], run[-1], (True,)), 1
     residues = [r for r in range(period) if main.pattern[(r - main.lo) % period]]
-    admitted = {0} if multiples_only else set(residues)
+    admitted = set(residues)
 
     def edge(start: int, step: int, limit: float) -> tuple[int, int | None]:
         """The last member, and the first size that the modulus admits but that is none."""
@@ -87,7 +86,3 @@ def _among(residues: list[int], period: int) -> str:
     if len(residues) == period - 1:
         return f"!= {next(r for r in range(period) if r not in residues)}"
     return f"in ({', '.join(runs(residues))})"
-
-
-def is_endless(line: Line) -> bool:
-    return bool(line.stretches) and line.stretches[-1].hi == inf
