@@ -52,6 +52,7 @@ VALID = [
         "[N,1,5] [5,24] [24] - [2,N,2,9,4] - int32[1]",
         "N,1,8 2,N,2,9,4",
     ),
+    (f"{MS}LongformerAttention<num_heads=2, window=4>", "[N,S,8] [8,24] [24] [N,S] [8,24] [24] int32[N,S]", "N,S,8"),
     (f"{MS}RemovePadding", "[N,S,8] int32[N]", "?,8 N,S N+1 1"),
     (f"{MS}RestorePadding", "[T,8] int32[N,S]", "N,S,8"),
     (f"{MS}PackedAttention<num_heads=2>", "[T,5] [5,24] [24] int32[2,S] int32[3]", "T,8"),

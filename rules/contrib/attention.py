@@ -147,3 +147,20 @@ class QuantizedAttention(ProjectedAttention):
     def verify(self, ctx: Context) -> None:
         require_per_tensor(ctx, self.input_scale, self.input_zero_point)
         require_per_channel(ctx, ranked(ctx, self.weights, 2).at(1), self.weight_scale, self.weight_zero_point)
+
+
+@spelled(MICROSOFT, "LongformerAttention")
+class LongformerAttention(Projection):
+    """Attention within a sliding window, and for some tokens over the whole sequence."""
+
+    mask: Tensor
+    global_weights: Tensor
+    global_bias: Tensor
+    global_flags: Tensor
+
+    def infer(self, ctx: Context) -> Tensor:
+        x = ranked(ctx, self.x, 3)
+        # The weights have more than one layout, so only the masks are checked.
+        for per_token in (self.mask, self.global_flags):
+            ctx.require_shape(per_token, x.at(0), x.at(1))
+        return x.alike()

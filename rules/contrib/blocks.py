@@ -107,6 +107,7 @@ class GatherBlockQuantized(Op):
         is_float, is_bytes = data.dtype.startswith("float"), data.dtype == "uint8"
         if self.block_size or not is_float:
             require_block_size(ctx, self.block_size)
+        ctx.require_rank(self.scales, data.rank)
         gathered, blocked = ctx.axis(data, self.gather_axis), ctx.axis(data, self.quantize_axis)
         if is_bytes:
             ctx.require_one_of("bits", self.bits, (2, 4, 8))

@@ -83,10 +83,13 @@ class MultiHeadAttention(Op):
 class DecoderMaskedMultiHeadAttention(MultiHeadAttention):
     """MultiHeadAttention for one new token, with a cache of fixed size."""
 
+    past_present_share_buffer: int = 0
+
     def require_masks(self, ctx: Context, query: Heads, total: Dim) -> None:
         require_one_token(ctx, query.length)
         if self.past_key:
             require_given(ctx, "along with the past", past_sequence_length=self.past_sequence_length)
             require_per_tensor(ctx, self.past_sequence_length)
+            ctx.require_at_least("past_present_share_buffer", self.past_present_share_buffer, 1)
         ctx.require_rank(self.mask, 2)
         super().require_masks(ctx, query, total)

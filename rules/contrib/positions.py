@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .. import MICROSOFT, Axis, Context, Dim, Input, Op, Tensor, at_most, divides, findings, spelled
+from .. import MICROSOFT, Axis, Context, Dim, Input, Op, Tensor, at_most, divides, equal, findings, spelled
 from ..dims import floor_div
 from ..ops.attention import Heads, require_angles, rotated_width
 from ..ops.operands import ranked, require_same_shape, share, size_of
@@ -40,7 +40,7 @@ class RotaryEmbedding(Op):
         self.require_positions(ctx, x, cos)
         rotated = rotated_width(ctx, x, self.rotary_embedding_dim)
         # The caches may be made for whole heads, though only a part is rotated.
-        require_angles(ctx, cos, size_of(x.width) if cos.shape[1] == size_of(x.width) // 2 else rotated)
+        require_angles(ctx, cos, rotated, unless=equal(cos.shape[1], size_of(x.width) // 2))
 
     def split_heads(self, ctx: Context, cos: Tensor) -> Heads:
         if self.x.rank == 4 or self.num_heads:

@@ -12,7 +12,9 @@ from .. import (
     Op,
     Shape,
     Tensor,
+    Truth,
     all_of,
+    any_of,
     at_most,
     divides,
     equal,
@@ -180,9 +182,12 @@ def rotated_width(ctx: Context, x: Heads, rotary_embedding_dim: int) -> Dim:
     return rotary_embedding_dim or width
 
 
-def require_angles(ctx: Context, cache: Tensor, rotated: Dim) -> None:
+def require_angles(ctx: Context, cache: Tensor, rotated: Dim, unless: Truth = False) -> None:
     template = "the rotary caches hold {} angles for each position, but there are {} pairs of features to rotate"
-    ctx.require_equal(findings.DIM_MISMATCH, cache.at(-1), rotated // 2, template)
+    angles, pairs = cache.at(-1), rotated // 2
+    ctx.require(
+        any_of(equal(angles.size, pairs), unless), findings.DIM_MISMATCH, template, angles.size, pairs, at=angles
+    )
 
 
 @spelled(ONNX, "RotaryEmbedding", since=23)

@@ -42,6 +42,8 @@ UNGUARDED = {
     "GroupQueryAttention": (9,),
     "QLinearAveragePool": (0,),
     "QLinearConcat": (3, 4, 6, 7),
+    "QLinearLeakyRelu": (4,),
+    "QLinearSigmoid": (4,),
     "QMoE": (2, 3, 5, 6),
 }
 

@@ -13,7 +13,6 @@ from gkcheck.checker import check
 # Refusals of what the operator's specification allows, or of values that only a run sees.
 KERNEL_LIMITS = {
     "Attention": ("inconsistent total_sequence_length", "inconsistent q_sequence_length", "attn_mask must be 2D"),
-    "DecoderMaskedMultiHeadAttention": ("past_present_share_buffer_ was false",),
     "LRN": ("NumDimensions() == 4", "size_ % 2 == 1"),
     **dict.fromkeys(("MoE", "QMoE"), ("only supports interleaved SwiGLU",)),
     **dict.fromkeys(("QLinearAdd", "QLinearAveragePool", "QLinearMul"), ("Input data type does not match",)),
