@@ -3,8 +3,16 @@
 from __future__ import annotations
 
 from .. import MICROSOFT, Axis, Context, Dim, Input, Op, Tensor, all_of, any_of, at_most, equal, findings, spelled
-from ..ops.operands import ranked, require_absent, require_count, require_given, require_vectors, share
-from ..ops.quantization import require_per_channel, require_per_tensor
+from ..ops.operands import (
+    ranked,
+    require_absent,
+    require_count,
+    require_given,
+    require_per_channel,
+    require_per_tensor,
+    require_vectors,
+    share,
+)
 
 
 def require_attention_bias(

@@ -24,13 +24,13 @@ from ..ops.operands import (
     ranked,
     require_count,
     require_given,
+    require_per_tensor,
     require_same_shape,
     require_together,
     require_vectors,
     share,
     size_of,
 )
-from ..ops.quantization import require_per_tensor
 from .attention import require_attention_bias
 from .positions import require_rows
 

@@ -4,8 +4,16 @@ from __future__ import annotations
 
 from .. import MICROSOFT, Context, Dim, Input, Op, Tensor, equal, findings, spelled
 from ..ops.attention import Heads, cached_length, require_attendable
-from ..ops.operands import ranked, require_absent, require_count, require_given, require_vectors, size_of, tolerate
-from ..ops.quantization import require_per_tensor
+from ..ops.operands import (
+    ranked,
+    require_absent,
+    require_count,
+    require_given,
+    require_per_tensor,
+    require_vectors,
+    size_of,
+    tolerate,
+)
 from .attention import require_attention_bias, require_one_token
 
 

@@ -4,8 +4,16 @@ from __future__ import annotations
 
 from .. import MICROSOFT, Context, Input, Op, Tensor, any_of, at_most, divides, equal, findings, spelled
 from ..formats import Ports
-from ..ops.operands import ranked, require_given, require_same_shape, require_together, require_vectors, share, tolerate
-from ..ops.quantization import require_per_tensor
+from ..ops.operands import (
+    ranked,
+    require_given,
+    require_per_tensor,
+    require_same_shape,
+    require_together,
+    require_vectors,
+    share,
+    tolerate,
+)
 
 
 @spelled(MICROSOFT, "SkipLayerNormalization")

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from .. import MICROSOFT, Attr, Axis, Context, Dim, Input, Inputs, Op, Tensor, findings, spelled
 from ..ops.elementwise import Binary, Unary, Where
 from ..ops.matmul import Gemm
-from ..ops.operands import require_count, require_same_shape, tolerate_shape
+from ..ops.operands import require_count, require_per_channel, require_per_tensor, require_same_shape, tolerate_shape
 from ..ops.quantization import (
     QLINEAR,
     REQUANTIZED,
@@ -17,8 +17,6 @@ from ..ops.quantization import (
     QuantizedProduct,
     QuantizeLinear,
     positions,
-    require_per_channel,
-    require_per_tensor,
 )
 from ..ops.recurrent import Recurrent
 from ..ops.reductions import Reduce, Softmax

@@ -89,3 +89,17 @@ def tolerate_shape(ctx: Context, tensor: Tensor | None, *shape: Axis | Dim) -> N
         tolerate(
             ctx, fits, "{} should have shape {}, but has shape {}", ctx.role(tensor), sizes, tensor.shape, at=tensor
         )
+
+
+def require_per_tensor(ctx: Context, *parameters: Tensor | None) -> None:
+    """Each scale or zero point must be a scalar, or a vector of one element."""
+    for parameter in parameters:
+        ctx.require_rank(parameter, 0, 1)
+    ctx.require_single(*parameters)
+
+
+def require_per_channel(ctx: Context, channels: Axis | Dim, *parameters: Tensor | None) -> None:
+    """Each scale or zero point must be one value, or a vector with one for each channel."""
+    for parameter in parameters:
+        ctx.require_rank(parameter, 0, 1)
+        require_count(ctx, parameter, 1, channels)

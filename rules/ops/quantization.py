@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import ONNX, Axis, Context, Dim, Input, Op, Tensor, ceil_div, findings, product, spelled
+from .. import ONNX, Context, Input, Op, Tensor, ceil_div, findings, product, spelled
 from .elementwise import dtype_attribute
 from .matmul import MatMul
-from .operands import axes_of, require_count, require_same_shape
+from .operands import axes_of, require_count, require_per_channel, require_per_tensor, require_same_shape
 from .windows import Conv
 
 # Elements and bytes in one block of each GGUF format.
@@ -19,20 +19,6 @@ GGUF_BLOCKS = {
     **{"tq1_0": (256, 54), "tq2_0": (256, 66), "mxfp4": (32, 17), "nvfp4": (64, 36), "q1_0": (128, 18)},
     "q2_0": (64, 18),
 }
-
-
-def require_per_tensor(ctx: Context, *parameters: Tensor | None) -> None:
-    """Each scale or zero point must be a scalar, or a vector of one element."""
-    for parameter in parameters:
-        ctx.require_rank(parameter, 0, 1)
-    ctx.require_single(*parameters)
-
-
-def require_per_channel(ctx: Context, channels: Axis | Dim, *parameters: Tensor | None) -> None:
-    """Each scale or zero point must be one value, or a vector with one for each channel."""
-    for parameter in parameters:
-        ctx.require_rank(parameter, 0, 1)
-        require_count(ctx, parameter, 1, channels)
 
 
 def require_per_line(ctx: Context, matrix: Tensor, inner: int, *parameters: Tensor | None) -> None:
