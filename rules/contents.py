@@ -46,6 +46,6 @@ def mapped(fold: Fold, dtype: str | None, shape: Sequence[Dim], operands: Sequen
     """`fold` of the broadcast operands, element by element, if any of them carries its elements."""
     if not any(operand.values for operand in operands) or (sizes := small(shape)) is None or 0 in sizes:
         return None
-    if any(small(operand.shape) is None for operand in operands):
+    if any(small(operand.shape) is None or 0 in operand.shape for operand in operands):
         return None
     return [convert(value, dtype) for value in map(fold, *(repeated(operand, sizes) for operand in operands))]

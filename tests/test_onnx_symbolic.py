@@ -87,3 +87,15 @@ def test_an_optimiser_needs_a_gradient_and_a_state_for_each_tensor():
         body = f"y, h = ai.onnx.preview.training.Adagrad(r, t, {operands})"
         model = parse("float r, int64 t, float[3] x", body, imports=', "ai.onnx.preview.training" : 1')
         assert [finding.rule for finding in check(model).findings] == rules
+
+
+@pytest.mark.parametrize(
+    ("node", "text"),
+    [
+        ("DictVectorizer<int64_vocabulary=[4, 5, 6]>", "1,3"),
+        ('CastMap<map_form="SPARSE", max_map=7>', "1,7"),
+        ("CastMap", "1,?"),
+    ],
+)
+def test_a_map_becomes_one_row(node, text):
+    assert result("map(int64, float) x", f"y = ai.onnx.ml.{node}(x)") == (text, [])

@@ -136,7 +136,8 @@ class Binary(Op):
         return combine(ctx, (self.a, self.b), self.result_dtype or self.a.dtype, self.fold)
 
 
-@spelled(ONNX, "Mod")
+@spelled(ONNX, "Mod", floats_need_fmod=True)
+@spelled(ONNX, "Mod", since=28)
 class Mod(Op):
     """The remainder, with the divisor's sign or, under `fmod`, the dividend's."""
 
@@ -144,9 +145,12 @@ class Mod(Op):
     a: Tensor
     b: Tensor
     fmod: int = 0
+    floats_need_fmod: bool = False
 
     def infer(self, ctx: Context) -> Tensor:
         ctx.require_one_of("fmod", self.fmod, (0, 1))
+        if self.floats_need_fmod and not self.fmod and "float" in (self.a.dtype or ""):
+            ctx.report(findings.ATTRIBUTE_VALUE, "before opset 28, `fmod` must be 1 for {}", self.a.dtype, at=self.a)
         return ctx.emit(Binary, a=self.a, b=self.b, fold=scalars.fmod if self.fmod else scalars.modulo)
 
 
@@ -160,10 +164,10 @@ class BitShift(Binary):
         ctx.require_one_of("direction", self.direction, ("LEFT", "RIGHT"))
 
 
-@spelled(ONNX, "Sum", fold=scalars.add)
-@spelled(ONNX, "Min", fold=scalars.least)
-@spelled(ONNX, "Max", fold=scalars.greatest)
-@spelled(ONNX, "Mean")
+@spelled(ONNX, "Sum", since=8, fold=scalars.add)
+@spelled(ONNX, "Min", since=8, fold=scalars.least)
+@spelled(ONNX, "Max", since=8, fold=scalars.greatest)
+@spelled(ONNX, "Mean", since=8)
 class Variadic(Op):
     """Combine any number of operands that broadcast together."""
 
@@ -178,6 +182,19 @@ class Variadic(Op):
         if fold and len(operands) != 2:
             return combine(ctx, operands, operands[0].dtype, lambda *values: reduce(fold, values))
         return combine(ctx, operands, operands[0].dtype, fold)
+
+
+@spelled(ONNX, "Sum", fold=scalars.add)
+@spelled(ONNX, "Min", fold=scalars.least)
+@spelled(ONNX, "Max", fold=scalars.greatest)
+@spelled(ONNX, "Mean")
+class SameShapeVariadic(Variadic):
+    """Combine any number of operands of one shape."""
+
+    def verify(self, ctx: Context) -> None:
+        first = self.operands[0]
+        for operand in self.operands[1:]:
+            ctx.require_shape(operand, *map(first.at, range(first.rank)))
 
 
 @spelled(ONNX, "Where")

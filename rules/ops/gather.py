@@ -6,6 +6,7 @@ from .. import ONNX, Context, Op, Tensor, Unknown, all_of, at_most, divides, equ
 from ..contents import pick, small
 from ..context import Refused
 from ..formats import Ports
+from .leniency import expect_one_of
 
 REDUCTIONS = ("none", "add", "mul", "max", "min", "mean")
 
@@ -94,7 +95,7 @@ class GatherND(Op):
         data, indices, batch = self.data, self.indices, self.batch_dims
         ctx.require_at_least("batch_dims", batch, 0)
         depth = _indexed_axes(ctx, data, indices, batch)
-        own, given = data.shape[:batch], indices.shape[:batch]
+        own, given = data.shape[:batch], indices.shape[:-1][:batch]
         if own != given:
             # onnxruntime only deals the index tuples out evenly among the data's batches.
             template, blamed = (
@@ -103,7 +104,7 @@ class GatherND(Op):
             )
             fits = divides(product(own), product(indices.shape[:-1]))
             if ctx.require(fits, findings.DIM_MISMATCH, template, own, given, at=blamed):
-                same = all_of(*map(equal, own, given))
+                same = len(own) == len(given) and all_of(*map(equal, own, given))
                 ctx.require(same is not False, findings.SPEC_VIOLATION, template, own, given, at=blamed)
         return Tensor(data.dtype, (*indices.shape[:-1], *data.shape[batch + depth :]))
 
@@ -115,7 +116,7 @@ class Scatter(Op):
     reduction: str = "none"
 
     def verify(self, ctx: Context) -> None:
-        ctx.require_one_of("reduction", self.reduction, REDUCTIONS)
+        expect_one_of(ctx, "reduction", self.reduction, REDUCTIONS)
 
     def infer(self, ctx: Context) -> Tensor:
         return self.data.alike()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from .. import ML, Attr, Context, Dim, Op, Tensor, at_most, equal, findings, spelled, unknown
+from .leniency import expect_one_of
 from .ml_features import listed, require_lengths
 
 TRANSFORMS = ("NONE", "SOFTMAX", "LOGISTIC", "SOFTMAX_ZERO", "PROBIT")
@@ -16,8 +17,7 @@ class Predictor(Op):
 
     def verify(self, ctx: Context) -> None:
         ctx.require_rank(self.x, 1, 2)
-        fits, template = self.post_transform in TRANSFORMS, "`post_transform` is {}, but must be one of {}"
-        ctx.require(fits, findings.SPEC_VIOLATION, template, self.post_transform, ", ".join(TRANSFORMS))
+        expect_one_of(ctx, "post_transform", self.post_transform, TRANSFORMS)
 
     @property
     def rows(self) -> Dim:

@@ -81,8 +81,8 @@ class RoiAlign(RegionPool):
     def verify(self, ctx: Context) -> None:
         ctx.require_one_of("mode", self.mode.lower(), ("avg", "max"))
         ctx.require_at_least("sampling_ratio", self.sampling_ratio, 0)
-        ctx.require_at_least("output_height", self.output_height, 1)
-        ctx.require_at_least("output_width", self.output_width, 1)
+        ctx.require_at_least("output_height", self.output_height, 0)
+        ctx.require_at_least("output_width", self.output_width, 0)
 
     def infer(self, ctx: Context) -> Tensor:
         result = self.pooled(ctx, 4, (self.output_height, self.output_width))

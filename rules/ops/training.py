@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from .. import ONNX, Context, Op, Tensor, equal, findings, spelled
+from .leniency import expect_one_of
 
 TRAINING = "ai.onnx.preview.training"
 
@@ -18,7 +19,7 @@ class ClassLoss(Op):
     ignore_index: int | None = None
 
     def verify(self, ctx: Context) -> None:
-        ctx.require_one_of("reduction", self.reduction, ("none", "sum", "mean"))
+        expect_one_of(ctx, "reduction", self.reduction, ("none", "sum", "mean"))
         ctx.require_rank(self.scores, at_least=2)
         batch, classes, *rest = map(self.scores.at, range(self.scores.rank))
         ctx.require_shape(self.labels, batch, *rest)

@@ -193,6 +193,7 @@ class ConvTranspose(Filtered):
             if len(getattr(self, name)) not in counts:
                 template = "`{}` has {} entries, but there are {} spatial axes"
                 ctx.fail(findings.ATTRIBUTE_VALUE, template, name, len(getattr(self, name)), count)
+        ctx.require_at_least("output_padding", self.output_padding, 0)
         ctx.require_at_least("output_shape", self.output_shape, 1)
         sizes = [self.spread(ctx, index, axis) for index, axis in enumerate(self.spatial_axes())]
         return self.result(channels, sizes)

@@ -37,7 +37,7 @@ def test_scatter_nd(draw):
     shape, lead = draw.shape(1), draw.shape(0, 2)
     depth = draw.int(1, len(shape))
     indices, updates = draw.indices(draw.near([*lead, depth]), min(shape)), fed(*draw.near([*lead, *shape[depth:]]))
-    assert_agrees("ScatterND", fed(*shape), indices, updates, reduction=draw.pick(None, "add", "max"))
+    assert_agrees("ScatterND", fed(*shape), indices, updates, reduction=draw.pick(None, "add", "max", "sum"))
 
 
 @drawn

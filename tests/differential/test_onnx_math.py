@@ -20,10 +20,16 @@ def test_binary(draw):
 
 
 @drawn
+def test_mod(draw):
+    x = fed(3, dtype=draw.pick("float32", "int64"))
+    assert_agrees("Mod", x, x, fmod=draw.int(0, 2))
+
+
+@drawn
 def test_variadic(draw):
     shape = draw.shape()
     operands = [fed(*draw.broadcastable(shape)) for _ in range(draw.int(1, 3))]
-    assert_agrees(draw.pick("Sum", "Min", "Max", "Mean"), *operands, opset=draw.pick(8, 13))
+    assert_agrees(draw.pick("Sum", "Min", "Max", "Mean"), *operands, opset=draw.pick(7, 8, 13))
 
 
 @drawn
@@ -134,7 +140,7 @@ def test_losses(draw):
     shape = draw.ints(draw.int(2, 4), 1, 4)
     labels = abs(draw.indices(draw.near([shape[0], *shape[2:]]), shape[1] - 1))
     op, outputs = draw.pick(("NegativeLogLikelihoodLoss", 1), ("SoftmaxCrossEntropyLoss", 2))
-    weights, reduction = draw.maybe(fed(*draw.near([shape[1]]))), draw.pick("none", "sum", "mean")
+    weights, reduction = draw.maybe(fed(*draw.near([shape[1]]))), draw.pick("none", "sum", "mean", "total")
     assert_agrees(op, fed(*shape), labels, weights, outputs=outputs, reduction=reduction)
 
 

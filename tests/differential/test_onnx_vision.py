@@ -115,6 +115,7 @@ def test_resize(draw):
         sizes,
         axes=axes,
         keep_aspect_ratio_policy=policy,
+        exact=0 not in shape,
         may_miss=["Scale value"] if policy else [],
     )
     assert_agrees("Resize", fed(*shape), np.float32([]), np.float32([]), sizes, opset=11)
