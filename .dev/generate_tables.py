@@ -14,6 +14,7 @@ DATA = Path(__file__).parents[1] / "rules/data"
 NAMES = {name.lower(): ONNX_DTYPES[code] for name, code in onnx.TensorProto.DataType.items()}
 # onnxruntime registers these with AllowUncheckedAttributes, which its Python package does not expose.
 OPEN = {"LayerNormalization", "SimplifiedLayerNormalization", "EPContext", "Snpe"}
+OPEN |= {"BiasDropout", "BitmaskDropout", "BitmaskBiasDropout", "QOrderedLayerNormalization"}
 REFUSED = {(schema.name, schema.since_version) for schema in get_all_operator_schema() if schema.deprecated}
 
 

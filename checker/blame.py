@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import count, islice
 from typing import Any
 
 from ..rules import MINDSPORE, Dim, Tensor
@@ -15,7 +16,8 @@ from .graph import Node
 from .report import Hop, Operand
 from .survey import Place
 
-MAX_WALK = 300
+MAX_WALK = 120
+MAX_FOLLOWED = 12
 MAX_HOPS = 5
 MAX_OPERANDS = 6
 # Attributes that explain a shape, with the entry at which they say nothing.
@@ -56,15 +58,15 @@ def operands(
         given = [item for item in given if item[0] in axes]
     found = []
     for position, name, fact in given[:MAX_OPERANDS]:
+        axis, traced = axes.get(position), ""
         if element and element[0] == position:
-            hops, traced = trace_size(frame, name, element[1], None), str(element[1])
-        elif (axis := axes.get(position)) is not None and repr(frame.facts.get(name)) == repr(fact):
-            hops, traced = (
-                trace_size(frame, name, fact.shape[axis], axis),
-                f"{value_text(fact.shape[axis])} at axis {axis}",
-            )
+            walk, traced = trace_size(frame, name, element[1], None), str(element[1])
+        elif axis is not None and _looks(frame.facts.get(name) or fact) == _looks(fact):
+            size = fact.shape[axis]
+            walk, traced = trace_size(frame, name, size, axis), f"{value_text(size)} at axis {axis}"
         else:
-            hops, traced = trace_shape(frame, name)[: None if position in axes or not axes else 1], ""
+            walk = islice(trace_shape(frame, name), None if position in axes or not axes else 1)
+        hops = _shortened(walk)
         found.append(Operand(_role(node, step, position), name, type_text(fact, format_of(frame, name)), hops, traced))
     return tuple(found)
 
@@ -88,80 +90,78 @@ def _hop(node: Node, change: str = "") -> Hop:
     return Hop(node.label, node.call.name, " ".join([*shown, change] if change else shown))
 
 
-def _leaf(frame: Frame, name: str, with_shape: bool) -> Hop:
+def _leaf(frame: Frame, name: str, with_shape: bool) -> Hop | None:
     fact = frame.facts.get(name)
-    shape = shape_text(fact.shape) if with_shape and fact and fact.ranked else ""
+    if fact is None:
+        return None
+    shape = shape_text(fact.shape) if with_shape and fact.ranked else ""
     return Hop(name, "input" if name in frame.graph.inputs else "constant", shape)
 
 
-def _shortened(hops: list[Hop]) -> tuple[Hop, ...]:
+def _shortened(walk: Iterator[Hop | None]) -> tuple[Hop, ...]:
+    """The first few hops, and the last if the walk gets there. None stands for a node that changed nothing."""
+    hops = list(islice(filter(None, islice(walk, MAX_WALK)), MAX_FOLLOWED))
     if len(hops) <= MAX_HOPS:
         return tuple(hops)
+    if hops[-1].op not in ("input", "constant"):
+        return (*hops[:MAX_HOPS], Hop("and more", "..."))
     return (*hops[: MAX_HOPS - 1], Hop(f"{len(hops) - MAX_HOPS} more", "..."), hops[-1])
 
 
-def trace_shape(frame: Frame, name: str) -> tuple[Hop, ...]:
+def _looks(fact: Tensor) -> object:
+    return fact.dtype, fact.ranked and fact.shape
+
+
+def trace_shape(frame: Frame, name: str) -> Iterator[Hop | None]:
     """The producer, then each earlier node that changed the shape or the dtype."""
-    hops: list[Hop] = []
-    for _ in range(MAX_WALK):
+    for distance in count():
         frame, name = frame.home(name)
         if name not in frame.producers:
-            hops += [_leaf(frame, name, bool(hops))] if name in frame.facts and name else []
-            break
+            yield _leaf(frame, name, distance > 0)
+            return
         node, step = frame.producers[name]
         fact = frame.facts[name]
         sources = [(source, given) for source, given in zip(node.inputs, step.inputs) if given is not None]
         if fact is None or not sources or fact.values is not None:
-            hops.append(_hop(node))
-            break
-        alike = [pair for pair in sources if repr(pair[1]) == repr(fact)]
-        name, before = (
-            alike or [pair for pair in sources if frame.home(pair[0])[1] not in frame.graph.constants] or sources
-        )[0]
-        if not alike or not hops or "perm" in node.call.attributes:
-            was = (
-                ""
-                if alike
-                else f"from {shape_text(before.shape) if before.ranked and before.dtype == fact.dtype else before}"
+            yield _hop(node)
+            return
+        alike = [pair for pair in sources if _looks(pair[1]) == _looks(fact)]
+        name, before = (alike or [pair for pair in sources if pair[0] not in frame.graph.constants] or sources)[0]
+        if alike:
+            yield _hop(node) if not distance or "perm" in node.call.attributes else None
+        else:
+            yield _hop(
+                node, f"from {shape_text(before.shape) if before.ranked and before.dtype == fact.dtype else before}"
             )
-            hops.append(_hop(node, was))
-    return _shortened(hops)
 
 
-def trace_size(frame: Frame, name: str, size: Dim, axis: int | None) -> tuple[Hop, ...]:
+def trace_size(frame: Frame, name: str, size: Dim, axis: int | None) -> Iterator[Hop | None]:
     """Follows one size, which is on `axis` or else among the tensor's elements, through what moved or changed it."""
-    hops: list[Hop] = []
-    for _ in range(MAX_WALK):
+    for distance in count():
         frame, name = frame.home(name)
         if name not in frame.producers:
-            hops += [_leaf(frame, name, bool(hops))] if name in frame.facts and name else []
-            break
+            yield _leaf(frame, name, distance > 0)
+            return
         node, step = frame.producers[name]
         fact, first = frame.facts[name], step.inputs[0] if step.inputs else None
         # A node's descriptors may give an operand another shape than its producer did.
         if fact is None or (axis is not None and not (fact.ranked and axis < fact.rank)):
-            hops.append(_hop(node))
-            break
+            yield _hop(node)
+            return
         moved = step.op.source_axis(axis) if step.op and axis is not None else None
         if moved is not None:
-            hops.append(_hop(node, f"from axis {moved}" if moved != axis else ""))
+            yield _hop(node, f"from axis {moved}" if moved != axis else "")
             name, axis = node.inputs[0], moved
         elif (source := _holder(step, fact, size, axis)) is not None:
-            position, new_axis = source
-            if not hops or (axis is not None and new_axis is None):
-                hops.append(_hop(node))
-            name, axis = node.inputs[position], new_axis
+            yield _hop(node) if not distance or (isinstance(size, int) and axis is not None and source[1] is None) else None
+            name, axis = node.inputs[source[0]], source[1]
         elif axis is not None and first is not None and first.ranked and first.rank == fact.rank:
-            size = first.shape[axis]
-            hops.append(_hop(node, f"from {value_text(size)}"))
-            name = node.inputs[0]
+            name, size = node.inputs[0], first.shape[axis]
+            yield _hop(node, f"from {value_text(size)}")
         else:
-            made_of = [
-                type_text(f).partition(" = ")[2] or shape_text(f.shape) for f in step.inputs[:2] if f and f.ranked
-            ]
-            hops.append(_hop(node, f"of {' and '.join(made_of)}" if made_of else ""))
-            break
-    return _shortened(hops)
+            parts = [type_text(f).partition(" = ")[2] or shape_text(f.shape) for f in step.inputs[:2] if f and f.ranked]
+            yield _hop(node, f"of {' and '.join(parts)}" if parts else "")
+            return
 
 
 def _holder(step: Step, output: Tensor, size: Dim, axis: int | None) -> tuple[int, int | None] | None:

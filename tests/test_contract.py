@@ -21,6 +21,7 @@ MODELS = {
     "window": ("float[N,1,S] x, float[1,1,10] w", "a = Conv<strides=[5]>(x, w)\n y = Conv<strides=[2]>(a, w)"),
     "skip": ("float[N,1,H] x, float[1,1,3] w", SKIP, "float[3] scales = {1, 1, 4}"),
     "cache": ("float[1,T] x, float[1,P] past, float[1,L] mask", CACHE),
+    "long mask": ("float[1,T] x, float[1,P] past, float[L] table", f"k = Concat<axis=1>(past, x)\n{POSITIONS.replace('(x)', '(k)')}", NUMBERS),
     "two names": ("float[N,4] x, float[M,4] z", "y = Concat<axis=1>(x, z)"),
     "traced": ("float[T,B,64] x", "[view] y = Reshape(x, target)", "int64[3] target = {9, 0, 64}"),
     "traced behind -1": ("float[T,B,4] x", "a = Reshape(x, t)\n y = Concat<axis=0>(a, x)", "int64[3] t = {9, -1, 4}"),
@@ -117,6 +118,7 @@ def test_a_declared_dtype_has_to_hold():
         ("table", {"N": (1, 64), "T": (1, 512)}, ("N=1..64", "T=1..512")),
         ("skip", {"H": (32, 10**9, 32)}, ("H=32..1000000000:32",)),
         ("cache", {"T": (1, 4096), "P": range(4097)}, ("T=1..4096", "P=0..4096")),
+        ("long mask", {"T": (1, 4096), "P": (0, 4096)}, ("T=1..4096", "P=0..4096")),
         ("traced", {"T": 9}, ("T=9",)),
     ],
 )

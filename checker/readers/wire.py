@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import mmap
 from collections.abc import Iterable
 from struct import unpack
 from typing import Any, TypeAlias
@@ -11,9 +12,11 @@ from ..errors import Unreadable
 Buffer: TypeAlias = "bytes | memoryview"
 # A payload up to this size is copied, which is faster to walk. A larger one stays a view of the mapped file.
 SMALL = 4096
+RELEASE_AFTER = 16 << 20
 DELIMITED = (bytes, memoryview)
 # One-byte tags of varints and payloads, which nearly all fields have.
 SHORT_TAGS = frozenset(number << 3 | kind for number in range(1, 16) for kind in (0, 2))
+_skipped = 0
 
 
 class Malformed(Unreadable):
@@ -61,7 +64,7 @@ def fields(data: Buffer) -> list[tuple[int, Any]]:
             if tag & 2:
                 start = position
                 position += value
-                value = data[start:position].tobytes() if is_view and value <= SMALL else data[start:position]  # type: ignore[union-attr]
+                value = _payload(data[start:position]) if is_view else data[start:position]
             found.append((tag, value))
     except IndexError:
         if not (groups and position == end - 1 and data[position] == groups[-1][0] + 1):
@@ -71,6 +74,18 @@ def fields(data: Buffer) -> list[tuple[int, Any]]:
     if position > end or groups:
         raise Truncated("it ends in the middle of a field")
     return found
+
+
+def _payload(piece: Buffer) -> Buffer:
+    global _skipped
+    if len(piece) <= SMALL or isinstance(piece, bytes):
+        return bytes(piece)
+    _skipped += len(piece)
+    # The system maps whole runs of pages around each header that is read. Left mapped, they count as our memory.
+    if _skipped > RELEASE_AFTER and hasattr(piece.obj, "madvise"):
+        piece.obj.madvise(mmap.MADV_DONTNEED)
+        _skipped = 0
+    return piece
 
 
 def _unusual_field(
@@ -92,8 +107,7 @@ def _unusual_field(
         if kind == 0:
             found.append((tag, value))
         else:
-            payload = data[position : position + value]
-            found.append((tag, bytes(payload) if value <= SMALL else payload))
+            found.append((tag, _payload(data[position : position + value])))
             position += value
     return position
 

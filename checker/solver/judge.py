@@ -59,7 +59,8 @@ class Judge:
             self.findings += contract.findings
             self.accepts += contract.accepts
             self.open += group if contract.is_open and all(f.severity == "note" for f in contract.findings) else ()
-        if self.open and self.is_sound and not any(finding.severity == "error" for finding in self.findings):
+        is_told = self.sizes.promised.keys() & self.unproved.keys()
+        if self.open and self.is_sound and not is_told and not any(finding.severity == "error" for finding in self.findings):
             names = listed([f"`{symbol.name}`" for symbol in symbols_of(need.exact for need in self.open)])
             message = f"could not work out all the sizes of {names} that work"
             self.findings.append(self.describe.brief(self.open[0].stated[0].place, findings.UNDECIDED_SIZES, message))

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
-from ...rules.conditions import Condition, Truth, all_of, equal, negate
+from ...rules.conditions import Comparison, Condition, Junction, Truth, all_of, equal, negate
 from ...rules.dims import Dim, Symbol
 from ..declarations import Promise
 from .effort import GaveUp
 from .needs import Need
 from .search import Point, Search, conjuncts, eliminate, symbols_of, within_range
 
-MAX_ROUNDS = 6
+MAX_ROUNDS = 8
 
 
 def breach(needs: list[Need], promised: Mapping[Symbol, Promise], base: Point, search: Search) -> Point | None:
@@ -19,16 +19,17 @@ def breach(needs: list[Need], promised: Mapping[Symbol, Promise], base: Point, s
     exact = [need.exact for need in needs]
     symbols = symbols_of(exact)
     bound, free = [s for s in symbols if s in promised], [s for s in symbols if s not in promised]
-    # Equations such as `total == past + sequence` say how to choose a free dim. Any other keeps one size.
-    formulas, _ = eliminate(search, conjuncts(need.natural for need in needs) or [], free.__contains__)
     lowest = {symbol: int(symbol.lo) for symbol in bound}
     uncovered: list[Truth] = []
     witness: Point | None = base
+    # Each round takes one way of choosing the free dims, and looks for promised sizes that no way so far covers.
     for _ in range(MAX_ROUNDS):
         assert witness is not None
         fixed: dict[Symbol, Dim] = {symbol: witness[symbol] for symbol in free}
-        for choice in ({s: size for s, size in fixed.items() if s not in formulas}, fixed)[: 1 + bool(formulas)]:
-            uncovered.append(negate(_covered(exact, formulas if choice is not fixed else {}, choice, search)))
+        uncovered.append(negate(_covered(exact, {}, fixed, search)))
+        formulas, _ = eliminate(search, list(_equations(exact, witness, search)), free.__contains__)
+        if formulas:
+            uncovered.append(negate(_covered(exact, formulas, fixed, search)))
         point = search.find(uncovered, lowest)
         if point is None:
             return None
@@ -38,6 +39,17 @@ def breach(needs: list[Need], promised: Mapping[Symbol, Promise], base: Point, s
             return point
         witness = base | witness
     raise GaveUp
+
+
+def _equations(conditions: Iterable[Condition], point: Point, search: Search) -> Iterator[Condition]:
+    """Those that hold at the point with nothing to spare, like `total == past + sequence`. They may hold further on."""
+    for condition in conditions:
+        if isinstance(condition, Junction):
+            yield from _equations(condition.parts, point, search)
+        elif isinstance(condition, Comparison) and len(condition.symbols) > 1:
+            equation = equal(condition.dim, 0)
+            if isinstance(equation, Condition) and search.holds(equation, point):
+                yield equation
 
 
 def _covered(exact: list[Condition], formulas: dict[Symbol, Dim], sizes: dict[Symbol, Dim], search: Search) -> Truth:

@@ -157,7 +157,7 @@ class GroupQueryAttention(GroupedHeads):
         if ctx.require(at_most(new, total), rule, template, total, new, at=blamed) and not self.query_lengths:
             template = "the total length is {}, but must be the cache's {} plus the {} new tokens, or fit in the cache"
             fits = any_of(equal(total, past + new), at_most(total, past))
-            ctx.require(fits, rule, template, total, past, new, at=blamed)
+            ctx.require(fits, rule, template, total, past, new, at=blamed, matched=(total, past + new))
         return maximum(past, total)
 
     def require_position_ids(self, ctx: Context, query: Heads) -> None:

@@ -64,7 +64,7 @@ def test_subgraphs_and_functions(gkcheck):
 
 
 def test_a_text_model_becomes_binary(gkcheck):
-    gkcheck(ROOT / "examples/detector.onnxtxt", "--annotate=out.onnx")
+    gkcheck(ROOT / "docs/examples/detector.onnxtxt", "--annotate=out.onnx")
     assert declared(onnx.load("out.onnx").graph)["features"] == ["batch", 32, 16, 16]
 
 

@@ -30,7 +30,7 @@ def test_each_rule_is_explained_and_its_example_fails(gkcheck, name):
             put("m.onnx", parse("float[2] x", "y = acme.Mystery (x)", imports=', "acme" : 1')), "--plugin=plugin"
         )
     else:
-        options = explanation.options.replace("examples/", f"{ROOT}/examples/").split()
+        options = explanation.options.replace("docs/examples/", f"{ROOT}/docs/examples/").split()
         result = gkcheck(put("example", explanation.example), *options, "--output-format=concise")
     assert re.search(rf"{RULES[name].severity}\[{name}\]", result.out), result.out
 
@@ -60,11 +60,11 @@ def test_every_option_is_documented():
 
 
 def test_the_custom_operator():
-    assert (ROOT / "examples/acme_ops.py").read_text() == ROW_SCALE
+    assert (ROOT / "docs/examples/acme_ops.py").read_text() == ROW_SCALE
     put("tools/acme_ops.py", ROW_SCALE)
     put("gkcheck.toml", 'plugins = ["tools/acme_ops.py"]')
     good = put("good.onnx", custom("RowScale", "float[N, 8] x, float[N] f", "x, f"))
-    result = spawn(good, f"{ROOT}/examples/acme_model.onnxtxt")
+    result = spawn(good, f"{ROOT}/docs/examples/acme_model.onnxtxt")
     assert result.rules == ["dim-mismatch"] and "2 nodes checked, 0 unchecked" in result.out
 
 

@@ -96,7 +96,7 @@ def test_patterns(pattern, fits):
 def test_workers_get_the_plugins_and_keep_the_order():
     for index in range(12):
         put(f"d/{index:02}.onnx", custom("RowScale", f"float[4, 8] x, float[{index % 3 + 3}] f", "x, f"))
-    serial, parallel = (spawn("d", f"--plugin={ROOT}/examples/acme_ops.py", f"--jobs={jobs}") for jobs in (1, 2))
+    serial, parallel = (spawn("d", f"--plugin={ROOT}/docs/examples/acme_ops.py", f"--jobs={jobs}") for jobs in (1, 2))
     assert serial == parallel
     assert (parallel.rules, parallel.err) == (["dim-mismatch"] * 8, "")
 

@@ -113,7 +113,7 @@ def test_markdown(report):
 
 
 def test_the_chart_leads_from_cause_to_failure(gkcheck):
-    text = gkcheck(ROOT / "examples/detector.onnxtxt", "--output-format=markdown").out
+    text = gkcheck(ROOT / "docs/examples/detector.onnxtxt", "--output-format=markdown").out
     chart = re.search(r"(?s)```mermaid(.*?)```", text)[1]
     following = dict(re.findall(r"(\w+) -->(?:\|.*\|)? (\w+)", chart))
     cause = re.search(r'(\w+)\["[^"]*Transpose', chart)[1]

@@ -47,7 +47,7 @@ def on_terminal(*arguments, **environment):
 @pytest.mark.parametrize("name", SNAPSHOTS)
 def test_snapshot(gkcheck, name):
     if name == "full":
-        shutil.copy(ROOT / "examples/detector.onnxtxt", ".")
+        shutil.copy(ROOT / "docs/examples/detector.onnxtxt", ".")
     for model in (custom, even, healthy, traced):
         put(f"{model.__name__}.onnx", model())
     put("layers.onnx", broken(*(f"/layer.{index}/Add" for index in range(3))))
