@@ -9,6 +9,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -111,10 +112,7 @@ def json_graph(count):
 
 def graph_kernel(count):
     tensors = [{"tensor_name": f"t{i}", "shape": [8, WIDTH], "data_type": "float16"} for i in range(count + 1)]
-    ops = [
-        {"name": "Mul", "attr": None, "input_desc": [[a], [a]], "output_desc": [b]}
-        for a, b in zip(tensors, tensors[1:])
-    ]
+    ops = [{"name": "Mul", "attr": None, "input_desc": [[a], [a]], "output_desc": [b]} for a, b in pairwise(tensors)]
     return {"composite": True, "op": "k", "input_desc": [tensors[:1]], "output_desc": tensors[-1:], "op_desc": ops}
 
 

@@ -153,7 +153,11 @@ def trace_size(frame: Frame, name: str, size: Dim, axis: int | None) -> Iterator
             yield _hop(node, f"from axis {moved}" if moved != axis else "")
             name, axis = node.inputs[0], moved
         elif (source := _holder(step, fact, size, axis)) is not None:
-            yield _hop(node) if not distance or (isinstance(size, int) and axis is not None and source[1] is None) else None
+            yield (
+                _hop(node)
+                if not distance or (isinstance(size, int) and axis is not None and source[1] is None)
+                else None
+            )
             name, axis = node.inputs[source[0]], source[1]
         elif axis is not None and first is not None and first.ranked and first.rank == fact.rank:
             name, size = node.inputs[0], first.shape[axis]

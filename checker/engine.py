@@ -157,7 +157,7 @@ class Engine:
         except Exception as error:
             ctx.report(findings.INTERNAL_ERROR, "the rule raised {}", describe_exception(error))
             outputs, step.coverage = [Unranked()] * call.output_count, BLIND
-        if ctx.requirements and any(requirement.condition is False for requirement in ctx.requirements):
+        if ctx.requirements and ctx.has_fault:
             from .recovery import recover
 
             ctx.requirements, outputs = recover(ctx.requirements, outputs)

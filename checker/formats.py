@@ -40,7 +40,7 @@ class Formats:
         frame, queue = self.frame, deque(start)
         while queue:
             node, step = queue.popleft()
-            if step.op is None or (step.requirements and any(r.condition is False for r in step.requirements)):
+            if step.op is None or step.has_fault:
                 continue
             inputs = [Port(fact, self.of.get(name, ND)) for name, fact in zip(node.inputs, step.inputs)]
             outputs = [Port(fact, self.of.get(name, ND)) for name, fact in zip(node.outputs, step.outputs)]

@@ -56,7 +56,7 @@ class Step:
 
     @property
     def has_fault(self) -> bool:
-        return any(r.condition is False and r.rule.severity == "error" for r in self.requirements)
+        return any(requirement.is_fault for requirement in self.requirements)
 
 
 class Frame:

@@ -66,6 +66,10 @@ class Context:
         self.report(rule, template, *arguments, at=at, hint=hint)
         raise Refused
 
+    @property
+    def has_fault(self) -> bool:
+        return any(requirement.is_fault for requirement in self.requirements)
+
     def suspect(self, lint: Callable[[Site], None]) -> None:
         """Have `lint` look at each node with these facts, and at its neighbours, once all shapes are known."""
         self.lints.append(lint)

@@ -34,6 +34,10 @@ class Requirement(NamedTuple):
     matched: tuple[Dim, ...] = ()  # The two sizes, where they have to be equal or to broadcast.
 
     @property
+    def is_fault(self) -> bool:
+        return self.condition is False and self.rule.severity == "error"
+
+    @property
     def message(self) -> str:
         from .notation import value_text
 

@@ -173,6 +173,12 @@ def rounded(a: Value) -> Value:
     return a if isinstance(a, Ratio) and a.bottom == 1 else None
 
 
+def whole(a: Value) -> Dim | None:
+    """A float that is a whole number, as a dim."""
+    exact = _exact(a)
+    return exact.top if exact and exact.bottom == 1 else None
+
+
 def root(a: Value) -> Value:
     return math.sqrt(a) if isinstance(a, float) and a >= 0 else None
 

@@ -24,7 +24,7 @@ class Unknown(Exception):
 
 
 class Span(NamedTuple):
-    """The least and greatest element of an integer tensor. Both do occur in it, unless it is empty."""
+    """The least and greatest element of a tensor of whole numbers. Both do occur in it, unless it is empty."""
 
     lo: Dim
     hi: Dim

@@ -8,7 +8,13 @@ from gkcheck.rules import all_of, any_of, at_most, choose, divides, equal, maxim
 from gkcheck.rules.dims import floor_div
 
 SYMBOLIC = {
-    **{"+": operator.add, "-": operator.sub, "*": operator.mul, "//": floor_div, "%": lambda a, b: a - b * floor_div(a, b)},
+    **{
+        "+": operator.add,
+        "-": operator.sub,
+        "*": operator.mul,
+        "//": floor_div,
+        "%": lambda a, b: a - b * floor_div(a, b),
+    },
     **{"min": minimum, "max": maximum, "if": choose, "==": equal, "<=": at_most, "|": divides},
     **{"and": all_of, "or": any_of, "not": negate},
 }

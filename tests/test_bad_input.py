@@ -51,7 +51,11 @@ def test_an_unreadable_file_gets_one_line_with_its_cause(tmp_path, data, cause):
 
 def test_a_path_that_cannot_be_opened(tmp_path):
     (tmp_path / "loop").symlink_to(tmp_path / "loop")
-    for path, cause in ((tmp_path / "absent", "No such file"), (tmp_path / "loop", "symbolic links"), (tmp_path, "directory")):
+    for path, cause in (
+        (tmp_path / "absent", "No such file"),
+        (tmp_path / "loop", "symbolic links"),
+        (tmp_path, "directory"),
+    ):
         assert cause in check(path).errors[0].message
 
 
@@ -60,7 +64,8 @@ def test_a_path_that_cannot_be_opened(tmp_path):
     ["ConstantOfShape(many)", "Range(zero, count, one)", "Tile(single, many)", "Expand(single, many)"],
 )
 def test_a_huge_tensor_is_only_a_shape(call):
-    numbers = f"int64[1] many = {{{TERA}}}, int64[1] single = {{1}}, int64 count = {{{TERA}}}, int64 zero = {{0}}, int64 one = {{1}}"
+    numbers = f"int64[1] many = {{{TERA}}}, int64 count = {{{TERA}}}, "
+    numbers += "int64[1] single = {1}, int64 zero = {0}, int64 one = {1}"
     report = checked("", f"a = {call}\n y = Add(a, a)", numbers)
     assert (shape(report), alarms(report)) == (str(TERA), [])
 
@@ -96,7 +101,12 @@ def test_a_tensor_whose_data_does_not_fit_its_shape(fields):
 
 def test_names_that_are_not_utf8_stay_distinct():
     model = parse("float[2] AAAA, float[3] BBBB", "[CCCC] y = Add(AAAA, BBBB)")
-    data = model.SerializeToString().replace(b"AAAA", b"\xff\xfeab").replace(b"BBBB", b"\xfe\xffab").replace(b"CCCC", b"\x80ode")
+    data = (
+        model.SerializeToString()
+        .replace(b"AAAA", b"\xff\xfeab")
+        .replace(b"BBBB", b"\xfe\xffab")
+        .replace(b"CCCC", b"\x80ode")
+    )
     assert [(f.rule, f.node) for f in check(data).errors] == [("broadcast", "\\x80ode")]
 
 

@@ -21,12 +21,19 @@ MODELS = {
     "window": ("float[N,1,S] x, float[1,1,10] w", "a = Conv<strides=[5]>(x, w)\n y = Conv<strides=[2]>(a, w)"),
     "skip": ("float[N,1,H] x, float[1,1,3] w", SKIP, "float[3] scales = {1, 1, 4}"),
     "cache": ("float[1,T] x, float[1,P] past, float[1,L] mask", CACHE),
-    "long mask": ("float[1,T] x, float[1,P] past, float[L] table", f"k = Concat<axis=1>(past, x)\n{POSITIONS.replace('(x)', '(k)')}", NUMBERS),
+    "long mask": (
+        "float[1,T] x, float[1,P] past, float[L] table",
+        f"k = Concat<axis=1>(past, x)\n{POSITIONS.replace('(x)', '(k)')}",
+        NUMBERS,
+    ),
     "two names": ("float[N,4] x, float[M,4] z", "y = Concat<axis=1>(x, z)"),
     "traced": ("float[T,B,64] x", "[view] y = Reshape(x, target)", "int64[3] target = {9, 0, 64}"),
     "traced behind -1": ("float[T,B,4] x", "a = Reshape(x, t)\n y = Concat<axis=0>(a, x)", "int64[3] t = {9, -1, 4}"),
     "square": ("float[H,W] x", "t = Transpose(x)\n y = Concat<axis=0>(x, t)"),
-    "stride": ("float[1,1,H] x, float[1,1,1] w", "a = Conv<strides=[8]>(x, w)\n b = Conv<strides=[16]>(x, w)\n y = Add(a, b)"),
+    "stride": (
+        "float[1,1,H] x, float[1,1,1] w",
+        "a = Conv<strides=[8]>(x, w)\n b = Conv<strides=[16]>(x, w)\n y = Add(a, b)",
+    ),
     "flatten": ("float[1,1,H] x, float[1,1,8] k, float[7,2] w", "a = Conv<strides=[8]>(x, k)\n y = MatMul(a, w)"),
     "fixed total": ("float[P] past, float[T] x, float[18] z", "a = Concat<axis=0>(past, x)\n y = Add(a, z)"),
 }

@@ -3,12 +3,15 @@
 import pytest
 from support import alarms, checked, result, shape
 
-NUMBERS = "int64 zero = {0}, int64 one = {1}, int64 five = {5}, int64[1] first = {0}, int64[1] second = {1}, bool yes = {1}"
+NUMBERS = (
+    "int64 zero = {0}, int64 one = {1}, int64 five = {5}, int64[1] first = {0}, int64[1] second = {1}, bool yes = {1}"
+)
 LOCAL = ', "local" : 1'
 
 
 def branches(condition, then, otherwise):
-    return f"[choice] y = If({condition}) <then_branch = t () => (a) {{ {then} }}, else_branch = e () => (b) {{ {otherwise} }}>"
+    bodies = f"then_branch = t () => (a) {{ {then} }}, else_branch = e () => (b) {{ {otherwise} }}"
+    return f"[choice] y = If({condition}) <{bodies}>"
 
 
 def loop(trips, step, carried="state", extra=""):
@@ -29,8 +32,12 @@ def test_a_branch_that_is_never_taken_holds_no_error():
 
 
 def test_a_fault_in_a_branch_that_the_data_picks_is_an_error_with_its_path():
-    report = checked("float[N,3] x, bool flag", branches("flag", "a = Relu(x)", "[drop] b = Squeeze(x, second)"), NUMBERS)
-    assert [(f.rule, f.node, f.scope) for f in report.errors] == [("squeeze-not-one", "drop", ("choice", "else_branch"))]
+    report = checked(
+        "float[N,3] x, bool flag", branches("flag", "a = Relu(x)", "[drop] b = Squeeze(x, second)"), NUMBERS
+    )
+    assert [(f.rule, f.node, f.scope) for f in report.errors] == [
+        ("squeeze-not-one", "drop", ("choice", "else_branch"))
+    ]
 
 
 def test_a_size_that_suits_only_one_branch_is_no_error():
@@ -82,7 +89,8 @@ def test_the_last_iteration_may_index_past_a_table():
 
 def test_scan():
     body = """
-        y, all = Scan<num_scan_inputs=1, scan_input_axes=[1], scan_output_axes=[-1], body = b (total, item) => (sum, out) {
+        y, all = Scan<num_scan_inputs=1, scan_input_axes=[1], scan_output_axes=[-1],
+                      body = b (total, item) => (sum, out) {
             sum = Add(total, item)
             out = Identity(sum)
         }>(start, x)

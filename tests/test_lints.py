@@ -52,7 +52,12 @@ def test_a_channel_scale_on_an_nhwc_tensor(format, scale, is_flagged):
         ("float[N,T,8] x", "y = Reshape(x, t)", target(0, 8, -1), True),
         ("float[N,T,8] x", "y = Reshape(x, t)", target(0, 2, -1, 4), True),
         ("float[N,196,768] x", "y = Reshape(x, t)", target(0, 768, 14, 14), True),
-        ("float[N,16,32] x", "q = Reshape(x, t)\n k = Transpose<perm=[0,1,3,2]>(q)\n y = MatMul(q, k)", target(0, 4, 16, 8), True),
+        (
+            "float[N,16,32] x",
+            "q = Reshape(x, t)\n k = Transpose<perm=[0,1,3,2]>(q)\n y = MatMul(q, k)",
+            target(0, 4, 16, 8),
+            True,
+        ),
         ("float[N,T,8] x", "y = Reshape(x, t)", target(0, 0, 2, 4), False),
         ("float[N,4,6,1] x", "y = Reshape(x, t)", target(0, 1, 4, 6), False),
         ("float[N,12,4,4] x", "y = Reshape(x, t)", target(0, 3, 2, 2, 4, 4), False),
@@ -69,7 +74,9 @@ def test_a_scramble_names_the_transpose():
     assert "perm=[0, 3, 1, 2]" in warning.hint
 
 
-@pytest.mark.parametrize(("x", "opset", "is_flagged"), [("N,3,H,W", 12, True), ("N,3,1,1", 12, False), ("N,3,H,W", 13, False)])
+@pytest.mark.parametrize(
+    ("x", "opset", "is_flagged"), [("N,3,H,W", 12, True), ("N,3,1,1", 12, False), ("N,3,H,W", 13, False)]
+)
 def test_old_softmax(x, opset, is_flagged):
     assert alarms(checked(f"float[{x}] x", "y = Softmax<axis=1>(x)", opset=opset)) == ["softmax-flattens"] * is_flagged
 
@@ -87,7 +94,9 @@ def test_formats_spread_both_ways_from_a_conv():
 
 
 def test_a_declared_format_conflicts_at_the_conv():
-    report = checked("float[N,3,8,3] x, float[4,3,1,1] w", "a = Relu(x)\n [conv] y = Conv(a, w)", input_formats={"x": "NHWC"})
+    report = checked(
+        "float[N,3,8,3] x, float[4,3,1,1] w", "a = Relu(x)\n [conv] y = Conv(a, w)", input_formats={"x": "NHWC"}
+    )
     assert [(f.rule, f.node) for f in report.warnings] == [("format-conflict", "conv")]
     assert "perm=[0, 3, 1, 2]" in report.warnings[0].hint
 

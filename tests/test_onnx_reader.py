@@ -24,7 +24,8 @@ def sample():
         scales = Constant<value = float[3] {1, 1, 2}>()
         up = Resize<mode="nearest">(x, "", scales)
         [view] flat = Reshape(up, target)
-        [choice] z = If(flag) <then_branch = t () => (a) { a = local.Twice<axis=1>(flat) }, else_branch = e () => (b) { b = LeakyRelu<alpha=0.5>(flat) }>
+        [choice] z = If(flag) <then_branch = t () => (a) { a = local.Twice<axis=1>(flat) },
+                               else_branch = e () => (b) { b = LeakyRelu<alpha=0.5>(flat) }>
         [product] y = MatMul(flat, weights)
         [bad] w = Transpose<perm=[0, 0]>(flat)
     """

@@ -56,7 +56,9 @@ def test_an_unknown_operator_takes_its_declared_shape():
     assert shape(report) == "N,8"
 
 
-@pytest.mark.parametrize(("name", "call", "expected"), [("Softsign", "Softsign(x)", "N,3"), ("Flatten", "Flatten(x)", "N,3")])
+@pytest.mark.parametrize(
+    ("name", "call", "expected"), [("Softsign", "Softsign(x)", "N,3"), ("Flatten", "Flatten(x)", "N,3")]
+)
 def test_an_operator_newer_than_the_rules_is_borrowed_from_onnx(monkeypatch, name, call, expected):
     registry.all_spellings()
     monkeypatch.delitem(SPELLINGS, ("ai.onnx", name))
@@ -81,7 +83,10 @@ def test_a_rule_that_raises_spoils_only_its_own_node(monkeypatch):
 @pytest.mark.parametrize(
     ("trace", "source"),
     [
-        ('File "run.py", line 3, in f\nFile "head.py", line 41, in forward\nFile "lib/torch/nn/conv.py", line 9, in g', "head.py:41"),
+        (
+            'File "run.py", line 3\nFile "head.py", line 41\nFile "lib/torch/nn/conv.py", line 9',
+            "head.py:41",
+        ),
         ("/lib/torch/nn/conv.py(9): g\n/src/head.py(41): forward\n/src/run.py(3): f", "/src/head.py:41"),
     ],
 )

@@ -116,3 +116,17 @@ def test_the_trace_leads_to_the_stride_that_shrank_the_axis():
     body = "[down] a = Conv<strides=[2], pads=[1,1]>(x, w)\n b = Relu(a)\n y = Add(b, x)"
     (finding,) = checked("float[1,4,16] x, float[4,4,3] w", body).errors
     assert "down (Conv strides=[2] pads=[1, 1] from 16)" in map(str, finding.operands[0].origin)
+
+
+@pytest.mark.parametrize("dtype", [1, 7])
+def test_the_last_position_of_a_range_is_known_in_any_dtype(dtype):
+    body = f"""
+        s = Shape(x)
+        length = Gather(s, zero)
+        counted = Range(zero, length, one)
+        positions = Cast<to={dtype}>(counted)
+        last = Gather(positions, back)
+        size = Cast<to=7>(last)
+        y = ConstantOfShape(size)
+    """
+    assert result("float[T] x", body, f"int64 zero = {{0}}, int64 one = {{1}}, {vector('back', [-1])}") == ("T - 1", [])

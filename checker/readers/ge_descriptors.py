@@ -78,7 +78,7 @@ class NodeDescriptors:
             pairs = [(Unranked(), stated) for _, stated in pairs]
         if self.is_compiled:
             ctx.lints.clear()
-        has_failed = any(stated.condition is False and stated.rule.severity == "error" for stated in ctx.requirements)
+        has_failed = ctx.has_fault
         is_stale = any(fact and _differs(fact, own.fact()) for fact, own in zip(ctx.inputs, self.inputs))
         return [self._output(ctx, i, *pair, has_failed or is_stale) for i, pair in enumerate(pairs)]
 

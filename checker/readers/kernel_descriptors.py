@@ -33,13 +33,13 @@ class KernelDescriptors(NamedTuple):
                 shown = len(inputs), declared_text(use), fact_text(fact)
                 ctx.require(fits, DESCRIPTOR_MISMATCH, template, *shown, at=fact, hint=hint)
             inputs.append(described(use) if fits is False else merged(use, fact))
-        if _has_failed(ctx):
+        if ctx.has_fault:
             raise Refused
         ctx.inputs = tuple(inputs)
 
     def leave(self, ctx: Context, outputs: list[Tensor]) -> list[Tensor]:
         ctx.lints.clear()  # They look for a person's slips, and a compiler wrote this node with its output in mind.
-        if _has_failed(ctx):
+        if ctx.has_fault:
             return [Unranked()] * len(outputs)
         symbols = {
             name: size
@@ -64,10 +64,6 @@ class KernelDescriptors(NamedTuple):
 
 def _require(ctx: Context, fits: Truth, template: str, declared: Declared, fact: Tensor) -> bool:
     return fits is True or ctx.require(fits, DESCRIPTOR_MISMATCH, template, declared_text(declared), fact_text(fact))
-
-
-def _has_failed(ctx: Context) -> bool:
-    return any(stated.condition is False and stated.rule.severity == "error" for stated in ctx.requirements)
 
 
 def described(declared: Declared) -> Tensor:

@@ -60,7 +60,12 @@ class Judge:
             self.accepts += contract.accepts
             self.open += group if contract.is_open and all(f.severity == "note" for f in contract.findings) else ()
         is_told = self.sizes.promised.keys() & self.unproved.keys()
-        if self.open and self.is_sound and not is_told and not any(finding.severity == "error" for finding in self.findings):
+        if (
+            self.open
+            and self.is_sound
+            and not is_told
+            and not any(finding.severity == "error" for finding in self.findings)
+        ):
             names = listed([f"`{symbol.name}`" for symbol in symbols_of(need.exact for need in self.open)])
             message = f"could not work out all the sizes of {names} that work"
             self.findings.append(self.describe.brief(self.open[0].stated[0].place, findings.UNDECIDED_SIZES, message))

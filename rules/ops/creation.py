@@ -123,6 +123,8 @@ class Range(Op):
     def infer(self, ctx: Context) -> Tensor:
         dtype = self.start.dtype
         start, limit, delta = self.start.item(), self.limit.item(), self.delta.item()
+        if dtype in ("float32", "float64") and None not in (whole := [scalars.whole(v) for v in (start, limit, delta)]):
+            start, limit, delta = whole
         if not (is_dim(start) and is_dim(limit) and is_dim(delta)):
             steps = scalars.convert(scalars.ceiling(scalars.divide(scalars.subtract(limit, start), delta)), "int64")
             return Tensor(dtype, (maximum(steps, 0) if is_dim(steps) else unknown(),))
@@ -131,6 +133,6 @@ class Range(Op):
             return Tensor(dtype, (unknown(),))
         count = maximum(ceil_div(limit - start, delta) if rising else ceil_div(start - limit, -delta), 0)
         if isinstance(count, int) and count <= MAX_VALUES:
-            return Tensor.vector((start + delta * index for index in range(count)), dtype)
+            return Tensor.vector((scalars.convert(start + delta * index, dtype) for index in range(count)), dtype)
         last = start + delta * (count - 1)
         return Tensor(dtype, (count,), span=Span(start, last, delta == 1) if rising else Span(last, start))

@@ -13,6 +13,8 @@ from ..scalars import Fold
 from ..tensor import Span, is_dim
 
 WIDE_INTEGERS = ("int32", "int64")
+# Below what magnitude each dtype holds every whole number.
+EXACT_INTEGERS = {"int32": 2**31, "int64": 2**63, "float32": 2**24, "float64": 2**53}
 
 
 @spelled(
@@ -92,12 +94,13 @@ def _span(fold: Fold, shape: Shape, a: Tensor, b: Tensor) -> Span | None:
 
 
 def _aligns_oddly(a: Tensor, b: Tensor) -> bool:
-    """Whether the operand of lower rank widens the other, or is shaped like a bias for channels that come first."""
-    if not (a.ranked and b.ranked) or a.rank == b.rank:
+    """Whether the operand of lower rank widens the other, or one is shaped for channels first and fits them last."""
+    if not (a.ranked and b.ranked):
         return False
-    low, high = sorted((a.shape, b.shape), key=len)
-    is_bias = len(low) == 3 and low[0] != 1 and low[1:] == (1, 1)
-    return is_bias or any(own != 1 and other == 1 for own, other in zip(low[::-1], high[::-1]))
+    low, high = sorted((a.shape, b.shape), key=lambda shape: (len(shape), -shape.count(1)))
+    if len(high) == 4 and low[-3:] == (high[3], 1, 1):
+        return True
+    return len(low) < len(high) and any(own != 1 and other == 1 for own, other in zip(low[::-1], high[::-1]))
 
 
 @spelled(ONNX, "Add", since=7, fold=scalars.add)
@@ -256,7 +259,8 @@ def cast(x: Tensor, dtype: str | None) -> Tensor:
     if not x.ranked or (x.values is None and x.span is None):
         return x.with_dtype(dtype)
     values = x.values and [scalars.convert(value, dtype) for value in x.values]
-    keeps_span = dtype == "int64" or (dtype == "int32" and x.span and all(_fits_int32(end) for end in x.span[:2]))
+    limit = EXACT_INTEGERS.get(dtype or "", 0)
+    keeps_span = x.span and limit and all(not isinstance(end, int) or abs(end) < limit for end in x.span[:2])
     return Tensor(dtype, x.shape, values, x.span if keeps_span else None, x.format)
 
 

@@ -2,10 +2,27 @@
 
 from __future__ import annotations
 
-from .. import ONNX, Context, Op, Tensor, Unknown, all_of, at_most, divides, equal, findings, product, spelled
+from .. import (
+    ONNX,
+    Context,
+    Op,
+    Tensor,
+    Unknown,
+    all_of,
+    at_most,
+    choose,
+    divides,
+    equal,
+    findings,
+    less,
+    product,
+    spelled,
+)
 from ..contents import pick, small
 from ..context import Refused
 from ..formats import Ports
+from ..scalars import convert
+from ..tensor import is_dim
 from .leniency import expect_one_of
 
 REDUCTIONS = ("none", "add", "mul", "max", "min", "mean")
@@ -34,6 +51,10 @@ class Gather(Op):
                 return Tensor(
                     data.dtype, shape, pick(data, [chosen if a == axis else range(n) for a, n in enumerate(sizes)])
                 )
+        if data.span and data.span.is_ramp and data.size == data.shape[axis] and self.indices.values:
+            first, length = data.span.lo, data.shape[axis]
+            places = (choose(less(i, 0), i + length, i) if is_dim(i) else None for i in self.indices.values)
+            return Tensor(data.dtype, shape, [None if at is None else convert(first + at, data.dtype) for at in places])
         return Tensor(data.dtype, shape)
 
 

@@ -133,7 +133,7 @@ class Split(Op):
         self.count = self.count or ctx.output_count
         ctx.require_rank(self.sizes, 1)
         if self.last_may_be_short and self.num_outputs is None and self.sizes is None:
-            ctx.report(findings.ATTRIBUTE_MISSING, "takes either `num_outputs` or sizes, but has neither")
+            ctx.report(findings.SPEC_VIOLATION, "takes either `num_outputs` or sizes, but has neither")
         if self.num_outputs is not None and self.num_outputs != self.count:
             template = "is set to make {} parts, but has {} outputs"
             ctx.fail(findings.ATTRIBUTE_VALUE, template, self.num_outputs, self.count)
@@ -141,8 +141,13 @@ class Split(Op):
     def infer(self, ctx: Context) -> list[Tensor]:
         axis = ctx.axis(self.x, self.axis)
         is_equal = self.sizes is None or (self.sizes.ranked and self.sizes.shape == (0,))
+        sizes = self.equal_parts(ctx, axis) if is_equal else self.given_parts(ctx, axis)
+        if sizes and ctx.has_fault and total(sizes) != self.x.shape[axis]:
+            return [
+                self.x.with_shape([unknown() for _ in self.x.shape]) for _ in sizes
+            ]  # The axis may be the wrong one.
         parts, first = [], 0
-        for size in self.equal_parts(ctx, axis) if is_equal else self.given_parts(ctx, axis):
+        for size in sizes:
             fits = isinstance(size, int) and at_most(first + size, self.x.shape[axis]) is True
             parts.append(cut(self.x, {axis: (first if fits else None, size, 1)}))
             first = first + size if isinstance(size, int) and fits else FAR
@@ -198,7 +203,10 @@ class Concat(Op):
             for other, size in enumerate(part.shape):
                 if other != axis and size != first.shape[other]:
                     shape[other] = self.agreed(ctx, first, part, other, shape[other])
-        shape[axis] = total(part.shape[axis] if part.ranked else unknown() for part in self.parts)
+        # If the parts disagree, they may have been meant for another axis.
+        is_sound = len(parts) == len(self.parts) and not ctx.has_fault
+        joined = total(part.shape[axis] for part in parts)
+        shape[axis] = joined if is_sound else unknown(0 if len(parts) == len(self.parts) else max(bounds(joined)[0], 0))
         sizes = small(shape)
         if not (sizes and any(part.values for part in parts) and all(small(part.shape) for part in parts)):
             return first.with_shape(shape)

@@ -127,6 +127,7 @@ class Filtered(Windowed):
             shown = self.weights.shape, self.weights.rank, self.x.rank
             ctx.fail(findings.RANK_MISMATCH, template, *shown, at=(self.x, self.weights))
         self.verify_window(ctx, self.x.rank - 2)
+        ctx.require(0 not in self.weights.shape[2:], findings.WINDOW_SIZE, "the kernel is empty", at=self.weights)
         for index, size in enumerate(self.kernel_shape):
             template = "the weights span {0} on spatial axis {2}, but `kernel_shape` says {1}"
             ctx.require_equal(findings.ATTRIBUTE_VALUE, self.weights.at(2 + index), size, template, index)
@@ -236,13 +237,13 @@ class Pool(Windowed):
             return ceil_div(axis.size, stride) if extent == kernel else unknown()
         room = axis.size + before + after - extent
         size = room // stride + 1
-        if self.ceil_mode:
+        if self.ceil_mode == 1:
             size = minimum(ceil_div(room, stride) + 1, ceil_div(axis.size + before, stride))
         if isinstance(room, int) and isinstance(size, int) and size <= 0 <= (tolerated := 1 - -room // stride):
             template = "the window spans {}, but axis {} is only {} with its padding"
             ctx.report(findings.SPEC_VIOLATION, template, extent, axis.position, axis.size + before + after, at=axis)
             return tolerated
-        fits = self.require_fit(ctx, axis, extent, before + after, stride - 1 if self.ceil_mode else 0)
+        fits = self.require_fit(ctx, axis, extent, before + after, stride - 1 if self.ceil_mode == 1 else 0)
         return size if fits else unknown()
 
 

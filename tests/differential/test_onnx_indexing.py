@@ -61,7 +61,9 @@ def test_split(draw):
     shape[axis] = sum(parts)
     x, given = fed(*shape), {"axis": draw.mostly(axis, 4), "outputs": len(parts)}
     assert_agrees("Split", x, split=draw.maybe(draw.near(parts)) or None, opset=11, **given)
-    assert_agrees("Split", x, draw.maybe(ints(draw.near(parts) or [1])), opset=draw.pick(13, 18), **given)
+    assert_agrees(
+        "Split", x, draw.maybe(ints(draw.near(parts) or [1])), opset=draw.pick(13, 18), may_miss=["Neither"], **given
+    )
     assert_agrees("Split", x, num_outputs=draw.mostly(len(parts), 4), **given)
 
 

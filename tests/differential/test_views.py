@@ -1,9 +1,9 @@
 import math
 
 import numpy as np
-from onnx import helper
 from hypothesis import given
 from hypothesis import strategies as st
+from onnx import helper
 from runtime import assert_agrees, assert_graph_agrees, differential, fed, ints
 
 shapes = st.lists(st.integers(1, 4), max_size=4)
@@ -78,7 +78,10 @@ def view_steps(draw, array):
         case "Flatten":
             return "Flatten", [], {"axis": axis}, array.reshape(math.prod(array.shape[:axis]), -1)
         case "Slice":
-            start, step = draw(st.integers(-array.shape[axis], array.shape[axis] - 1)), draw(st.sampled_from([1, 2, -1]))
+            start, step = (
+                draw(st.integers(-array.shape[axis], array.shape[axis] - 1)),
+                draw(st.sampled_from([1, 2, -1])),
+            )
             taken = array.take(range(array.shape[axis])[start::step], axis)
             return "Slice", [[start], [step // abs(step) * 2**40], [axis], [step]], {}, taken
         case "Tile":
