@@ -15,6 +15,9 @@ from .survey import Place
 if TYPE_CHECKING:
     from .formats import Formats
 
+# Nobody reads past this many, and tracing is most of a finding's cost.
+MAX_TRACED = 2000
+
 
 def fault_finding(fault: Fault) -> Finding:
     rule, message, node, scope, hint = fault
@@ -25,6 +28,7 @@ def fault_finding(fault: Fault) -> Finding:
 class Describer:
     def __init__(self, sizes: Sizes) -> None:
         self.sizes = sizes
+        self.traced = 0
         self._formats: dict[Frame, Formats] = {}
 
     def formats(self, frame: Frame) -> Formats:
@@ -52,5 +56,8 @@ class Describer:
         from .blame import operands, source_line
 
         finding = self.brief(place, requirement.rule, requirement.message, requirement.hint)
+        self.traced += 1
+        if self.traced > MAX_TRACED:
+            return finding
         traced = operands(place, requirement.blamed, self.format_of, element)
         return finding._replace(operands=traced, source=source_line(place.node))

@@ -18,6 +18,7 @@ INT64_MAX = 2**63 - 1
 # Past these an expression is replaced by an unknown, so that no graph makes the algebra explode.
 MAX_WEIGHT = 2000
 MAX_DEPTH = 40
+MAX_AMONG = 8
 MAX_COEFFICIENT = 2**256
 PROOF_STEPS = 48
 
@@ -463,6 +464,9 @@ def _extreme(pick: Callable[..., Any], dims: Iterable[Dim]) -> Dim:
                 kept = [*(other for other in kept if not beats(part, other)), part]
     if len(kept) == 1:
         return kept[0]
+    if len(kept) > MAX_AMONG:
+        lows, highs = zip(*map(bounds, kept))
+        return _lost(pick(lows), pick(highs))
     key = (pick, frozenset(kept))
     if key not in interned:
         interned[key] = of_atom(Extreme(pick, tuple(sorted(kept, key=lambda dim: isinstance(dim, int)))))

@@ -178,3 +178,15 @@ def test_an_input_shape_sets_its_names_everywhere():
 
 def test_an_input_shape_cannot_override_a_static_dim():
     assert alarms(check(parse("float[N,3] x", "y = Relu(x)"), input_shapes={"x": [5, 4]})) == ["input-shape"]
+
+
+def test_a_minus_one_that_can_never_come_out_right_is_an_error():
+    body = """
+        p = Pad(x, pads)
+        n = Shape<end=1>(x)
+        t = Concat<axis=0>(n, rest)
+        r = Reshape(p, t)
+        y = Concat<axis=0>(r, x)
+    """
+    model = parse("float[B,T] x", body, "int64[4] pads = {2, 0, 0, 0}, int64[1] rest = {-1}")
+    assert alarms(check(model)) == ["conflicting-sizes"]

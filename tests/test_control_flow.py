@@ -77,6 +77,19 @@ def test_a_growing_value_is_widened_only_where_it_grows():
     assert result("float[N,1] x, int64 n", loop("n", "next = Concat<axis=1>(state, x)", "x"), NUMBERS) == ("N,?", [])
 
 
+@pytest.mark.parametrize(
+    ("step", "expected"), [("Concat<axis=1>(state, x)", "N,T + T*T"), ("Concat<axis=1>(state, state)", "N,?")]
+)
+def test_steady_growth_over_known_trips_is_exact(step, expected):
+    assert result("float[N,T] x", WIDTH + loop("width", f"next = {step}", "x"), NUMBERS) == (expected, [])
+
+
+def test_a_list_filled_in_a_loop_has_its_length():
+    body = WIDTH + "empty = SequenceEmpty()\n" + loop("width", "next = SequenceInsert(state, x)", "empty")
+    report = checked("float[N,T] x", body + "\n z = ConcatFromSequence<axis=0, new_axis=1>(y)", NUMBERS)
+    assert shape(report, "z") == "T,N,T"
+
+
 def test_a_fault_that_needs_a_second_iteration_is_found():
     report = checked("float[2,3] x, float[3,4] w", loop("five", "[step] next = MatMul(state, w)", "x"), NUMBERS)
     assert [(f.node, f.scope) for f in report.errors] == [("step", ("repeat", "body"))]

@@ -110,3 +110,9 @@ def test_an_nhwc_image_fed_to_a_conv_is_called_that():
     (error,) = checked("float[N,32,32,3] x, float[4,3,1,1] w", "y = Conv(x, w)").errors
     assert "NHWC" in error.message
     assert "perm=[0, 3, 1, 2]" in error.hint
+
+
+@pytest.mark.parametrize(("bias", "is_flagged"), [("8", True), ("8,1,1", False)])
+def test_a_flat_bias_on_an_nchw_tensor(bias, is_flagged):
+    report = checked(f"float[N,3,8,8] x, float[8,3,1,1] w, float[{bias}] b", "a = Conv(x, w)\n y = Add(a, b)")
+    assert alarms(report) == ["accidental-broadcast"] * is_flagged

@@ -115,11 +115,11 @@ class Judge:
         scope = f"{'promised ' if is_promised else ''}size of {listed([f'`{symbol.name}`' for symbol in symbols])}"
         finding = self.describe.finding(last.place, last.requirement)
         if len(core) == 1:
-            notes: tuple[str, ...] = (f"this needs {core[0].exact}, which holds at no {scope}",)
+            notes: tuple[str, ...] = (f"this needs {last.condition}, which holds at no {scope}",)
             self.findings.append(finding._replace(notes=notes))
             return
         nodes = listed(list(dict.fromkeys(need.stated[0].place.node.label for need in core)))
-        notes = tuple(f"{need.stated[0].place.node.label} needs {need.exact}"[:300] for need in core[:6])
+        notes = tuple(f"{need.stated[0].place.node.label} needs {need.stated[0].condition}"[:300] for need in core[:6])
         rule = findings.CONFLICTING_SIZES
         self.findings.append(
             finding._replace(rule=rule.name, message=f"no {scope} suits {nodes} at once", notes=notes, hint=rule.hint)

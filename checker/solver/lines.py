@@ -184,7 +184,7 @@ def _joint(trends: Sequence[Trend]) -> Trend:
 
 def solve(conditions: Sequence[Condition], symbol: Symbol, effort: Effort) -> Line:
     """The sizes of the symbol's range at which all the conditions hold."""
-    lo, hi, rest = simple_bounds(conditions, symbol)
+    lo, hi, rest = _simple_bounds(conditions, symbol)
     whole = all_of(*rest)
     if isinstance(whole, bool):
         return Line((Stretch(lo, hi, (True,)),) if whole and lo <= hi else ())
@@ -221,7 +221,7 @@ def _settled_until(condition: Condition, symbol: Symbol, lo: int, hi: Bound, eff
     return None
 
 
-def simple_bounds(conditions: Sequence[Condition], symbol: Symbol) -> tuple[int, Bound, list[Condition]]:
+def _simple_bounds(conditions: Sequence[Condition], symbol: Symbol) -> tuple[int, Bound, list[Condition]]:
     lo, hi, rest = int(symbol.lo), symbol.hi, []
     for condition in conditions:
         slope = condition.dim.terms.get((symbol,)) if isinstance(condition, Comparison) else None

@@ -14,7 +14,9 @@ from ...rules.conditions import (
     any_of,
     compare,
     equal,
+    floor_of,
     implies,
+    negate,
     substituted,
 )
 from ...rules.dims import (
@@ -32,7 +34,6 @@ from ...rules.dims import (
 )
 from ...rules.notation import remainder_of
 from ..survey import Stated, is_by_size
-from .lines import simple_bounds
 from .search import components, conjuncts
 
 
@@ -90,7 +91,7 @@ def gather(stated: Iterable[Stated]) -> list[Need]:
             same = equal(*requirement.matched) if requirement.matched else False
             natural = exact if same is False or not is_by_size(same) else implies(place.when, same)
             needs += _split(exact, natural, items)
-    return _merged(_without_exact_quotients(list(_narrowed(needs))))
+    return _merged(_simplified(needs))
 
 
 def _split(exact: Truth, natural: Truth, stated: list[Stated]) -> Iterator[Need]:
@@ -99,55 +100,48 @@ def _split(exact: Truth, natural: Truth, stated: list[Stated]) -> Iterator[Need]
         yield Need(part, natural if len(parts) == 1 and natural is not False else part, stated)
 
 
-def _narrowed(needs: list[Need]) -> Iterator[Need]:
-    """Once `height >= 32` is needed, other conditions need not allow for less. That often pulls them apart."""
+def _simplified(needs: list[Need]) -> Iterator[Need]:
+    """Each need in the light of the others. Once `height >= 32` is needed, no other has to allow for less."""
     floors: dict[Symbol, int] = {}
-    for need in needs:
-        if len(need.exact.symbols) == 1:
-            (symbol,) = need.exact.symbols
-            floors[symbol] = max(floors.get(symbol, 0), simple_bounds([need.exact], symbol)[0])
-    twins = {s: Symbol(s.name, lo, s.hi) for s, lo in floors.items() if s.lo < lo < s.hi}
+    for symbol, least in filter(None, (floor_of(need.exact) for need in needs)):
+        floors[symbol] = max(floors.get(symbol, 0), least)
+    twins = {symbol: Symbol(symbol.name, least, symbol.hi) for symbol, least in floors.items() if least < symbol.hi}
     there = Substitution({symbol: twin.dim for symbol, twin in twins.items()})
     back = Substitution({twin: symbol.dim for symbol, twin in twins.items()})
+    even: dict[Atom, Condition] = {}  # Quotients that leave no remainder, and the need that says so.
     for need in needs:
-        (symbol, *others) = need.exact.symbols
-        is_bound = not others and not simple_bounds([need.exact], symbol)[2]
-        exact, natural = (True, True) if is_bound else (substituted(substituted(t, there), back) for t in need[:2])
-        yield from [need] if is_bound or exact is False else _split(exact, natural, need.stated)
+        exact = substituted(need.exact, there)
+        if floor_of(need.exact) or exact is False:
+            yield need
+            continue
+        used: list[Condition] = []
+        plain = _multiplied_out(exact, even, used)
+        if plain is False:  # It holds only where a division leaves a remainder.
+            yield from _split(refuted := negate(all_of(*used)), refuted, need.stated)
+            continue
+        natural = _multiplied_out(substituted(need.natural, there), even, [])
+        yield from _split(substituted(plain, back), substituted(natural, back), need.stated)
+        quotient = isinstance(exact, Comparison) and exact.relation == "==" and remainder_of(exact.dim)
+        if quotient and bounds(quotient.bottom)[0] > 0 and isinstance(stated := substituted(plain, back), Condition):
+            even[quotient] = stated
 
 
-def _without_exact_quotients(needs: list[Need]) -> Iterator[Need]:
-    """Once a Reshape's -1 is needed to divide evenly, `(batch*length)//9 == batch` can read `length == 9`."""
-    exact: dict[Atom, Quotient] = {}
-
-    def simplified(truth: Truth) -> Truth:
-        if isinstance(truth, Junction):
-            return (all_of if truth.word == "and" else any_of)(*map(simplified, truth.parts))
-        while isinstance(truth, Comparison) and len(truth.symbols) > 1:
-            dim = truth.dim
-            quotient = next((exact[atom] for monomial in dim.terms for atom in monomial if atom in exact), None)
-            if quotient is None:
-                break
-            factor = from_terms({rest: c for m, c in dim.terms.items() if (rest := without(m, [quotient])) is not None})
-            scaled = (dim - factor * of_atom(quotient)) * quotient.bottom + factor * quotient.top
-            if not is_known(scaled):
-                break
-            truth = compare(scaled, truth.relation)
-        return truth
-
-    for need in needs:
-        condition = simplified(need.exact) if exact else need.exact
-        if isinstance(need.exact, Comparison) and need.exact.relation == "==":
-            quotient = remainder_of(need.exact.dim)
-            if quotient and bounds(quotient.bottom)[0] > 0:
-                exact[quotient] = quotient
-        yield from (
-            [need]
-            if condition is False
-            else _split(
-                condition, simplified(need.natural) if condition is not need.exact else need.natural, need.stated
-            )
-        )
+def _multiplied_out(truth: Truth, even: dict[Atom, Condition], used: list[Condition]) -> Truth:
+    """Once a Reshape's -1 has to divide evenly, `(batch*length)//9 == batch` can read `length == 9`."""
+    if even and isinstance(truth, Junction):
+        return (all_of if truth.word == "and" else any_of)(*(_multiplied_out(part, even, used) for part in truth.parts))
+    while even and isinstance(truth, Comparison) and len(truth.symbols) > 1:
+        dim = truth.dim
+        quotient = next((atom for monomial in dim.terms for atom in monomial if atom in even), None)
+        if not isinstance(quotient, Quotient):
+            break
+        factor = from_terms({rest: c for m, c in dim.terms.items() if (rest := without(m, [quotient])) is not None})
+        scaled = (dim - factor * of_atom(quotient)) * quotient.bottom + factor * quotient.top
+        if not is_known(scaled):
+            break
+        used.append(even[quotient])
+        truth = compare(scaled, truth.relation)
+    return truth
 
 
 def _merged(needs: Iterable[Need]) -> list[Need]:

@@ -8,7 +8,7 @@ from itertools import islice
 from math import inf
 from typing import Any
 
-from ...rules.conditions import Comparison, Condition, Junction, Truth, all_of, at_most, substituted
+from ...rules.conditions import Comparison, Condition, Junction, Truth, all_of, at_most, negate, substituted
 from ...rules.dims import Bound, Dim, Substitution, Symbol, by_age
 from .columns import Columns
 from .effort import Effort, GaveUp
@@ -151,6 +151,10 @@ class Search:
         self.effort.spend(10 * len(conditions))
         if len(symbols) > MAX_SYMBOLS * 16:
             raise GaveUp
+        if not {negate(c) for c in conditions if isinstance(c, Comparison) and c.relation == "!="}.isdisjoint(
+            conditions
+        ):
+            return None
         values, rest = eliminate(self, conditions)
         if values:
             found = self._find(rest, near)

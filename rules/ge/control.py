@@ -6,7 +6,8 @@ from functools import reduce
 from typing import Any
 
 from .. import Context, Op, Tensor, Truth, Unknown, Unranked, equal, negate, unknown
-from ..ops.control import fixed_point, merge_branches, truth
+from ..ops.control import merge_branches, truth
+from ..ops.loop import fixed_point
 from ..tensor import either
 from .prototype import ge
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from .. import Context, Dim, Tensor, equal, findings
-from ..dims import is_known
+from .. import Context, Dim, Tensor, findings
+from ..dims import Expr, is_known
 
 
 def rank_varies(ctx: Context, x: Tensor, undecided: list[int]) -> None:
@@ -18,8 +18,13 @@ def rank_varies(ctx: Context, x: Tensor, undecided: list[int]) -> None:
 def resize_batch(ctx: Context, x: Tensor, batch: Dim) -> None:
     """Sizes that keep the traced batch make Resize interpolate between samples."""
     size = x.shape[0]
-    if size != batch and is_known(size) and (isinstance(batch, int) or equal(size, batch) is False):
+    if size != batch and is_known(size) and is_known(batch) and (isinstance(batch, int) or _scales(size, batch)):
         ctx.report(findings.RESIZE_BATCH, "Resize resamples the batch axis, from {} to {}", size, batch, at=x.at(0))
+
+
+def _scales(size: Dim, batch: Expr) -> bool:
+    """Two names may be one batch size, but an expression of the first is another."""
+    return isinstance(size, Expr) and batch.symbols <= size.symbols
 
 
 def softmax_flattens(ctx: Context, x: Tensor, axis: int) -> None:

@@ -22,7 +22,9 @@ def suspect_broadcast(ctx: Context, a: Tensor, b: Tensor) -> None:
         if _has_stray_axis(big.shape, small.shape):
             ctx.suspect(partial(_outer_product, *positions))
         elif big.rank == 4 and small.shape in ((big.shape[3], 1, 1), (1, big.shape[3], 1, 1)) and big.shape[3] != 1:
-            ctx.suspect(partial(_scale_on_rows, *positions))
+            ctx.suspect(partial(_misplaced_scale, *positions, "NHWC"))
+        elif big.rank == 4 and small.shape == (big.shape[1],) == (big.shape[3],) and big.shape[1] != 1:
+            ctx.suspect(partial(_misplaced_scale, *positions, "NCHW"))
 
 
 def _has_stray_axis(big: Shape, small: Shape) -> bool:
@@ -82,10 +84,12 @@ def _is_used_whole(site: Site, shape: Shape) -> bool:
     return False
 
 
-def _scale_on_rows(image: int, scale: int, site: Site) -> None:
+def _misplaced_scale(image: int, scale: int, layout: str, site: Site) -> None:
+    """One value for each channel, shaped for the other layout, on a tensor whose sizes happen to allow that."""
     x, factors = site.inputs[image], site.inputs[scale]
     assert x and factors
-    if site.format(image) == "NHWC":
-        template = "{} lines up with the height of this NHWC tensor {}, not with its channels"
-        hint = f"in NHWC, a value for each channel has shape [{x.shape[3]}]"
-        site.report(findings.ACCIDENTAL_BROADCAST, template, factors.shape, x.shape, hint=hint)
+    if site.format(image) == layout and factors.dtype not in ("int32", "int64", "bool"):
+        axis, right = ("height", f"[{x.shape[3]}]") if layout == "NHWC" else ("width", f"[{x.shape[1]}, 1, 1]")
+        template = "{} lines up with the {} of this {} tensor {}, not with its channels"
+        hint = f"in {layout}, a value for each channel has shape {right}"
+        site.report(findings.ACCIDENTAL_BROADCAST, template, factors.shape, axis, layout, x.shape, hint=hint)

@@ -94,11 +94,11 @@ def _span(fold: Fold, shape: Shape, a: Tensor, b: Tensor) -> Span | None:
 
 
 def _aligns_oddly(a: Tensor, b: Tensor) -> bool:
-    """Whether the operand of lower rank widens the other, or one is shaped for channels first and fits them last."""
+    """Whether the operand of lower rank widens the other, or one has a value for each channel on another axis."""
     if not (a.ranked and b.ranked):
         return False
     low, high = sorted((a.shape, b.shape), key=lambda shape: (len(shape), -shape.count(1)))
-    if len(high) == 4 and low[-3:] == (high[3], 1, 1):
+    if len(high) == 4 and (low[-3:] == (high[3], 1, 1) or low == (high[1],) == (high[3],)):
         return True
     return len(low) < len(high) and any(own != 1 and other == 1 for own, other in zip(low[::-1], high[::-1]))
 

@@ -84,7 +84,7 @@ class Resize(Op):
         else:
             sizes = [self.scaled(ctx, target, axis, scale) for axis, scale in zip(axes, entries)]
         resized = dict(zip(axes, sizes))
-        if by_sizes and x.rank >= 4 and resized.get(0, x.shape[0]) != x.shape[0]:
+        if x.rank >= 4 and resized.get(0, x.shape[0]) != x.shape[0]:
             from ..lints.axes import resize_batch
 
             resize_batch(ctx, x, resized[0])
