@@ -29,6 +29,7 @@ MODELS = {
     "two names": ("float[N,4] x, float[M,4] z", "y = Concat<axis=1>(x, z)"),
     "traced": ("float[T,B,64] x", "[view] y = Reshape(x, target)", "int64[3] target = {9, 0, 64}"),
     "traced behind -1": ("float[T,B,4] x", "a = Reshape(x, t)\n y = Concat<axis=0>(a, x)", "int64[3] t = {9, -1, 4}"),
+    "view": ("float[N,2,H] x", "y = Reshape(x, t)", "int64[2] t = {-1, 32}"),
     "square": ("float[H,W] x", "t = Transpose(x)\n y = Concat<axis=0>(x, t)"),
     "stride": (
         "float[1,1,H] x, float[1,1,1] w",
@@ -71,6 +72,7 @@ def test_a_contract_is_a_note_in_its_simplest_form(name, accepts):
         ("traced", "fixed-dim", "`T` is declared dynamic, but only 9 works"),
         ("traced behind -1", "fixed-dim", "`T` is declared dynamic, but only 9 works"),
         ("square", "tied-dims", "W == H"),
+        ("view", "tied-dims", "(N*H) % 16 == 0"),
         ("stride", "shrunk-axis", "only 1..16 work"),
         ("flatten", "fixed-dim", "only 56..63 work"),
         ("fixed total", "fixed-dim", "P + T == 18"),

@@ -32,6 +32,13 @@ def target(*sizes):
         ("float[N,1] a, float[M] b", "y = Mul(a, b)", False),
         ("float[1,1] a, float[1] b", "y = Mul(a, b)", False),
         ("float[N,4] x", DISTANCES, False),
+        ("int64[T,1] a, int64[T] b", "y = Less(a, b)", False),
+        ("float[N,1] a, float[N] b, bool[N] m", "y = Where(m, a, b)", True),
+        ("float[N,N] x", "s = ReduceSum<keepdims=0>(x, last)\n y = Div(x, s)", True),
+        ("float[N,N] x", "s = ReduceSum<keepdims=0>(x, first)\n y = Div(x, s)", False),
+        ("float[N,1,1,8] x, float[8,1,1] s", "y = Mul(x, s)", True),
+        ("float[N,3,3,5] x, float[3,1,1] s", "t = Transpose<perm=[0,2,3,1]>(x)\n y = Mul(t, s)", True),
+        ("float[N,8,8,8] x, float[8,1,1] s", "y = Mul(x, s)", False),
     ],
 )
 def test_accidental_broadcast(inputs, body, is_flagged):
@@ -58,6 +65,7 @@ def test_a_channel_scale_on_an_nhwc_tensor(format, scale, is_flagged):
             target(0, 4, 16, 8),
             True,
         ),
+        ("float[N,6,8] x", "y = Reshape(x, t)", target(0, 2, 6, 4), True),
         ("float[N,T,8] x", "y = Reshape(x, t)", target(0, 0, 2, 4), False),
         ("float[N,4,6,1] x", "y = Reshape(x, t)", target(0, 1, 4, 6), False),
         ("float[N,12,4,4] x", "y = Reshape(x, t)", target(0, 3, 2, 2, 4, 4), False),

@@ -139,9 +139,11 @@ class Contract:
             return None
         symbols, inputs = symbols_of([usual]), self.examples.sizes.inputs
         narrow = [s for s in symbols if _is_narrow(self.search.line([usual], s, self.base), s)]
-        for a, b in combinations(symbols, 2) if narrow else ():
+        # A -1 beside a traced size takes up the slack, so that axes which should be apart have to divide it together.
+        is_shared = need.is_multiple and all(self.leans_on_others(usual, symbol) for symbol in symbols)
+        for a, b in combinations(symbols, 2) if narrow or is_shared else ():
             holder = next((name for name, x in inputs.items() if x.ranked and {a.dim, b.dim} <= set(x.shape)), None)
-            if holder and (a in narrow or b in narrow):
+            if holder and (is_shared or a in narrow or b in narrow):
                 tied = f"`{a.name}` and `{b.name}` of input `{holder}` are tied"
                 return findings.TIED_DIMS, f"{tied}: the model needs {_text(usual)}"
         if all(s in narrow and s.hi == inf and self.search.refutes([usual, at_most(NO_LIMIT, s.dim)]) for s in symbols):
@@ -152,6 +154,11 @@ class Contract:
             if self.search.refutes([equal(first, second), at_most(2, first)]):
                 return findings.SHRUNK_AXIS, f"{_short(first)} and {_short(second)} match only where one of them is 1"
         return None
+
+    def leans_on_others(self, condition: Condition, symbol: Symbol) -> bool:
+        """Whether the sizes that this symbol can take change with the others' sizes."""
+        lines = (self.search.line([condition], symbol, dict.fromkeys(condition.symbols, size)) for size in (1, 720720))
+        return len({tuple(islice(line.upward(), 4)) for line in lines}) > 1
 
     def violating(self, need: Need) -> tuple[Point, Point] | None:
         """A point at which the need fails, and one next to it at which all is well."""

@@ -56,6 +56,13 @@ class Need(NamedTuple):
         return is_equality and not any(map(_is_capped, (main.dim, *self.matched)))  # type: ignore[attr-defined]
 
     @property
+    def is_multiple(self) -> bool:
+        """Whether it says that a product of input sizes is a multiple of a constant."""
+        quotient = self.is_equation and isinstance(self.exact, Comparison) and remainder_of(self.exact.dim)
+        top = quotient.top if quotient and isinstance(quotient.bottom, int) else 0
+        return not isinstance(top, int) and len(top.terms) == 1 and top.depth == 1
+
+    @property
     def joins_two_paths(self) -> bool:
         """Whether it matches two axes that scale with the input, as opposed to an axis and a constant."""
         sizes = [dim for dim in self.matched if not isinstance(dim, int)]

@@ -176,11 +176,24 @@ class Search:
             start[symbol] = size
         if len(symbols) == 1 or self.put(conditions, start) == []:
             return start
+        if not near and (square := self._on_diagonal(conditions, symbols)):
+            return self._polished(conditions, square, near)
         for symbol in reversed(symbols):
             if (size := pick(self.line(conditions, symbol, start), near.get(symbol))) is not None:
                 return start | {symbol: size}
         found = self._exhaust(conditions, lines, near)
         return found and self._polished(conditions, self._completed(found, symbols, near), near)
+
+    def _on_diagonal(self, conditions: list[Condition], symbols: list[Symbol]) -> Point | None:
+        """Strided sizes are mostly an image's, which is mostly square."""
+        if not any(len(condition.symbols) > 1 and condition.depth > 1 for condition in conditions):
+            return None
+        sizes = range(int(max(s.lo for s in symbols)), int(min(DIAGONAL, *(s.hi for s in symbols))) + 1)
+        for part in (sizes[:64], sizes[64:]):
+            holds = Columns(dict.fromkeys(symbols, part), self.effort).all_hold(conditions)
+            if True in holds:
+                return dict.fromkeys(symbols, part[holds.index(True)])
+        return None
 
     def _exhaust(self, conditions: list[Condition], lines: dict[Symbol, Line], near: Point) -> Point | None:
         """Splits into cases that together cover everything."""
@@ -189,14 +202,6 @@ class Search:
         }
         if self._is_refuted(conditions, ranges):
             return None
-        sizes = range(max(lo for lo, _ in ranges.values()), DIAGONAL)
-        if any(len(c.symbols) > 1 and c.depth > 1 for c in conditions) and all(
-            hi >= DIAGONAL for _, hi in ranges.values()
-        ):
-            # Images are mostly traced square.
-            for size, holds in zip(sizes, Columns(dict.fromkeys(lines, sizes), self.effort).all_hold(conditions)):
-                if holds:
-                    return dict.fromkeys(lines, size)
         symbol = min(lines, key=lambda s: (ranges[s][1] - ranges[s][0], sum(s in c.symbols for c in conditions)))
         choice = next((c for c in conditions if isinstance(c, Junction) and len(c.symbols) > 1), None)
         cases: Iterator[tuple[Point, list[Condition] | None]]

@@ -23,6 +23,8 @@ def suspect_broadcast(ctx: Context, a: Tensor, b: Tensor) -> None:
             ctx.suspect(partial(_outer_product, *positions))
         elif big.rank == 4 and small.shape in ((big.shape[3], 1, 1), (1, big.shape[3], 1, 1)) and big.shape[3] != 1:
             ctx.suspect(partial(_misplaced_scale, *positions, "NHWC"))
+        elif big.rank > 1 and small.shape == big.shape[1:] == big.shape[:-1] and 1 not in small.shape:
+            ctx.suspect(partial(_dropped_axis, *positions))
         elif big.rank == 4 and small.shape == (big.shape[1],) == (big.shape[3],) and big.shape[1] != 1:
             ctx.suspect(partial(_misplaced_scale, *positions, "NCHW"))
 
@@ -39,7 +41,8 @@ def _has_stray_axis(big: Shape, small: Shape) -> bool:
 def _outer_product(column: int, vector: int, site: Site) -> None:
     big, small, result = site.inputs[column], site.inputs[vector], site.outputs[0]
     assert big and small
-    if not result.ranked or site.is_constant(column) or site.is_constant(vector):
+    is_mask = big.dtype == "bool" or (site.name.startswith(("Less", "Greater")) and big.dtype in ("int32", "int64"))
+    if is_mask or not result.ranked or site.is_constant(column) or site.is_constant(vector):
         return
     (first, is_inserted), (second, _) = _origins(site, column), _origins(site, vector)
     if not (is_inserted or first & second or _is_used_whole(site, result.shape)):
@@ -84,11 +87,35 @@ def _is_used_whole(site: Site, shape: Shape) -> bool:
     return False
 
 
+def _dropped_axis(whole: int, reduced: int, site: Site) -> None:
+    """`x / x.sum(-1)` on a square `x` divides each column by the sum of a row."""
+    producer, x = site.producer(reduced), site.inputs[whole]
+    axes = producer and getattr(producer.op, "axes", None)
+    if not (x and producer and "Reduce" in producer.name and isinstance(axes, Tensor)):
+        return
+    if producer.source(0) == site.source(whole) and axes.values in ((-1,), (x.rank - 1,)):
+        template = "the last axis of {} was reduced away, so the result lines up with its columns and not its rows"
+        site.report(findings.ACCIDENTAL_BROADCAST, template, x.shape, hint="keep the axis: keepdim=True")
+
+
+def _looks_channels_last(site: Site, image: int) -> bool:
+    """Without a convolution to say so: it is pooled to [N, 1, 1, C], or a Transpose moves its channels."""
+    x, producer = site.inputs[image], site.producer(image)
+    assert x is not None
+    moves = [(producer, 3, 1), *((consumer, 1, 3) for consumer in site.consumers())]
+    return x.shape[1:3] == (1, 1) or any(
+        other and other.op and other.outputs[0].ranked and other.op.source_axis(to) == start
+        for other, to, start in moves
+    )
+
+
 def _misplaced_scale(image: int, scale: int, layout: str, site: Site) -> None:
     """One value for each channel, shaped for the other layout, on a tensor whose sizes happen to allow that."""
     x, factors = site.inputs[image], site.inputs[scale]
     assert x and factors
-    if site.format(image) == layout and factors.dtype not in ("int32", "int64", "bool"):
+    format = site.format(image)
+    is_laid_out = format == layout or (format == "ND" and layout == "NHWC" and _looks_channels_last(site, image))
+    if is_laid_out and factors.dtype not in ("int32", "int64", "bool"):
         axis, right = ("height", f"[{x.shape[3]}]") if layout == "NHWC" else ("width", f"[{x.shape[1]}, 1, 1]")
         template = "{} lines up with the {} of this {} tensor {}, not with its channels"
         hint = f"in {layout}, a value for each channel has shape {right}"

@@ -27,7 +27,7 @@ def suspect_scramble(ctx: Context, before: Shape, after: Shape) -> None:
         if is_permutation or any(not isinstance(size, int) for size in moved):
             ctx.suspect(partial(_scramble, old, new, True))
         elif sorted((len(old), len(new))) == [2, 3]:
-            ctx.suspect(partial(_scramble, old, new, not _is_split_and_merge(old, new)))
+            ctx.suspect(partial(_scramble, old, new, _moves_heads(old, new) or not _is_split_and_merge(old, new)))
 
 
 def _crossings(before: Shape, after: Shape) -> Iterator[tuple[Shape, Shape]]:
@@ -39,6 +39,12 @@ def _crossings(before: Shape, after: Shape) -> Iterator[tuple[Shape, Shape]]:
             if end - start > 1 and ends[count] - other_start > 1:
                 yield before[start:end], after[other_start : ends[count]]
             start, other_start = end, ends[count]
+
+
+def _moves_heads(old: Shape, new: Shape) -> bool:
+    """[length, heads*width] against [heads, length, width]."""
+    (length, _), (heads, middle, width) = sorted((old, new), key=len)
+    return middle == length and length not in (heads, width)
 
 
 def _is_split_and_merge(old: Shape, new: Shape) -> bool:

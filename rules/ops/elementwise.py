@@ -93,14 +93,16 @@ def _span(fold: Fold, shape: Shape, a: Tensor, b: Tensor) -> Span | None:
     return Span(ends[0], ends[1], is_shift and x.is_ramp) if fits else None
 
 
-def _aligns_oddly(a: Tensor, b: Tensor) -> bool:
-    """Whether the operand of lower rank widens the other, or one has a value for each channel on another axis."""
-    if not (a.ranked and b.ranked):
-        return False
+def _suspect_alignment(ctx: Context, a: Tensor, b: Tensor) -> None:
+    """Hands the lint those operands whose axes could be meant to line up otherwise."""
+    if not (a.ranked and b.ranked) or a.shape == b.shape:
+        return
     low, high = sorted((a.shape, b.shape), key=lambda shape: (len(shape), -shape.count(1)))
-    if len(high) == 4 and (low[-3:] == (high[3], 1, 1) or low == (high[1],) == (high[3],)):
-        return True
-    return len(low) < len(high) and any(own != 1 and other == 1 for own, other in zip(low[::-1], high[::-1]))
+    is_scale = len(high) == 4 and (low[-3:] == (high[3], 1, 1) or low == (high[1],) == (high[3],))
+    if is_scale or (low and len(low) + 1 == len(high) and (1 in high[1:] or low == high[:-1])):
+        from ..lints.broadcasts import suspect_broadcast
+
+        suspect_broadcast(ctx, a, b)
 
 
 @spelled(ONNX, "Add", since=7, fold=scalars.add)
@@ -130,10 +132,7 @@ class Binary(Op):
         if self.fold in (scalars.divide, scalars.modulo, scalars.fmod) and self.b.dtype in INTEGER_RANGES:
             for divisor in filter(is_dim, self.b.values or ()):
                 ctx.require(negate(equal(divisor, 0)), findings.OPERAND_VALUE, "divides an integer by zero", at=self.b)
-        if _aligns_oddly(self.a, self.b):
-            from ..lints.broadcasts import suspect_broadcast
-
-            suspect_broadcast(ctx, self.a, self.b)
+        _suspect_alignment(ctx, self.a, self.b)
 
     def infer(self, ctx: Context) -> Tensor:
         return combine(ctx, (self.a, self.b), self.result_dtype or self.a.dtype, self.fold)
@@ -210,6 +209,7 @@ class Where(Op):
     y: Tensor
 
     def infer(self, ctx: Context) -> Tensor:
+        _suspect_alignment(ctx, self.x, self.y)
         return combine(ctx, (self.condition, self.x, self.y), self.x.dtype, scalars.select)
 
 
