@@ -62,7 +62,7 @@ def from_wire(message: Message, kind: str = "ModelDef", depth: int = 0) -> Any:
     _check_depth(depth)
     record: Record = {}
     for name, (number, inner, is_repeated) in FIELDS[kind].items():
-        if number not in message:
+        if number not in message.values:
             continue
         values: Any
         if inner in FIELDS:

@@ -12,12 +12,13 @@ from ...rules.schema import newest_opset
 from ..errors import MAX_NESTING, MAX_NODES, NoGraph, Unreadable
 from ..graph import Call, Declared, Fault, Function, Graph, Model, Node, Reference
 from .onnx_tensors import NAME, TensorReader, declared_type
-from .wire import Buffer, Message, fields, text
+from .wire import DELIMITED, Buffer, Fixed, Message, fields, text
 
 # NodeProto's tags: the field number times 8, plus 2 for a length-delimited field.
 INPUT, OUTPUT, NODE_NAME, OP_TYPE, ATTRIBUTE, DOC, DOMAIN, OVERLOAD, METADATA = range(10, 82, 8)
 # AttributeProto.AttributeType, mapped to the field that holds such a value.
 ATTRIBUTE_FIELDS = {1: 2, 2: 3, 3: 4, 4: 5, 5: 6, 6: 7, 7: 8, 8: 9, 9: 10, 10: 11, 11: 22, 12: 23, 13: 14, 14: 15}
+NUMERIC_FIELDS: dict[int, tuple[type, ...]] = {2: (Fixed,), 3: (int,), 7: (Fixed, *DELIMITED), 8: (int, *DELIMITED)}
 NOT_IMPORTED = 0
 
 
@@ -64,6 +65,11 @@ def unknown_opsets(opsets: dict[str, int]) -> Iterator[Fault]:
         if not 1 <= version <= newest:
             yield Fault(UNKNOWN_OPSET, f"the model imports {domain} opset {version}, but opsets run from 1 to {newest}")
             opsets[domain] = max(version, NOT_IMPORTED)
+
+
+def _is_set(attribute: Message, number: int) -> bool:
+    kinds = NUMERIC_FIELDS.get(number, DELIMITED)
+    return any(type(value) in kinds for value in attribute.values.get(number, ()))
 
 
 class GraphReader:
@@ -148,9 +154,9 @@ class GraphReader:
         if reference := proto.text(21):
             return proto.text(1), Reference(reference)
         number = ATTRIBUTE_FIELDS.get(proto.integer(20))
-        if number is None or number not in proto:
+        if number is None or not _is_set(proto, number):
             # A value in another field than its type names is mistyped, and the schema check will say so.
-            number = next((n for n in ATTRIBUTE_FIELDS.values() if n in proto), number)
+            number = next((n for n in ATTRIBUTE_FIELDS.values() if _is_set(proto, n)), number)
         return proto.text(1), self.attribute_value(proto, number)
 
     def attribute_value(self, proto: Message, number: int | None) -> Any:

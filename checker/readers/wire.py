@@ -137,7 +137,8 @@ class Message:
                     values[tag >> 3] = [value]
 
     def __contains__(self, number: int) -> bool:
-        return number in self.values
+        """Whether the field has a payload. A value of another wire type than a field's own is an unknown field."""
+        return self.payload(number) is not None
 
     def payloads(self, number: int) -> list[Buffer]:
         return [value for value in self.values.get(number, ()) if type(value) in DELIMITED]

@@ -37,7 +37,14 @@ def targets(draw, shape):
 @differential
 @given(st.data(), st.lists(st.sampled_from([0, 1, 2, 2, 3, 3, 4]), max_size=4), st.sampled_from([0, 0, 1]))
 def test_reshape(data, shape, allowzero):
-    assert_agrees("Reshape", fed(*shape), ints(data.draw(targets(shape))), allowzero=allowzero, exact=0 not in shape)
+    assert_agrees(
+        "Reshape",
+        fed(*shape),
+        ints(data.draw(targets(shape))),
+        allowzero=allowzero,
+        exact=0 not in shape,
+        may_miss=["Product cannot be 0"] * allowzero,
+    )
 
 
 @differential
