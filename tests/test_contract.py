@@ -192,3 +192,14 @@ def test_a_minus_one_that_can_never_come_out_right_is_an_error():
     """
     model = parse("float[B,T] x", body, "int64[4] pads = {2, 0, 0, 0}, int64[1] rest = {-1}")
     assert alarms(check(model)) == ["conflicting-sizes"]
+
+
+def test_an_arange_spelt_as_nonzero_of_ones_limits_the_length():
+    body = """
+        s = Shape(x)
+        ones = ConstantOfShape<value = int64[1] {1}>(s)
+        row = NonZero(ones)
+        column = Transpose(row)
+        y = Gather(table, column)
+    """
+    assert check(parse("float[T] x, float[16] table", body)).accepts == ("T <= 16",)

@@ -20,6 +20,8 @@ from .wording import NO_LIMIT, Clause, clauses, listed, only
 HANDFUL = 6
 MAX_LISTED = 4096
 MAX_TEXT = 160
+# Whether the others imply a need only decides how the contract is worded, and healthy models have to be quick.
+REDUNDANCY_QUESTION = 15_000
 
 
 class Contract:
@@ -178,7 +180,7 @@ class Contract:
         for need in sorted(self.joint, key=lambda need: -need.exact.weight):
             others = [truth for condition, truth in kept.items() if condition is not need.exact]
             try:
-                with self.search.effort.at_most(QUESTION):
+                with self.search.effort.at_most(REDUNDANCY_QUESTION):
                     fails = self.search.find([*others, negate(need.exact)], self.base)
             except GaveUp:
                 self.is_open, fails = True, None

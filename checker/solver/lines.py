@@ -194,8 +194,10 @@ def solve(conditions: Sequence[Condition], symbol: Symbol, effort: Effort) -> Li
         trends = Trends(symbol, lo, effort)
         period, _, until = trends.truth(whole)
         if until < lo + max(period, chunk) - 1:
-            if (settled := _settled_until(whole, symbol, lo, hi, effort)) is not None:
-                period, until = 1, settled
+            # Up to the next turn of a minimum or a choice, an irregular condition often simplifies away.
+            turn = min([hi, *(trend.until for trend in trends.known.values() if trend.until >= lo + chunk)])
+            if _is_settled(whole, symbol, lo, turn, effort):
+                period, until = 1, turn
             elif irregular > max(MAX_IRREGULAR, 8 * period) and hi == inf:
                 return Line(tuple(stretches), lo - 1)
             else:
@@ -210,15 +212,12 @@ def solve(conditions: Sequence[Condition], symbol: Symbol, effort: Effort) -> Li
     return Line(tuple(stretches))
 
 
-def _settled_until(condition: Condition, symbol: Symbol, lo: int, hi: Bound, effort: Effort) -> Bound | None:
-    """How far from `lo` bounds alone show the condition to stay as it is, if they do."""
-    for end in (hi, min(2 * lo, hi)) if 256 < lo < 2**40 else (hi,):
-        substitute = Substitution({symbol: Symbol(symbol.name, lo, end).dim})
-        is_settled = isinstance(substituted(condition, substitute), bool)
-        effort.spend(25 * len(substitute.done))
-        if is_settled:
-            return end
-    return None
+def _is_settled(condition: Condition, symbol: Symbol, lo: int, hi: Bound, effort: Effort) -> bool:
+    """Whether bounds alone show the condition to be the same throughout this range."""
+    substitute = Substitution({symbol: Symbol(symbol.name, lo, hi).dim})
+    truth = substituted(condition, substitute)
+    effort.spend(60 * len(substitute.done))
+    return isinstance(truth, bool)
 
 
 def _simple_bounds(conditions: Sequence[Condition], symbol: Symbol) -> tuple[int, Bound, list[Condition]]:

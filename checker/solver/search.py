@@ -79,6 +79,13 @@ class Search:
 
     def __init__(self, effort: Effort, given: Mapping[Symbol, Truth]) -> None:
         self.effort, self.given = effort, given
+        self._lines: dict[tuple[frozenset[Condition], Symbol], Line] = {}
+
+    def _solve(self, conditions: list[Condition], symbol: Symbol) -> Line:
+        key = frozenset(conditions), symbol
+        if key not in self._lines:
+            self._lines[key] = solve(conditions, symbol, self.effort)
+        return self._lines[key]
 
     def put(self, conditions: Iterable[Condition], values: Mapping[Symbol, Dim]) -> list[Condition] | None:
         """The conditions with these values put in, or None if that refutes one."""
@@ -95,7 +102,7 @@ class Search:
         """The sizes of one symbol that meet the conditions, with every other as it is at a point."""
         others = {other: size for other, size in (through or {}).items() if other is not symbol}
         rest = self.put(self._with_given(conditions, [symbol]) or (), others)
-        return Line(()) if rest is None else solve(rest, symbol, self.effort)
+        return Line(()) if rest is None else self._solve(rest, symbol)
 
     def _with_given(self, truths: Iterable[Truth], symbols: Iterable[Symbol]) -> list[Condition] | None:
         return conjuncts([*truths, *(self.given.get(symbol, True) for symbol in symbols)])
@@ -167,9 +174,7 @@ class Search:
             raise GaveUp
         lines, start = {}, {}
         for symbol in symbols:
-            lines[symbol] = solve(
-                [c for c in conditions if len(c.symbols) == 1 and symbol in c.symbols], symbol, self.effort
-            )
+            lines[symbol] = self._solve([c for c in conditions if len(c.symbols) == 1 and symbol in c.symbols], symbol)
             if (size := pick(lines[symbol], near.get(symbol))) is None:
                 require_known(lines[symbol])
                 return None

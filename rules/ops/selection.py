@@ -8,7 +8,7 @@ from typing import Any
 
 from .. import ONNX, Attr, Context, Dim, Op, Tensor, at_most, bounds, findings, maximum, minimum, spelled, unknown
 from ..contents import pick, small
-from ..tensor import is_dim
+from ..tensor import Span, is_dim
 
 
 def up_to(most: Dim, least: float = 0) -> Dim:
@@ -61,7 +61,10 @@ class NonZero(Op):
             found = [place for place, value in zip(places, values) if value]
             return Tensor("int64", (rank, len(found)), [place[axis] for axis in range(rank) for place in found])
         span = x.extent()
-        return Tensor("int64", (rank, x.size if span and bounds(span.lo)[0] > 0 else up_to(x.size)))
+        if not (span and bounds(span.lo)[0] > 0):
+            return Tensor("int64", (rank, up_to(x.size)))
+        # TorchScript's exporter spells `arange` as NonZero of ones.
+        return Tensor("int64", (rank, x.size), span=Span(0, x.size - 1, True) if rank == 1 else None)
 
 
 @spelled(ONNX, "Compress")

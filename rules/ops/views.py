@@ -96,6 +96,8 @@ class Transpose(Op):
 
             ctx.suspect(format_conflicts)
         shape = [x.shape[axis] for axis in order]
+        if x.span and sum(size != 1 for size in shape) == 1:
+            return x.viewed(shape)
         return x.rearranged(shape, x.values and pick(x, [range(size) for size in small(x.shape)], order))
 
     def infer_format(self, ports: Ports) -> None:
