@@ -6,17 +6,17 @@ import gc
 import os
 from _thread import RLock
 from collections.abc import Mapping, Sequence
-from functools import cache
 from typing import TYPE_CHECKING, TypeAlias
 
 from ..rules import dims as algebra
 from ..rules import findings
 from . import verdicts
+from .as_declared import AsDeclared
 from .declarations import Promise, Sizes
 from .describe import Describer, fault_finding
 from .engine import Engine
 from .errors import NoGraph, Unreadable
-from .graph import Fault, Model, Node
+from .graph import Fault, Model
 from .readers.detect import read_bytes, read_path
 from .report import Finding, Report
 from .structure import check_structure
@@ -78,14 +78,8 @@ def _check(model: Model, sizes: Sizes, path: str, list_shapes: bool) -> Report:
     found = [fault_finding(fault) for fault in (*model.faults, *check_structure(model), *sizes.faults)]
     engine, describe = Engine(model, sizes), Describer(sizes)
     survey = Survey(engine.propagate_assuming())
-
-    @cache
-    def failing_at_any_size() -> set[Node]:
-        as_declared = Sizes(model, {}, {}, {})
-        free = Survey(Engine(model, as_declared).propagate(as_declared.inputs)) if sizes.is_narrowed else survey
-        return {stated.place.node for stated in free.refuted}
-
-    found += verdicts.faults(survey, describe, failing_at_any_size)
+    as_declared = AsDeclared(model) if sizes.is_narrowed else None
+    found += verdicts.faults(survey, describe, as_declared)
     claims = list(verdicts.claims(survey, sizes, model.dialect))
     broken_claims = [claim for claim in claims if claim.condition is False]
     report = Report(path, coverage=survey.coverage(model))
@@ -97,17 +91,13 @@ def _check(model: Model, sizes: Sizes, path: str, list_shapes: bool) -> Report:
 
         judge = Judge(survey, engine, describe, is_sound=all(finding.severity != "error" for finding in found))
         broken_claims += judge.stale([claim for claim in claims if claim.condition is not False])
-        judge.run()
+        judge.run(as_declared)
         found += judge.findings
         report, doubts = report._replace(accepts=tuple(judge.accepts)), judge.doubts()
     found += _claim_findings(broken_claims, describe)
     if sizes.promises and all(finding.severity != "error" for finding in found):
-        if report.coverage.unchecked:
-            doubts = dict.fromkeys(sizes.promises, f"{report.coverage.unchecked} of the nodes went unchecked") | doubts
-        texts = {name: promise.text(name) for name, promise in sizes.promises.items()}
-        for name, why in doubts.items():
-            found.append(fault_finding(Fault(findings.UNDECIDED_PROMISE, f"could not decide {texts[name]}: {why}")))
-        report = report._replace(proved=() if doubts else tuple(texts.values()))
+        proved, undecided = verdicts.promises(sizes, doubts, report.coverage, found)
+        report, found = report._replace(proved=proved), found + undecided
     if survey.suspects or sizes.has_formats:
         from .sites import lint
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ..rules import Truth, all_of, implies
+from ..rules import Truth, all_of, implies, negate
 from ..rules.findings import Requirement
 from .frames import BLIND, BORROWED, Frame, Step
 from .graph import Graph, Model, Node
@@ -37,6 +37,17 @@ def is_by_size(truth: Truth) -> bool:
     return isinstance(truth, bool) or all(symbol.name for symbol in truth.symbols)
 
 
+def _lifted(stated: list[Stated]) -> list[Stated]:
+    """What both branches of an If need, the model needs, whichever the data picks."""
+    guards = {
+        (r.condition, place.when) for r, place in stated if r.rule.severity == "error" and not is_by_size(place.when)
+    }
+    common = {(condition, when) for condition, when in guards if (condition, negate(when)) in guards}
+    return [
+        Stated(r, place._replace(when=True) if (r.condition, place.when) in common else place) for r, place in stated
+    ]
+
+
 class Survey:
     def __init__(self, top: Frame) -> None:
         self.top = top
@@ -47,6 +58,8 @@ class Survey:
         self.gaps: list[Place] = []  # Nodes that their own rule did not check in full.
         self._seen: set[tuple[Frame, Truth]] = set()
         self._visit(top, (), True)
+        if len(self.frames) > 1:
+            self.refuted, self.undecided = _lifted(self.refuted), _lifted(self.undecided)
 
     def _visit(self, frame: Frame, scope: tuple[str, ...], when: Truth) -> None:
         # Calls with equal facts share a frame. Visiting it for each would take exponential time.

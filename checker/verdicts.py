@@ -1,8 +1,8 @@
-"""Findings that need no solver: faults, nodes that went unchecked, and declarations that contradict the inference."""
+"""Findings that need no solver: faults, unchecked nodes, undecided promises and stale declarations."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from ..rules import ML, ONNX, Rule, Tensor, all_of, equal, findings
 from ..rules.conditions import Truth
@@ -11,11 +11,12 @@ from ..rules.findings import AT_LOAD, SIGNATURE, Requirement
 from ..rules.notation import shape_text
 from ..rules.schema import newest_opset
 from ..rules.tensor import Optional
+from .as_declared import AsDeclared
 from .declarations import Sizes
-from .describe import Describer
+from .describe import Describer, fault_finding
 from .frames import BLIND, NO_RULE, Frame
-from .graph import Call, Declared, Node
-from .report import Finding
+from .graph import Call, Declared, Fault
+from .report import Coverage, Finding
 from .survey import Place, Stated, Survey, is_by_size
 
 
@@ -25,7 +26,7 @@ def is_for_solver(stated: Stated) -> bool:
     return when is not True and is_by_size(when) and rule.severity == "error" and rule not in AT_LOAD
 
 
-def faults(survey: Survey, describe: Describer, failing_at_any_size: Callable[[], set[Node]]) -> Iterator[Finding]:
+def faults(survey: Survey, describe: Describer, as_declared: AsDeclared | None) -> Iterator[Finding]:
     seen = set()
     for stated in survey.refuted:
         requirement, place = stated
@@ -43,7 +44,7 @@ def faults(survey: Survey, describe: Describer, failing_at_any_size: Callable[[]
         ):
             finding = finding._replace(severity="warning", notes=("the opset is too new to be sure of this",))
         elif rule.severity == "error" and rule not in AT_LOAD and place.when is not True:
-            if not (_is_entered_by_data(place) and node in failing_at_any_size()):
+            if not (_is_entered_by_data(place) and (as_declared is None or node in as_declared.failing_nodes)):
                 branch = findings.FAILING_BRANCH
                 finding = finding._replace(rule=branch.name, severity=branch.severity, hint=branch.hint)
             finding = finding._replace(notes=("it fails whenever this subgraph runs, which depends on the data",))
@@ -73,6 +74,20 @@ def _is_entered_by_data(place: Place) -> bool:
             seen |= sources
             pending += sources
     return False
+
+
+def promises(
+    sizes: Sizes, doubts: dict[str, str], coverage: Coverage, found: list[Finding]
+) -> tuple[tuple[str, ...], list[Finding]]:
+    """The promises of a model without errors: all proved, or else a finding for each that is in doubt."""
+    if coverage.unchecked:
+        doubts = dict.fromkeys(sizes.promises, f"{coverage.unchecked} of the nodes went unchecked") | doubts
+    elif any(finding.rule == findings.FAILING_BRANCH.name for finding in found):
+        doubts = dict.fromkeys(sizes.promises, "a branch fails, and the data decides whether it is taken") | doubts
+    texts = {name: promise.text(name) for name, promise in sizes.promises.items()}
+    messages = [f"could not decide {texts[name]}: {why}" for name, why in doubts.items()]
+    undecided = [fault_finding(Fault(findings.UNDECIDED_PROMISE, message)) for message in messages]
+    return () if undecided else tuple(texts.values()), undecided
 
 
 def gaps(survey: Survey, describe: Describer) -> Iterator[Finding]:

@@ -178,6 +178,12 @@ def test_an_input_shape_sets_its_names_everywhere():
     assert report.tensors["y"].shape == (5, 3)
 
 
+def test_a_dim_that_only_a_pin_fixes_is_no_warning():
+    report = check(parse(*MODELS["two names"]), input_shapes={"x": [5, 4]})
+    assert (report.passed, report.accepts) == (True, ("M == 5",))
+    assert alarms(check(parse(*MODELS["traced"]), dims={"B": 4})) == ["fixed-dim"]
+
+
 def test_an_input_shape_cannot_override_a_static_dim():
     assert alarms(check(parse("float[N,3] x", "y = Relu(x)"), input_shapes={"x": [5, 4]})) == ["input-shape"]
 

@@ -46,6 +46,19 @@ def test_a_size_that_suits_only_one_branch_is_no_error():
     assert alarms(checked("float[N,D] x, bool flag", body, NUMBERS, input_shapes={"x": [2, 3]})) == ["failing-branch"]
 
 
+def test_a_size_that_neither_branch_takes_is_refused():
+    body = branches("flag", "a = Squeeze(x, second)", "b = Squeeze(x, second)")
+    assert alarms(checked("float[N,D] x, bool flag", body, NUMBERS)) == ["fixed-dim"]
+    assert checked("float[N,D] x, bool flag", body, NUMBERS, input_shapes={"x": [2, 3]}).errors
+
+
+@pytest.mark.parametrize("sizes", [3, (1, 8)])
+def test_a_promise_that_only_one_branch_keeps_is_not_proved(sizes):
+    body = branches("flag", "a = Relu(x)", "b = Squeeze(x, second)")
+    report = checked("float[N,D] x, bool flag", body, NUMBERS, dims={"D": sizes})
+    assert (report.proved, "undecided-promise" in alarms(report)) == ((), True)
+
+
 def test_a_guarded_squeeze_needs_nothing():
     body = WIDTH + "c = Equal(width, one)\n" + branches("c", "a = Squeeze(x, second)", "b = Identity(x)")
     assert checked("float[N,D] x", body, NUMBERS).accepts == ()

@@ -40,12 +40,10 @@ class Contract:
         self.accepts: list[str] = []
         self.is_open = False
 
-    def judge(self) -> None:
+    def warn(self) -> None:
         self.warn_of_fixed_dims()
         if not self.findings:
             self.warn_of_ties()
-        if not self.findings and self.examples.is_sound:
-            self.note()
 
     def own(self, symbol: Symbol) -> list[Need]:
         return [need for need in self.needs if need.exact.symbols == {symbol}]
@@ -79,39 +77,37 @@ class Contract:
     def warn_of_fixed_dims(self) -> None:
         dependent, free = eliminate(self.search, self.conditions)
         for symbol in self.symbols:
-            own = self.own(symbol)
-            line = self.search.line([need.exact for need in own], symbol)
-            sizes = list(islice(line.upward(), MAX_LISTED)) if line.is_finite and line.last * 2 <= symbol.hi else []
-            pins = (
-                [need for need in own if need.is_equation and self.search.line([need.exact], symbol).is_finite]
-                if sizes
-                else []
-            )
-            if line.is_finite and len(list(islice(line.upward(), 2))) == 1:
-                sizes = [line.last]
-            elif not pins and len(sizes) > HANDFUL:
-                sizes = []
+            sizes, pins = self.pinned_sizes(symbol)
             is_equated = any(need.matched and symbol in need.exact.symbols for need in self.joint)
             if is_equated and symbol not in dependent and len(sizes) != 1:
                 sizes = self.few_sizes(symbol, free or []) or sizes
-            if not sizes or len(sizes) == MAX_LISTED:
-                continue
-            good = self.base[symbol] if not pins or len(sizes) <= HANDFUL else sizes[-1]
-            bad = next(
-                size
-                for size in (*range(good + 1, good + MAX_LISTED + 1), good - 1)
-                if size not in sizes and size <= symbol.hi
-            )
-            rule, message = findings.FIXED_DIM, f"`{symbol.name}` is declared dynamic, but {only(sizes)}"
-            if pins and pins[0].joins_two_paths:
-                rule = findings.SHRUNK_AXIS
-                message += f": beyond that, {' and '.join(map(_short, pins[0].matched))} differ"
-            if self.add(rule, message, pins or own, *self.pair(symbol, good, bad)):
-                # One traced Reshape fixes `batch` and `sequence` alike, and is one mistake.
-                *earlier, new = self.findings
-                if earlier and (earlier[-1].node, earlier[-1].rule) == (new.node, new.rule):
-                    both = f"{earlier[-1].message}; of `{symbol.name}`, {only(sizes)}"
-                    self.findings[-2:] = [earlier[-1]._replace(message=both)]
+            if sizes:
+                self.warn_of_fixed(symbol, sizes, pins)
+
+    def pinned_sizes(self, symbol: Symbol) -> tuple[list[int], list[Need]]:
+        """The sizes that the symbol's own needs leave, if they are a handful or equations pin them, and those."""
+        own = self.own(symbol)
+        line = self.search.line([need.exact for need in own], symbol)
+        sizes = list(islice(line.upward(), MAX_LISTED)) if line.is_finite else []
+        if len(sizes) != 1 and not (0 < len(sizes) < MAX_LISTED and _is_narrow(line, symbol)):
+            return [], []
+        pins = [need for need in own if need.is_equation and _is_narrow(self.search.line([need.exact], symbol), symbol)]
+        return sizes if pins or len(sizes) <= HANDFUL else [], pins
+
+    def warn_of_fixed(self, symbol: Symbol, sizes: list[int], pins: list[Need]) -> None:
+        good = sizes[-1] if len(sizes) > HANDFUL else self.base[symbol]
+        around = (*range(good + 1, good + HANDFUL + 2), *range(good - 1, good - HANDFUL - 2, -1))
+        bad = next(size for size in around if size not in sizes and symbol.lo <= size <= symbol.hi)
+        rule, message = findings.FIXED_DIM, f"`{symbol.name}` is declared dynamic, but {only(sizes)}"
+        if pins and pins[0].joins_two_paths:
+            rule = findings.SHRUNK_AXIS
+            message += f": beyond that, {' and '.join(map(_short, pins[0].matched))} differ"
+        if self.add(rule, message, pins or self.own(symbol), *self.pair(symbol, good, bad)):
+            # One traced Reshape fixes `batch` and `sequence` alike, and is one mistake.
+            *earlier, new = self.findings
+            if earlier and (earlier[-1].node, earlier[-1].rule) == (new.node, new.rule):
+                both = f"{earlier[-1].message}; of `{symbol.name}`, {only(sizes)}"
+                self.findings[-2:] = [earlier[-1]._replace(message=both)]
 
     def few_sizes(self, symbol: Symbol, free: list[Condition]) -> list[int]:
         """Every size that the symbol can take with the others free, if that is proved to be a handful."""

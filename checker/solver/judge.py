@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from ...rules import findings
-from ...rules.conditions import Condition, Truth, divides, equal, negate
-from ...rules.dims import Symbol
+from ...rules.conditions import Truth, divides, equal, negate
+from ..as_declared import AsDeclared
 from ..describe import Describer
 from ..engine import Engine
 from ..report import Finding
@@ -36,10 +38,12 @@ class Judge:
         self.base: Point = {symbol: self.search.default(symbol, {}) for symbol in self.sizes.axes}
         self.findings: list[Finding] = []
         self.accepts: list[str] = []
+        self.warned_dims: set[str] = set()
         self.open: list[Need] = []  # What the solver gave up on.
-        self.unproved: dict[Symbol, str] = {}  # Promised dims, and why they are not proved.
+        self.unproved: dict[str, str] = {}  # Promised dims by name, and why they are not proved.
 
-    def run(self) -> None:
+    def run(self, as_declared: AsDeclared | None = None) -> None:
+        """A dim that only pins or promises fix is no fault, so warnings are held against the model `as_declared`."""
         solved = [(group, natural) for group in connected(self.needs) if (natural := self.satisfy(group)) is not None]
         self.prefer_every_branch()
         for group, is_natural in solved:
@@ -47,27 +51,33 @@ class Judge:
                 if not self.keeps_promises(group):
                     continue
             except GaveUp:
-                self.give_up(group)
+                self.give_up(group, (s.name for s in symbols_of(n.exact for n in group) if s in self.sizes.promised))
                 continue
             group = [need for need in group if not need.exact.symbols <= self.sizes.promised.keys()]
             contract = Contract(group, self.base, is_natural, self.search, self.examples)
             try:
                 with self.search.effort.at_most(2 * GROUP_EFFORT):
-                    contract.judge()
+                    names = {symbol.name for symbol in contract.symbols}
+                    contract.warn()
+                    if contract.findings and as_declared and names.isdisjoint(as_declared.warned_dims):
+                        contract.findings.clear()
+                    if contract.findings:
+                        self.warned_dims |= names
+                    elif self.examples.is_sound:
+                        contract.note()
             except GaveUp:
                 contract.is_open = True
             self.findings += contract.findings
             self.accepts += contract.accepts
             self.open += group if contract.is_open and all(f.severity == "note" for f in contract.findings) else ()
-        is_told = self.sizes.promised.keys() & self.unproved.keys()
         if (
             self.open
             and self.is_sound
-            and not is_told
+            and not self.unproved
             and not any(finding.severity == "error" for finding in self.findings)
         ):
-            names = listed([f"`{symbol.name}`" for symbol in symbols_of(need.exact for need in self.open)])
-            message = f"could not work out all the sizes of {names} that work"
+            shown = listed([f"`{symbol.name}`" for symbol in symbols_of(need.exact for need in self.open)])
+            message = f"could not work out all the sizes of {shown} that work"
             self.findings.append(self.describe.brief(self.open[0].stated[0].place, findings.UNDECIDED_SIZES, message))
 
     def satisfy(self, group: list[Need]) -> bool | None:
@@ -79,7 +89,7 @@ class Judge:
             with self.search.effort.at_most(GROUP_EFFORT):
                 found = found if is_natural else self.search.find(exact)
         except GaveUp:
-            self.give_up(group)
+            self.give_up(group, self.sizes.promises)  # The model may not run at all.
             self.set_aside(group)
             return None
         if found is None:
@@ -88,10 +98,9 @@ class Judge:
         self.base |= found
         return is_natural
 
-    def give_up(self, group: list[Need]) -> None:
+    def give_up(self, group: list[Need], names: Iterable[str]) -> None:
         self.open += group
-        for symbol in symbols_of(need.exact for need in group):
-            self.unproved[symbol] = "the conditions on it are past what the solver can settle"
+        self.unproved |= dict.fromkeys(names, "the model's conditions are past what the solver can settle")
 
     def set_aside(self, group: list[Need]) -> None:
         """No example will meet these needs, so their failures say nothing about other groups."""
@@ -156,9 +165,8 @@ class Judge:
             findings.BROKEN_PROMISE, f"promised {texts}, but the model fails at {at}", group, works, fails
         )
         if finding is None:
-            self.unproved |= dict.fromkeys(
-                point, f"at {at} the graph breaks the spec, and what happens is up to the runtime"
-            )
+            why = f"at {at} the graph breaks the spec, and what happens is up to the runtime"
+            self.unproved |= {symbol.name: why for symbol in point}
         else:
             self.findings.append(finding)
         return False
@@ -175,20 +183,15 @@ class Judge:
 
     def doubts(self) -> dict[str, str]:
         """Why a promise is not proved, for each dim that has such a reason."""
-        promised = self.sizes.promised
-        doubts = {symbol: why for symbol, why in self.unproved.items() if symbol in promised}
-        for stated in self.survey.undecided if promised else ():
-            condition, label = stated.condition, stated.place.node.label
-            if (
-                isinstance(condition, Condition)
-                and not is_by_size(condition)
-                and stated.requirement.rule.severity == "error"
-            ):
-                own = stated.requirement.condition
-                if is_by_size(own) and self.search.refutes([negate(own), *(need.exact for need in self.needs)]):
-                    continue
-                is_lost = any(symbol.lost for symbol in condition.symbols)
-                why = "has shapes too involved to follow" if is_lost else "depends on the data too"
-                for symbol in promised.keys() if is_lost else promised.keys() & condition.symbols:
-                    doubts.setdefault(symbol, f"what {label} needs {why}")
-        return {symbol.name: doubts[symbol] for symbol in promised if symbol in doubts}
+        promises, doubts = self.sizes.promises, dict(self.unproved)
+        for stated in self.survey.undecided if promises else ():
+            condition, own = stated.condition, stated.requirement.condition
+            if isinstance(condition, bool) or is_by_size(condition) or stated.requirement.rule.severity != "error":
+                continue
+            if is_by_size(own) and self.search.refutes([negate(own), *(need.exact for need in self.needs)]):
+                continue
+            is_lost = any(symbol.lost for symbol in condition.symbols)
+            why = "has shapes too involved to follow" if is_lost else "depends on the data too"
+            for name in promises if is_lost else (symbol.name for symbol in condition.symbols):
+                doubts.setdefault(name, f"what {stated.place.node.label} needs {why}")
+        return {name: doubts[name] for name in promises if name in doubts}

@@ -17,7 +17,7 @@ from .columns import Columns
 from .effort import Effort, GaveUp
 
 MAX_PERIOD = 1 << 14
-# How far an irregular condition is followed size by size, if the range has no end.
+# How far an irregular condition is followed size by size, if the range has no end and no stride is long.
 MAX_IRREGULAR = 1 << 10
 
 
@@ -198,7 +198,7 @@ def solve(conditions: Sequence[Condition], symbol: Symbol, effort: Effort) -> Li
             turn = min([hi, *(trend.until for trend in trends.known.values() if trend.until >= lo + chunk)])
             if _is_settled(whole, symbol, lo, turn, effort):
                 period, until = 1, turn
-            elif irregular > max(MAX_IRREGULAR, 8 * period) and hi == inf:
+            elif hi == inf and irregular > max(MAX_IRREGULAR, *(32 * t.period for t in trends.known.values())):
                 return Line(tuple(stretches), lo - 1)
             else:
                 period = int(min(max(period, chunk), hi - lo + 1))

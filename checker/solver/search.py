@@ -145,6 +145,8 @@ class Search:
         return point
 
     def default(self, symbol: Symbol, near: Point) -> int:
+        if symbol not in self.given:
+            return int(min(max(near.get(symbol, NATURAL_SIZE), symbol.lo), symbol.hi))
         size = pick(self.line((), symbol), near.get(symbol))
         assert size is not None
         return size

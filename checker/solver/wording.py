@@ -67,13 +67,16 @@ def clauses(line: Line, symbol: Symbol) -> Iterator[Clause]:
         return last, None
 
     first, below = edge(next(s for s in range(main.lo, main.lo + period) if s % period in admitted), -1, symbol.lo)
+    if first == main.hi and first < symbol.hi and not line.has(first + 1):
+        yield Clause(f"{name} == {first}", first, first + 1)
+        return
     if below is not None:
-        yield Clause(f"{name} >= {first}", first, below)
+        yield Clause(f"{name} >= {first}", first, below if line.has(first - 1) else first - 1)
     if main.hi < min(symbol.hi, NO_LIMIT):
         top = int(main.hi)
         last, above = edge(next(s for s in range(top, top - period, -1) if s % period in admitted), 1, symbol.hi)
         if above is not None:
-            yield Clause(f"{name} <= {last}", last, above)
+            yield Clause(f"{name} <= {last}", last, above if line.has(last + 1) else last + 1)
     if period > 1:
         works = next(s for s in range(max(first, 2), first + 2 * period) if s % period == residues[0] and line.has(s))
         fails = next(size for size in range(works, works + 2 * period + MAX_EXTENSION) if not line.has(size))
