@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from ...rules import GE, Rule, findings
+from ...rules import GE, Rule, Tensor, findings
 from ...rules.formats import LETTERED, ND
 from ..errors import MAX_NESTING, MAX_NODES, Unreadable
 from ..graph import Call, Declared, Fault, Graph, Model, Node
@@ -89,6 +89,7 @@ class Builder:
         self.faults: list[Fault] = []
         self.unused: dict[str, Record] = {}
         self.used: set[str] = set()
+        self.calls: dict[tuple[Any, ...], Call] = {}
         self.is_compiled = "memory_size" in model.get("attr", ()) or any(
             op.get("output_i") or not op.get("attr", {}).keys().isdisjoint(COMPILER_MARKS) for op in ops
         )
@@ -149,6 +150,11 @@ class Builder:
             descriptors.excuse = ""
         else:
             descriptors.disputed = {i for i in range(len(inputs)) if self.disagree(given[i], op.inputs[i])}
+            # Equal layers share a call, and so one application of their rule.
+            state = descriptors.excuse, descriptors.is_format_locked, *descriptors.disputed
+            key = op.type, tuple(op.inputs), tuple(op.outputs), state, repr(attributes)
+            if not any(isinstance(value, Tensor) for value in attributes.values()):
+                node.call = self.calls.setdefault(key, call)
         self.faults += [Fault(rule, message, node, scope) for rule, message in self.own_faults(op, given, by_name)]
         return node
 
@@ -168,6 +174,8 @@ class Builder:
         """Whether the two ends of an edge may be at odds. The compiler drops Reshapes, but keeps the elements."""
         if given is None:
             return not self.is_compiled
+        if given == own and given.dims is not None:
+            return False
         if not self.is_compiled:
             return given.dims is None or clash(given.fact(), own.fact())
         counts = [(count(given.dims), count(own.dims)), (count(given.stored), count(own.stored))]
