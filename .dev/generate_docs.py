@@ -47,7 +47,7 @@ def operators_page():
         rows += [(op.name, ", ".join(map(str, op.opsets)), op.summary) for op in group]
         if domain in (GE, MINDSPORE):
             rows = [(name, summary) for name, _, summary in rows]
-        blocks += [f"## {domain}", f"{len(rows) - 1} operators.", table(*rows)]
+        blocks += [f"## {domain}", f"Operators: {len(rows) - 1}.", table(*rows)]
     return blocks
 
 
