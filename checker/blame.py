@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from itertools import count, islice
 from typing import Any
 
-from ..rules import MINDSPORE, Dim, Tensor
+from ..rules import MINDSPORE, Dim, Op, Tensor
 from ..rules.binding import input_roles
 from ..rules.notation import shape_text, value_text
 from ..rules.schema import find_schema
@@ -148,7 +148,10 @@ def trace_size(frame: Frame, name: str, size: Dim, axis: int | None) -> Iterator
         if fact is None or (axis is not None and not (fact.ranked and axis < fact.rank)):
             yield _hop(node)
             return
-        moved = step.op.source_axis(axis) if step.op and axis is not None else None
+        moved = None
+        if step.op and axis is not None and type(step.op).source_axis is not Op.source_axis:
+            with frame.guarding(node):
+                moved = step.op.source_axis(axis)
         if moved is not None:
             yield _hop(node, f"from axis {moved}" if moved != axis else "")
             name, axis = node.inputs[0], moved

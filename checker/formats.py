@@ -44,7 +44,8 @@ class Formats:
                 continue
             inputs = [Port(fact, self.of.get(name, ND)) for name, fact in zip(node.inputs, step.inputs)]
             outputs = [Port(fact, self.of.get(name, ND)) for name, fact in zip(node.outputs, step.outputs)]
-            step.op.infer_format(Ports(inputs, outputs))
+            with frame.guarding(node):
+                step.op.infer_format(Ports(inputs, outputs))
             for position, (name, port) in enumerate(zip((*node.inputs, *node.outputs), (*inputs, *outputs))):
                 if port.format == ND or not port.rank:
                     continue

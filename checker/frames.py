@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..rules import Op, Tensor, Truth
+from ..rules import Op, Tensor, Truth, Unknown
 from ..rules.findings import Requirement
+from .errors import describe_exception
 from .graph import Graph, Node
 
 if TYPE_CHECKING:
@@ -68,6 +70,17 @@ class Frame:
         self.facts: dict[str, Tensor | None] = {"": None}
         self.steps: list[Step] = []
         self.notable: list[tuple[Node, Step]] = []
+        self.crashes: dict[Node, str] = {}
+
+    @contextmanager
+    def guarding(self, node: Node) -> Iterator[None]:
+        """For the parts of a rule that run after propagation. An exception in one spoils only that node."""
+        try:
+            yield
+        except Unknown:
+            pass
+        except Exception as error:
+            self.crashes.setdefault(node, describe_exception(error))
 
     @cached_property
     def producers(self) -> dict[str, tuple[Node, Step]]:

@@ -108,6 +108,9 @@ def _check(model: Model, sizes: Sizes, path: str, list_shapes: bool) -> Report:
 
         tensors, symbols = list_tensors(survey, describe)
         report = report._replace(tensors=tensors, symbols=symbols)
+    for frame, scope in survey.frames.items():
+        for node, crash in frame.crashes.items():
+            found.append(fault_finding(Fault(findings.INTERNAL_ERROR, f"the rule raised {crash}", node, scope)))
     return report._replace(findings=tuple(sorted(found, key=lambda f: -findings.SEVERITIES.index(f.severity))))
 
 

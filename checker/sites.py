@@ -65,7 +65,8 @@ def lint(survey: Survey, describe: Describer, dialect: str) -> list[Finding]:
     found: dict[tuple[Node, Rule], Finding] = {}
     for place in survey.suspects:
         for look in place.step.lints:
-            look(NodeSite(place, describe, found))
+            with place.frame.guarding(place.node):
+                look(NodeSite(place, describe, found))
     top = survey.top
     if dialect == "onnx" and describe.sizes.has_formats and top.steps:
         from ..rules.lints.layouts import format_conflicts

@@ -48,6 +48,8 @@ class Context:
         """The node runs only if `condition` holds. Returns False if it never does."""
         if condition is True:
             return True
+        if arguments:  # A template that does not fit has to raise here, inside its rule, and not once it is shown.
+            template.format(*[""] * len(arguments))
         blamed = []
         for item in (at,) if isinstance(at, (Tensor, Axis)) else at:
             tensor, axis = item if isinstance(item, Axis) else (item, None)

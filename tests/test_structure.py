@@ -4,7 +4,7 @@ import pytest
 from support import alarms, checked, parse, shape
 
 from gkcheck.checker import Coverage, check
-from gkcheck.rules import Op, Tensor, registry, spelled
+from gkcheck.rules import Op, Tensor, findings, registry, spelled
 from gkcheck.rules.op import SPELLINGS
 
 ACME = ', "acme" : 1'
@@ -78,6 +78,27 @@ def test_a_rule_that_raises_spoils_only_its_own_node(monkeypatch):
 
     report = check(parse("float[2,3] x", "[bug] a = acme.Buggy(x)\n y = MatMul(x, x)", imports=ACME))
     assert [(f.rule, f.node) for f in report.errors] == [("internal-error", "bug"), ("dim-mismatch", "y")]
+
+
+@pytest.mark.parametrize("part", ["template", "lint", "infer_format"])
+def test_so_does_any_other_part_of_a_rule(monkeypatch, part):
+    monkeypatch.setitem(SPELLINGS, ("acme", "Buggy"), [])
+
+    @spelled("acme", "Buggy")
+    class Buggy(Op):
+        layout = "channels-first"
+        x: Tensor
+
+        def infer(self, ctx):
+            ctx.require(part != "template", findings.DIM_MISMATCH, "{} and {}", 1)
+            ctx.suspect(lambda site: 1 / (part != "lint"))
+            return self.x.alike()
+
+        def infer_format(self, ports):
+            assert part != "infer_format"
+
+    report = checked("float[2,3] x", "[bug] a = acme.Buggy(x)\n y = MatMul(x, x)", imports=ACME)
+    assert {(f.rule, f.node) for f in report.errors} == {("internal-error", "bug"), ("dim-mismatch", "y")}
 
 
 @pytest.mark.parametrize(
