@@ -93,7 +93,8 @@ def _check(model: Model, sizes: Sizes, path: str, list_shapes: bool) -> Report:
         broken_claims += judge.stale([claim for claim in claims if claim.condition is not False])
         judge.run(as_declared)
         found += judge.findings
-        report, doubts = report._replace(accepts=tuple(judge.accepts)), judge.doubts()
+        accepts = tuple(finding.message for finding in judge.findings if finding.rule == findings.SIZE_CONTRACT.name)
+        report, doubts = report._replace(accepts=accepts), judge.doubts()
     found += _claim_findings(broken_claims, describe)
     if sizes.promises and all(finding.severity != "error" for finding in found):
         proved, undecided = verdicts.promises(sizes, doubts, report.coverage, found)

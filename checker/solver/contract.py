@@ -7,7 +7,7 @@ from math import inf
 
 from ...rules import Rule, findings
 from ...rules.conditions import Condition, Truth, at_most, equal, negate
-from ...rules.dims import Dim, Symbol, by_age
+from ...rules.dims import Dim, Symbol
 from ...rules.notation import condition_text
 from ..report import Finding
 from .effort import GaveUp
@@ -25,19 +25,21 @@ REDUNDANCY_QUESTION = 15_000
 
 
 class Contract:
-    """`base` is a point at which every need holds: in its natural form, if the group `is_natural`."""
+    """`base` is a point at which every need holds: in its natural form, where that can be."""
 
-    def __init__(self, needs: list[Need], base: Point, is_natural: bool, search: Search, examples: Examples) -> None:
+    def __init__(self, needs: list[Need], base: Point, search: Search, examples: Examples) -> None:
         self.needs, self.base, self.search, self.examples = needs, base, search, examples
         self.exact = [need.exact for need in needs]
         self.usual = {
-            need.exact: need.natural if is_natural or search.holds(need.natural, base) else need.exact for need in needs
+            need.exact: need.exact
+            if need.natural is need.exact or not search.holds(need.natural, base)
+            else need.natural
+            for need in needs
         }
         self.conditions = conjuncts(self.usual.values()) or []
         self.symbols = [symbol for symbol in symbols_of(self.exact) if symbol not in examples.sizes.promised]
         self.joint = [need for need in needs if len(need.exact.symbols) > 1]
         self.findings: list[Finding] = []
-        self.accepts: list[str] = []
         self.is_open = False
 
     def warn(self) -> None:
@@ -196,7 +198,7 @@ class Contract:
             usual = self.usual[need.exact]
             if not isinstance(usual, bool) and max(fails.values()) < NO_LIMIT:
                 works = self.search.attempt([*self.conditions], fails) or {}
-                self.accept(_text(usual), [need], works, fails)
+                self.add(findings.SIZE_CONTRACT, _text(usual), [need], works, fails)
 
     def note_multiples(self) -> bool:
         """Sizes that are multiples of some stride often meet a tangle of needs at once. If so, say just that."""
@@ -221,19 +223,18 @@ class Contract:
         return True
 
     def note_clause(self, symbol: Symbol, clause: Clause, needs: list[Need]) -> None:
-        exact = self.search.line(
-            self.exact if needs is self.needs else [need.exact for need in needs], symbol, self.base
-        )
+        exact = self.search.line([need.exact for need in needs], symbol, self.base)
         # Next to the edge a size may still work by chance, where an axis of 1 broadcasts.
         step = 1 if clause.fails > clause.works else -1
         onward = range(clause.fails, max(clause.fails + step * MAX_LISTED, int(symbol.lo) - 1), step)
         bad = next((size for size in onward if size <= min(symbol.hi, exact.known) and not exact.has(size)), None)
         if bad is not None:
-            self.accept(clause.text, needs, *self.pair(symbol, clause.works, bad, needs is not self.needs))
-
-    def accept(self, text: str, needs: list[Need], works: Point, fails: Point) -> None:
-        if self.add(findings.SIZE_CONTRACT, text, needs, works, fails):
-            self.accepts.append(text)
+            self.add(
+                findings.SIZE_CONTRACT,
+                clause.text,
+                needs,
+                *self.pair(symbol, clause.works, bad, needs is not self.needs),
+            )
 
 
 def _is_narrow(line: Line, symbol: Symbol) -> bool:
@@ -246,5 +247,5 @@ def _short(dim: Dim) -> str:
 
 def _text(condition: Condition) -> str:
     text = condition_text(condition)
-    names = [symbol.name for symbol in sorted(condition.symbols, key=by_age)]
+    names = [symbol.name for symbol in symbols_of([condition])]
     return text if len(text) <= MAX_TEXT else f"a relation between {listed(names)}"

@@ -37,16 +37,15 @@ class Judge:
         self.needs = gather([*survey.undecided, *filter(is_for_solver, survey.refuted)])
         self.base: Point = {symbol: self.search.default(symbol, {}) for symbol in self.sizes.axes}
         self.findings: list[Finding] = []
-        self.accepts: list[str] = []
         self.warned_dims: set[str] = set()
         self.open: list[Need] = []  # What the solver gave up on.
         self.unproved: dict[str, str] = {}  # Promised dims by name, and why they are not proved.
 
     def run(self, as_declared: AsDeclared | None = None) -> None:
         """A dim that only pins or promises fix is no fault, so warnings are held against the model `as_declared`."""
-        solved = [(group, natural) for group in connected(self.needs) if (natural := self.satisfy(group)) is not None]
+        solved = [group for group in connected(self.needs) if self.satisfy(group)]
         self.prefer_every_branch()
-        for group, is_natural in solved:
+        for group in solved:
             try:
                 if not self.keeps_promises(group):
                     continue
@@ -54,7 +53,7 @@ class Judge:
                 self.give_up(group, (s.name for s in symbols_of(n.exact for n in group) if s in self.sizes.promised))
                 continue
             group = [need for need in group if not need.exact.symbols <= self.sizes.promised.keys()]
-            contract = Contract(group, self.base, is_natural, self.search, self.examples)
+            contract = Contract(group, self.base, self.search, self.examples)
             try:
                 with self.search.effort.at_most(2 * GROUP_EFFORT):
                     names = {symbol.name for symbol in contract.symbols}
@@ -68,7 +67,6 @@ class Judge:
             except GaveUp:
                 contract.is_open = True
             self.findings += contract.findings
-            self.accepts += contract.accepts
             self.open += group if contract.is_open and all(f.severity == "note" for f in contract.findings) else ()
         if (
             self.open
@@ -80,23 +78,22 @@ class Judge:
             message = f"could not work out all the sizes of {shown} that work"
             self.findings.append(self.describe.brief(self.open[0].stated[0].place, findings.UNDECIDED_SIZES, message))
 
-    def satisfy(self, group: list[Need]) -> bool | None:
-        """Moves `base` to where the group holds. Returns whether it does so naturally, or None if it never does."""
-        natural, exact = [need.natural for need in group], [need.exact for need in group]
-        found = self.search.attempt(natural, effort=GROUP_EFFORT)
-        is_natural = found is not None
-        try:
-            with self.search.effort.at_most(GROUP_EFFORT):
-                found = found if is_natural else self.search.find(exact)
-        except GaveUp:
-            self.give_up(group, self.sizes.promises)  # The model may not run at all.
-            self.set_aside(group)
-            return None
+    def satisfy(self, group: list[Need]) -> bool:
+        """Moves `base` to where the group holds, naturally if it can. Returns whether there is such a place."""
+        found = self.search.attempt((need.natural for need in group), effort=GROUP_EFFORT)
+        if found is None:
+            try:
+                with self.search.effort.at_most(GROUP_EFFORT):
+                    found = self.search.find(need.exact for need in group)
+            except GaveUp:
+                self.give_up(group, self.sizes.promises)  # The model may not run at all.
+                self.set_aside(group)
+                return False
         if found is None:
             self.report_conflict(group)
-            return None
+            return False
         self.base |= found
-        return is_natural
+        return True
 
     def give_up(self, group: list[Need], names: Iterable[str]) -> None:
         self.open += group
@@ -109,10 +106,10 @@ class Judge:
 
     def prefer_every_branch(self) -> None:
         """Which branch the data takes is not known, so an example had better suit them all."""
-        wishes = {
-            stated.requirement.condition: None for stated in self.survey.undecided if not is_by_size(stated.place.when)
-        }
-        if wishes := {wish: None for wish in wishes if is_by_size(wish)}:
+        guarded = (
+            stated.requirement.condition for stated in self.survey.undecided if not is_by_size(stated.place.when)
+        )
+        if wishes := list(filter(is_by_size, guarded)):
             self.base |= self.search.attempt([*(need.natural for need in self.needs), *wishes], self.base) or {}
 
     def report_conflict(self, group: list[Need]) -> None:
