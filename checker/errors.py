@@ -1,5 +1,7 @@
 """Why a check could not be made, and the limits past which it is refused."""
 
+from ..rules.tensor import MAX_RANK
+
 MAX_NODES = 2_000_000
 MAX_NESTING = 32
 MAX_TEXT_BYTES = 256 << 20
@@ -18,6 +20,11 @@ class OptionError(ValueError):
 
     unknown_inputs: tuple[str, ...] = ()
     unknown_dims: tuple[str, ...] = ()
+
+
+def require_rank_limit(rank: int) -> None:
+    if rank > MAX_RANK:
+        raise Unreadable(f"a tensor has rank {rank}, and the limit is {MAX_RANK}")
 
 
 def describe_exception(error: Exception) -> str:

@@ -10,7 +10,7 @@ from .conditions import Truth, any_of, at_most, choose, equal, less
 from .dims import Dim, Expr, bounds, is_known, maximum, simpler, unknown
 from .findings import Requirement, Rule
 from .op import Op
-from .tensor import Axis, Shape, Tensor, Unknown
+from .tensor import Axis, Shape, Tensor, Unknown, size_of
 
 if TYPE_CHECKING:
     from .site import Site
@@ -87,7 +87,7 @@ class Context:
         self, rule: Rule, a: Axis | Dim, b: Axis | Dim, template: str = "", *more: object, hint: str = ""
     ) -> Dim:
         """Two sizes must agree; `template` takes both, then `more`. Returns the simpler, or else an unknown."""
-        x, y = (side.size if isinstance(side, Axis) else side for side in (a, b))
+        x, y = size_of(a), size_of(b)
         if x == y:
             return x
         if not template:
@@ -114,7 +114,7 @@ class Context:
         if tensor is None or not tensor.ranked:
             return
         if tensor.rank != len(shape):
-            sizes = tuple(side.size if isinstance(side, Axis) else side for side in shape)
+            sizes = tuple(None if side is None else size_of(side) for side in shape)
             template = "{} must have shape {}, but has shape {}"
             self.report(findings.RANK_MISMATCH, template, self.role(tensor), sizes, tensor.shape, at=tensor)
             return

@@ -42,6 +42,10 @@ class Axis(NamedTuple):
         return self.tensor.shape[self.position]
 
 
+def size_of(side: Axis | Dim) -> Dim:
+    return side.size if isinstance(side, Axis) else side
+
+
 class Tensor:
     """A dtype, a shape, a format and, for small tensors, the elements in row-major order."""
 
@@ -92,6 +96,9 @@ class Tensor:
 
     def at(self, axis: int) -> Axis:
         return Axis(self, axis % len(self.shape))
+
+    def each_axis(self) -> list[Axis]:
+        return [Axis(self, position) for position in range(self.rank)]
 
     def with_shape(self, shape: Iterable[Dim]) -> Tensor:
         """Other elements of the same dtype and format."""

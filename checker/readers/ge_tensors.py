@@ -14,8 +14,7 @@ from ...rules.formats import ND
 from ...rules.ge.dtypes import PROTO_NAMES, dtype_numbered
 from ...rules.notation import shape_text
 from ...rules.storage import NAMED_FORMATS, default_c0, storage_shape
-from ...rules.tensor import MAX_RANK
-from ..errors import Unreadable
+from ..errors import require_rank_limit
 from ..graph import Declared
 from .contents import constant, is_followed, unpacked
 from .ge_schema import Record
@@ -98,8 +97,7 @@ def listed(record: Record, name: str, kind: type[Item]) -> tuple[Item, ...] | No
 
 
 def checked_dims(dims: Dims) -> Dims | None:
-    if len(dims) > MAX_RANK:
-        raise Unreadable(f"a tensor has rank {len(dims)}, and the limit is {MAX_RANK}")
+    require_rank_limit(len(dims))
     return None if dims in UNKNOWN_RANKS else dims
 
 

@@ -7,10 +7,8 @@ import re
 from collections import Counter
 from typing import Any
 
-from ..errors import NoGraph, Unreadable
+from ..errors import Unreadable
 
-# Keys of which every graph format has one near its start.
-GRAPH_KEYS = r"""\b(dialect|nodes|op|op_desc|input_desc|composite|graph|attr|ir_?[vV]ersion)["'\u201d]?\s*:"""
 # What people write that JSON forbids, as it looks from the place where the parser stops.
 SLIPS = (
     (r"//|/\*|#", "JSON has no comments"),
@@ -46,8 +44,7 @@ def parse_json(text: str) -> Any:
         message = _explained(error)
     except ValueError:
         message = "the JSON holds a number with thousands of digits"
-    # Editors' settings and logs are often loose JSON, and must not fail the check of a folder.
-    raise Unreadable(message) if re.search(GRAPH_KEYS, text) else NoGraph(message)
+    raise Unreadable(message)
 
 
 def _explained(error: json.JSONDecodeError) -> str:

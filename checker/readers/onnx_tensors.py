@@ -11,8 +11,8 @@ from ...rules.dims import INT64_MAX
 from ...rules.dtypes import INTEGER_RANGES, bit_width, onnx_dtype
 from ...rules.findings import INVALID_TENSOR
 from ...rules.notation import shape_text
-from ...rules.tensor import MAX_RANK, Tensor, Unranked
-from ..errors import MAX_NESTING, Unreadable
+from ...rules.tensor import Tensor, Unranked
+from ..errors import MAX_NESTING, Unreadable, require_rank_limit
 from ..graph import Declared, Fault
 from .contents import constant, is_followed, unpacked
 from .wire import Buffer, Message
@@ -121,11 +121,6 @@ def _is_lfs_pointer(path: str) -> bool:
 
 
 LFS_POINTER = b"version https://git-lfs"
-
-
-def require_rank_limit(rank: int) -> None:
-    if rank > MAX_RANK:
-        raise Unreadable(f"a tensor has rank {rank}, and the limit is {MAX_RANK}")
 
 
 def declared_type(proto: Message, depth: int = 0) -> Declared:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from .. import MICROSOFT, Context, Op, Tensor, spelled
 from ..ops.elementwise import Unary
 from ..ops.feed_forward import GatedUnit
-from ..ops.operands import axes_of, ranked, require_same_shape, require_vectors, share
+from ..ops.operands import ranked, require_same_shape, require_vectors, share
 
 spelled(MICROSOFT, "BiasSoftmax Gelu QuickGelu")(Unary)
 
@@ -76,4 +76,4 @@ class GatedAdd(Unary):
         require_same_shape(ctx, self.y, self.x)
         ctx.require_shape(self.gate_weights, None, 1)
         features = ranked(ctx, self.gate_weights, 2).at(0) if self.gate_weights else 1
-        ctx.require_shape(self.gate, *axes_of(self.x)[:-1], features)
+        ctx.require_shape(self.gate, *self.x.each_axis()[:-1], features)

@@ -29,8 +29,8 @@ from ..ops.operands import (
     require_together,
     require_vectors,
     share,
-    size_of,
 )
+from ..tensor import size_of
 from .attention import require_attention_bias
 from .positions import require_rows
 

@@ -11,9 +11,9 @@ from ..ops.operands import (
     require_given,
     require_per_tensor,
     require_vectors,
-    size_of,
     tolerate,
 )
+from ..tensor import size_of
 from .attention import require_attention_bias, require_one_token
 
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from .. import MICROSOFT, Axis, Context, Dim, Input, Op, Tensor, at_most, divides, equal, findings, spelled
 from ..dims import floor_div
 from ..ops.attention import Heads, require_angles, rotated_width
-from ..ops.operands import ranked, require_same_shape, share, size_of
+from ..ops.operands import ranked, require_same_shape, share
+from ..tensor import size_of
 
 
 def require_rows(ctx: Context, cache: Tensor, positions: Dim, cause: Tensor | Axis | Dim) -> None:

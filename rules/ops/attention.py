@@ -21,8 +21,9 @@ from .. import (
     findings,
     spelled,
 )
+from ..tensor import size_of
 from .elementwise import dtype_attribute
-from .operands import ranked, require_absent, require_same_shape, require_together, share, size_of, tolerate
+from .operands import ranked, require_absent, require_same_shape, require_together, share, tolerate
 
 
 class Heads(NamedTuple):

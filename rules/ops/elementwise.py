@@ -196,7 +196,7 @@ class SameShapeVariadic(Variadic):
     def verify(self, ctx: Context) -> None:
         first = self.operands[0]
         for operand in self.operands[1:]:
-            ctx.require_shape(operand, *map(first.at, range(first.rank)))
+            ctx.require_shape(operand, *first.each_axis())
 
 
 @spelled(ONNX, "Where")

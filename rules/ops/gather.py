@@ -155,7 +155,7 @@ class ScatterElements(Scatter):
     def verify(self, ctx: Context) -> None:
         super().verify(ctx)
         _verify_elementwise_indices(ctx, self.data, self.indices, self.axis)
-        ctx.require_shape(self.updates, *map(self.indices.at, range(self.indices.rank)))
+        ctx.require_shape(self.updates, *self.indices.each_axis())
 
 
 @spelled(ONNX, "ScatterND")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from .. import ML, Attr, Axis, Context, Op, Tensor, Unranked, any_of, equal, findings, less, spelled, unknown
-from ..tensor import Sequence
+from ..tensor import Sequence, size_of
 
 ATTRIBUTE_DTYPES = {"floats": "float32", "int64s": "int64", "ints": "int64", "strings": "string"}
 
@@ -237,4 +237,4 @@ class FeatureVectorizer(Op):
         rows, *others = (x.at(0) if x.rank > 1 else 1 for x in self.operands)
         for other in others:
             ctx.require_equal(findings.DIM_MISMATCH, rows, other, "the inputs have {} and {} rows")
-        return Tensor("float32", (rows.size if isinstance(rows, Axis) else rows, sum(self.inputdimensions)))
+        return Tensor("float32", (size_of(rows), sum(self.inputdimensions)))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from .. import ONNX, Context, Op, Tensor, findings, spelled
 from .elementwise import dtype_attribute
-from .operands import axes_of, require_count, require_vectors, share, tolerate, tolerate_shape
+from .operands import require_count, require_vectors, share, tolerate, tolerate_shape
 
 
 class ChannelNormalization(Op):
@@ -50,7 +50,7 @@ class BatchNormalization(ChannelNormalization):
             self.require_channels(ctx, *weights)
         else:
             for tensor in weights:
-                ctx.require_shape(tensor, *axes_of(self.x)[1:], rule=findings.CHANNEL_MISMATCH)
+                ctx.require_shape(tensor, *self.x.each_axis()[1:], rule=findings.CHANNEL_MISMATCH)
 
     def infer(self, ctx: Context) -> list[Tensor]:
         return [self.x.alike(), *[self.mean.alike(), self.variance.alike()] * 2]

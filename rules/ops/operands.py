@@ -5,6 +5,7 @@ from __future__ import annotations
 from .. import Axis, Context, Dim, Tensor, Truth, any_of, divides, equal, findings, unknown
 from ..context import Blamed
 from ..dims import floor_div
+from ..tensor import size_of
 
 
 def ranked(ctx: Context, tensor: Tensor, rank: int) -> Tensor:
@@ -13,18 +14,10 @@ def ranked(ctx: Context, tensor: Tensor, rank: int) -> Tensor:
     return tensor.ranked_as(rank)
 
 
-def axes_of(tensor: Tensor) -> list[Axis]:
-    return [tensor.at(axis) for axis in range(tensor.rank)]
-
-
-def size_of(side: Axis | Dim) -> Dim:
-    return side.size if isinstance(side, Axis) else side
-
-
 def require_same_shape(ctx: Context, tensor: Tensor | None, model: Tensor | None) -> None:
     """If both operands are given and ranked, they must have one shape."""
     if model is not None and model.ranked:
-        ctx.require_shape(tensor, *axes_of(model))
+        ctx.require_shape(tensor, *model.each_axis())
 
 
 def require_vectors(ctx: Context, length: Axis | Dim, *tensors: Tensor | None) -> None:

@@ -35,7 +35,7 @@ class MaxUnpool(Windowed):
 
     def verify(self, ctx: Context) -> None:
         self.verify_kernel(ctx)
-        ctx.require_shape(self.indices, *map(self.x.at, range(self.x.rank)))
+        ctx.require_shape(self.indices, *self.x.each_axis())
 
     def infer(self, ctx: Context) -> Tensor:
         sizes = []

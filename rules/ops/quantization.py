@@ -7,7 +7,7 @@ from typing import Any
 from .. import ONNX, Context, Input, Op, Tensor, ceil_div, findings, product, spelled
 from .elementwise import dtype_attribute
 from .matmul import MatMul
-from .operands import axes_of, require_count, require_per_channel, require_per_tensor, require_same_shape
+from .operands import require_count, require_per_channel, require_per_tensor, require_same_shape
 from .windows import Conv
 
 # Elements and bytes in one block of each GGUF format.
@@ -29,7 +29,7 @@ def require_per_line(ctx: Context, matrix: Tensor, inner: int, *parameters: Tens
         if parameter.rank == 1:
             require_count(ctx, parameter, 1, matrix.at(-3 - inner) if matrix.rank == 2 else 1)
         else:
-            ctx.require_shape(parameter, *(1 if a.position == matrix.rank + inner else a for a in axes_of(matrix)))
+            ctx.require_shape(parameter, *(1 if a.position == matrix.rank + inner else a for a in matrix.each_axis()))
 
 
 class LinearConversion(Op):
@@ -52,7 +52,7 @@ class LinearConversion(Op):
         if self.block_size:
             blocked = x.at(ctx.axis(x, self.axis))
             blocks = ceil_div(blocked.size, self.block_size)
-            ctx.require_shape(scale, *(blocks if axis == blocked else axis for axis in axes_of(x)))
+            ctx.require_shape(scale, *(blocks if axis == blocked else axis for axis in x.each_axis()))
         elif -x.rank <= self.axis < x.rank:
             require_per_channel(ctx, x.at(self.axis), scale)
         elif isinstance(scale.size, int):

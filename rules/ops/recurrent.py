@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from .. import ONNX, Attr, Axis, Context, Dim, Op, Tensor, all_of, at_most, findings, spelled
-from .operands import ranked, size_of
+from ..tensor import size_of
+from .operands import ranked
 
 ACTIVATIONS = (
     *("Affine", "Elu", "HardSigmoid", "LeakyRelu", "Relu", "ScaledTanh", "Sigmoid", "Softplus", "Softsign", "Tanh"),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from .. import ONNX, Context, Dim, Op, Tensor, any_of, at_most, equal, findings, spelled
 from .attention import Heads, require_groups
-from .operands import axes_of, ranked, require_absent, require_given, require_vectors, share
+from .operands import ranked, require_absent, require_given, require_vectors, share
 
 
 @spelled(ONNX, "LinearAttention")
@@ -118,7 +118,7 @@ class TensorScatter(Op):
         if not room.position:
             ctx.fail(findings.ATTRIBUTE_VALUE, "`axis` is {}, which is the batch", self.axis)
         update = ranked(ctx, self.update, self.cache.rank)
-        ctx.require_shape(update, *(None if axis == room else axis for axis in axes_of(self.cache)))
+        ctx.require_shape(update, *(None if axis == room else axis for axis in self.cache.each_axis()))
         ctx.require_shape(self.write_indices, self.cache.at(0))
         span, new = self.write_indices and self.write_indices.extent(), update.at(room.position)
         first, last = (span.lo, span.hi if self.mode == "linear" else 0) if span else (0, 0)

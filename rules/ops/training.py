@@ -21,7 +21,7 @@ class ClassLoss(Op):
     def verify(self, ctx: Context) -> None:
         expect_one_of(ctx, "reduction", self.reduction, ("none", "sum", "mean"))
         ctx.require_rank(self.scores, at_least=2)
-        batch, classes, *rest = map(self.scores.at, range(self.scores.rank))
+        batch, classes, *rest = self.scores.each_axis()
         ctx.require_shape(self.labels, batch, *rest)
         ctx.require_rank(self.weights, 1)
         if self.weights and self.weights.ranked:
