@@ -49,6 +49,19 @@ def test_an_unreadable_file_gets_one_line_with_its_cause(tmp_path, data, cause):
     assert "\n" not in finding.message
 
 
+@pytest.mark.parametrize(
+    ("text", "is_graph"),
+    [
+        ('{dialect: "onnx", nodes: []}', True),
+        ("{\u201cdialect\u201d: \u201connx\u201d}", True),
+        ('{// settings\n"compilerOptions": {"composite": true}}', False),
+    ],
+)
+def test_broken_json_is_passed_over_in_a_folder_only_without_any_sign_of_a_graph(text, is_graph):
+    report = check(text.encode())
+    assert (alarms(report), report.holds_graph) == (["unreadable"], is_graph)
+
+
 def test_a_path_that_cannot_be_opened(tmp_path):
     (tmp_path / "loop").symlink_to(tmp_path / "loop")
     for path, cause in (

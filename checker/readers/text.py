@@ -11,7 +11,10 @@ from .foreign import explain_text
 from .wire import Buffer
 
 JSON = r"(?s)(?:\s|//[^\n]*\n|/\*.*?\*/)*+[{\[]"
-GRAPH_WORDS = r"""(?m)["'](dialect|op_desc|input_desc|graph|nodes)["']|^\s*(ir_version|graph)\s*[:{]"""
+GRAPH_WORDS = (
+    r"""(?m)["'\u201c\u2018](dialect|op_desc|input_desc|graph|nodes)["'\u201d\u2019]"""
+    r"|^\s*(ir_version|graph)\s*[:{]|[{,]\s*(dialect|op_desc|input_desc)\s*:"
+)
 COMMENTS = r"(?:\s|#[^\n]*\n)*+"
 ONNX_SYNTAX = COMMENTS + r"<\s*(ir_version|opset_import|producer_name|domain)\s*:"
 ONNX_TEXTPROTO = COMMENTS + r"(ir_version|producer_name|opset_import|graph)\s*[:{]"
