@@ -6,9 +6,9 @@ from pathlib import Path
 import onnx
 from onnxruntime.capi.onnxruntime_pybind11_state import get_all_operator_schema
 
-from gkcheck.rules.dtypes import ONNX_DTYPES
-from gkcheck.rules.op import MICROSOFT, ONNX
-from gkcheck.rules.registry import all_spellings
+from gkcheck.rules.authoring.op import MICROSOFT, ONNX
+from gkcheck.rules.authoring.registry import all_spellings
+from gkcheck.rules.facts.dtypes import ONNX_DTYPES
 
 DATA = Path(__file__).parents[1] / "rules/data"
 NAMES = {name.lower(): ONNX_DTYPES[code] for name, code in onnx.TensorProto.DataType.items()}
@@ -71,7 +71,7 @@ def schemas():
 
 def families():
     spellings = (s for s in all_spellings() if s.module.startswith("gkcheck.rules."))
-    return sorted({f"{s.domain}\t{s.name}\t{s.module.removeprefix('gkcheck.rules.')}" for s in spellings})
+    return sorted({f"{s.domain}\t{s.name}\t{s.module.removeprefix('gkcheck.rules.dialects.')}" for s in spellings})
 
 
 def text(make_rows):

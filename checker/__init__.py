@@ -1,7 +1,7 @@
 """The Python API: `check` takes a path or a model, and returns a `Report`."""
 
-from .declarations import Promise
 from .errors import OptionError
+from .infer.inputs import Promise
 from .pipeline import check
 from .report import Coverage, Example, Finding, Hop, Operand, Report, SymbolInfo, TensorInfo
 

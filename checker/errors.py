@@ -1,6 +1,6 @@
 """Why a check could not be made, and the limits past which it is refused."""
 
-from ..rules.tensor import MAX_RANK
+from ..rules.facts.tensors import MAX_RANK
 
 MAX_NODES = 2_000_000
 MAX_NESTING = 32

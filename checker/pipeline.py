@@ -8,19 +8,19 @@ from _thread import RLock
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
-from ..rules import dims as algebra
 from ..rules import findings
-from . import verdicts
-from .as_declared import AsDeclared
-from .declarations import Promise, Sizes
-from .describe import Describer, fault_finding
-from .engine import Engine
+from ..rules.algebra import dims as algebra
+from .diagnose import verdicts
+from .diagnose.as_declared import AsDeclared
+from .diagnose.describe import Describer, fault_finding
 from .errors import NoGraph, Unreadable
-from .graph import Fault, Model
+from .graph.model import Fault, Model
+from .graph.structure import check_structure
+from .infer.engine import Engine
+from .infer.inputs import Promise, Sizes
+from .infer.trace import Stated, Survey
 from .readers.detect import read_bytes, read_path
 from .report import Finding, Report
-from .structure import check_structure
-from .survey import Stated, Survey
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -87,7 +87,7 @@ def _check(model: Model, sizes: Sizes, path: str, list_shapes: bool) -> Report:
     if sizes.axes and (
         survey.undecided or len(broken_claims) < len(claims) or any(map(verdicts.is_for_solver, survey.refuted))
     ):
-        from .solver.judge import Judge
+        from .diagnose.sizes import Judge
 
         judge = Judge(survey, engine, describe, is_sound=all(finding.severity != "error" for finding in found))
         broken_claims += judge.stale([claim for claim in claims if claim.condition is not False])
@@ -100,12 +100,12 @@ def _check(model: Model, sizes: Sizes, path: str, list_shapes: bool) -> Report:
         proved, undecided = verdicts.promises(sizes, doubts, report.coverage, found)
         report, found = report._replace(proved=proved), found + undecided
     if survey.suspects or sizes.has_formats:
-        from .sites import lint
+        from .diagnose.lints import lint
 
         found += lint(survey, describe, model.dialect)
     found += verdicts.gaps(survey, describe)
     if list_shapes:
-        from .tensors import list_tensors
+        from .diagnose.tensors import list_tensors
 
         tensors, symbols = list_tensors(survey, describe)
         report = report._replace(tensors=tensors, symbols=symbols)

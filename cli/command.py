@@ -10,10 +10,10 @@ import click
 
 from ..rules.findings import RULES, SEVERITIES
 from . import VERSION
-from .config import resolve
-from .settings import OUTPUT_FORMATS, UsageError
-from .terminal import Screen, write
-from .values import parse_inputs, parse_names
+from .config.resolve import resolve
+from .config.settings import OUTPUT_FORMATS, UsageError
+from .config.values import parse_inputs, parse_names
+from .output.terminal import Screen, write
 
 COMPLETE = "_GKCHECK_COMPLETE"
 FILE = {"type": click.Path(dir_okay=False, readable=False), "metavar": "FILE"}
@@ -95,7 +95,7 @@ def command(**options: Any) -> int:
     isolated = flags.pop("isolated", False)
     settings = resolve(_as_fields(flags), isolated)
     if questions:
-        from .catalog import answer
+        from .output.catalog import answer
 
         if len(questions) > 1 or settings.paths:
             raise UsageError("--explain, --list-rules and --list-ops each stand alone, and take no PATH")

@@ -8,8 +8,8 @@ from typing import NamedTuple, TypeVar
 
 from ..checker import Finding, OptionError, Report, check
 from ..checker.errors import describe_exception
-from .discovery import Target
-from .settings import InputOptions, PerFile, Settings
+from .config.settings import InputOptions, PerFile, Settings
+from .files.discovery import Target
 
 Value = TypeVar("Value")
 
@@ -31,7 +31,7 @@ class Outcome(NamedTuple):
 def plan(target: Target, settings: Settings) -> Job:
     tables = []
     if settings.config and settings.per_file and target.data is None:
-        from .patterns import matches
+        from .files.patterns import matches
 
         folder = os.path.abspath(os.path.dirname(settings.config))
         tables = [table for table in settings.per_file if matches(target.path, table.pattern, folder)]

@@ -20,8 +20,8 @@ def main() -> int:
 
 def invoke(arguments: list[str]) -> int:
     """Run the command, and return its exit code."""
-    from .settings import UsageError
-    from .terminal import tell
+    from .config.settings import UsageError
+    from .output.terminal import tell
 
     try:
         if not arguments or "_GKCHECK_COMPLETE" in os.environ or any(a.startswith("-") for a in arguments):
@@ -29,13 +29,13 @@ def invoke(arguments: list[str]) -> int:
 
             return parse_and_run(arguments)
         # Paths alone need no parser, and importing click takes as long as checking most models.
-        from .config import resolve
+        from .config.resolve import resolve
         from .run import run
 
         return run(resolve({"paths": arguments}))
     except Exception as error:
         from ..checker.errors import describe_exception
-        from ..rules.plugins import PluginError
+        from ..rules.authoring.plugins import PluginError
 
         # Python's own exit code for an exception is 1, which would read as a finding.
         is_expected = isinstance(error, (UsageError, PluginError, OSError))

@@ -6,12 +6,12 @@ import os
 from importlib import import_module
 
 from ..checker import Report
-from .discovery import GRAPH_SUFFIXES, Target, find_targets
+from .config.settings import Settings, UsageError
+from .files.discovery import GRAPH_SUFFIXES, Target, find_targets
 from .jobs import Job, failure, perform, plan, settle_unfit
+from .output.terminal import PIPE_WIDTH, Screen, plain, tell, write
 from .results import Checked, Results
 from .selection import selected
-from .settings import Settings, UsageError
-from .terminal import PIPE_WIDTH, Screen, plain, tell, write
 
 DOCUMENTS = {"json": "json_report", "sarif": "sarif", "github": "github", "junit": "junit", "markdown": "markdown"}
 
@@ -24,7 +24,7 @@ def run(settings: Settings) -> int:
         raise UsageError("--annotate takes exactly one model")
     baseline = None
     if path := settings.write_baseline or settings.baseline:
-        from .baseline import Baseline
+        from .files.baseline import Baseline
 
         baseline = Baseline(path, may_be_new=bool(settings.write_baseline))
     results = _check([plan(target, settings) for target in targets], settings)
@@ -52,7 +52,7 @@ def _apart_from_outputs(targets: list[Target], settings: Settings) -> list[Targe
     outputs = [path for path in (settings.output_file, settings.write_baseline, settings.annotate) if path]
     if not outputs:
         return targets
-    from .files import is_same_file
+    from .files.writing import is_same_file
 
     if settings.output_file and settings.output_file.lower().endswith(GRAPH_SUFFIXES):
         raise UsageError(f"--output-file takes the report's path, but {settings.output_file} is named like a model")
@@ -82,7 +82,7 @@ def _check(jobs: list[Job], settings: Settings) -> Results:
     ]
     files = [selected(report, job.tables, settings) for job, report in graphs]
     if folders := [path for path in dict.fromkeys(settings.paths) if path != "-" and os.path.isdir(path)]:
-        from .folders import empty_folders, lapsed_tables
+        from .files.folders import empty_folders, lapsed_tables
 
         files += [
             Checked(failure(folder, "unreadable", "the folder holds no graph"))
@@ -95,10 +95,10 @@ def _check(jobs: list[Job], settings: Settings) -> Results:
 
 def _report(results: Results, settings: Settings) -> None:
     name = settings.output_format
-    module = import_module(f"{__package__}.formats.{DOCUMENTS.get(name, name)}")
+    module = import_module(f"{__package__}.output.{DOCUMENTS.get(name, name)}")
     if settings.output_file and settings.output_file != "-":
-        from .files import write_file
-        from .formats.summary import overall
+        from .files.writing import write_file
+        from .output.summary import overall
 
         text = module.render(results) if name in DOCUMENTS else plain(module.lines(results, PIPE_WIDTH))
         write_file(settings.output_file, text.encode())
@@ -120,8 +120,8 @@ def _tell_fatal(results: Results) -> None:
 
 
 def _annotate(target: Target, report: Report, out: str) -> None:
-    from ..checker.annotate import CannotAnnotate, annotated
-    from .files import write_file
+    from ..checker.rewrite.annotate import CannotAnnotate, annotated
+    from .files.writing import write_file
 
     try:
         write_file(out, annotated(target.path if target.data is None else target.data, report.findings, out))

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from ..checker import Finding, Report
 from ..rules.findings import SEVERITIES
+from .config.settings import PerFile, Settings
 from .results import FATAL, Checked, node_path
-from .settings import PerFile, Settings
 
 # A promise asks for these itself, so `select` need not name them.
 PROMISED = ("broken-promise", "undecided-promise", "unused-option")
@@ -32,7 +32,7 @@ def _is_wanted(finding: Finding, tables: list[PerFile], settings: Settings) -> b
     patterns = [pattern for table in tables for pattern, rules in table.ignore_nodes.items() if rule in rules]
     if not patterns or finding.node is None:
         return True
-    from .patterns import matches_node
+    from .files.patterns import matches_node
 
     # A finding that stands for several nodes stays as long as one of them is not ignored.
     spellings = [(finding.node, node_path(finding)), *((name,) for name in finding.similar)]

@@ -8,9 +8,9 @@ import sys
 from collections.abc import Iterator
 from time import monotonic
 
-from .config import load_plugins
+from .config.resolve import load_plugins
+from .config.settings import Settings
 from .jobs import Job, Outcome, failure, perform
-from .settings import Settings
 
 # In seconds. The first files pay for imports, so the pace is not judged before WARM_UP.
 WARM_UP = 0.15

@@ -7,8 +7,8 @@ from functools import cache
 from textwrap import dedent
 from typing import NamedTuple
 
+from .authoring.registry import table
 from .findings import Rule
-from .registry import table
 
 # The built-in examples leave out this line, unless they need another.
 ONNX_HEADER = '<ir_version: 10, opset_import: ["" : 21]>\n'

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
-from .conditions import Truth
-from .dims import Dim
+from .algebra.conditions import Truth
+from .algebra.dims import Dim
 
 Severity = Literal["note", "warning", "error"]
 SEVERITIES: tuple[Severity, ...] = ("note", "warning", "error")
@@ -39,7 +39,7 @@ class Requirement(NamedTuple):
 
     @property
     def message(self) -> str:
-        from .notation import value_text
+        from .algebra.notation import value_text
 
         return self.template.format(*map(value_text, self.arguments)) if self.arguments else self.template
 

@@ -7,8 +7,8 @@ from math import prod
 from struct import unpack
 from typing import Any
 
-from ...rules.dtypes import FLOAT_CODES, STRUCT_CODES
-from ...rules.tensor import MAX_VALUES, Span, Tensor
+from ...rules.facts.dtypes import FLOAT_CODES, STRUCT_CODES
+from ...rules.facts.tensors import MAX_VALUES, Span, Tensor
 from .wire import Buffer
 
 MAX_FLOATS = 16

@@ -7,7 +7,7 @@ import os
 import stat
 
 from ..errors import NoGraph, Unreadable
-from ..graph import Model
+from ..graph.model import Model
 from .wire import Buffer, Malformed, Message
 
 # Small files are quicker to read than to map.
@@ -42,10 +42,10 @@ def read_bytes(data: Buffer, folder: str | None = None) -> Model:
         proto = Message((data,))
         # Both keep their graph in field 7. Only ONNX has a version in field 1 and opsets in field 8.
         if not proto.integer(1) and 8 not in proto and 6 in proto.message(7):
-            from .ge_proto import read_air
+            from .ge.proto import read_air
 
             return read_air(data)
-        from .onnx_binary import read_model
+        from .onnx.binary import read_model
 
         return read_model(proto, folder)
     except Malformed as error:

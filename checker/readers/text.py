@@ -6,7 +6,7 @@ import json
 import re
 
 from ..errors import MAX_TEXT_BYTES, NoGraph, Unreadable
-from ..graph import Model
+from ..graph.model import Model
 from .foreign import explain_text
 from .wire import Buffer
 
@@ -29,19 +29,19 @@ def read_text(data: Buffer, folder: str | None) -> Model:
     if re.match(JSON, text):
         return _read_json(text, folder)
     if re.match(ONNX_TEXTPROTO, text) and re.search(r'\bop_type\s*:\s*"ge:', text):
-        from .ge_viewer import read_viewer_dump
+        from .ge.viewer import read_viewer_dump
 
         return read_viewer_dump(text)
     if re.match(ONNX_SYNTAX, text):
-        from .onnx_text import read_syntax
+        from .onnx.text import read_syntax
 
         return read_syntax(text, folder)
     if re.match(GE_TEXTPROTO, text) and re.search(r"(?m)(^|\s)op\s*:?\s*\{", text):
-        from .ge_proto import read_dump
+        from .ge.proto import read_dump
 
         return read_dump(text)
     if re.match(ONNX_TEXTPROTO, text):
-        from .onnx_text import read_textproto
+        from .onnx.text import read_textproto
 
         return read_textproto(text, folder)
     raise explain_text(text)
@@ -61,21 +61,21 @@ def _read_json(text: str, folder: str | None) -> Model:
         raise _refusal(str(error), text) from None
     keys = document if isinstance(document, dict) else {}
     if isinstance(keys.get("graph"), dict):
-        from .onnx_text import read_json
+        from .onnx.text import read_json
 
         return read_json(document, folder)
     if "op_desc" in keys or ("composite" in keys and "output_desc" in keys):
-        from .graph_kernel import read_kernel
+        from .mindspore.graph_kernel import read_kernel
 
         return read_kernel(document)
     if isinstance(keys.get("graph"), list):
-        from .ge_json import read_model_json
+        from .ge.model_json import read_model_json
 
         return read_model_json(document)
     if isinstance(document, list):
-        from .ge_single_ops import read_single_ops
+        from .ge.single_ops import read_single_ops
 
         return read_single_ops(document)
-    from .json_graph import read_graph
+    from .native.graph import read_graph
 
     return read_graph(document, text)

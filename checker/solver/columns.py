@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from operator import add, mul
 from typing import Any
 
-from ...rules.conditions import Choice, Comparison, Condition, Junction
-from ...rules.dims import Atom, Dim, Extreme, Quotient, Symbol
-from .effort import Effort
+from ...rules.algebra.conditions import Choice, Comparison, Condition, Junction
+from ...rules.algebra.dims import Atom, Dim, Extreme, Quotient, Symbol
+from .budget import Effort
 
 
 class Columns:

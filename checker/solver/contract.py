@@ -6,15 +6,15 @@ from itertools import combinations, islice
 from math import inf
 
 from ...rules import Rule, findings
-from ...rules.conditions import Condition, Truth, at_most, equal, negate
-from ...rules.dims import Dim, Symbol
-from ...rules.notation import condition_text
+from ...rules.algebra.conditions import Condition, Truth, at_most, equal, negate
+from ...rules.algebra.dims import Dim, Symbol
+from ...rules.algebra.notation import condition_text
+from ..diagnose.examples import Examples
 from ..report import Finding
-from .effort import GaveUp
-from .examples import Examples
-from .lines import Line, Stretch
-from .needs import Need
+from .budget import GaveUp
+from .constraints import Need
 from .search import QUESTION, Point, Search, conjuncts, eliminate, isolate, symbols_of
+from .size_sets import Line, Stretch
 from .wording import NO_LIMIT, Clause, clauses, listed, only
 
 HANDFUL = 6

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from ...rules.conditions import Comparison, Condition, Junction, Truth, all_of, equal, negate
-from ...rules.dims import Dim, Symbol
-from ..declarations import Promise
-from .effort import GaveUp
-from .needs import Need
+from ...rules.algebra.conditions import Comparison, Condition, Junction, Truth, all_of, equal, negate
+from ...rules.algebra.dims import Dim, Symbol
+from ..infer.inputs import Promise
+from .budget import GaveUp
+from .constraints import Need
 from .search import Point, Search, conjuncts, eliminate, symbols_of, within_range
 
 MAX_ROUNDS = 8

@@ -8,11 +8,11 @@ from itertools import islice
 from math import inf
 from typing import Any
 
-from ...rules.conditions import Comparison, Condition, Junction, Truth, all_of, at_most, negate, substituted
-from ...rules.dims import Bound, Dim, Substitution, Symbol, by_age
+from ...rules.algebra.conditions import Comparison, Condition, Junction, Truth, all_of, at_most, negate, substituted
+from ...rules.algebra.dims import Bound, Dim, Substitution, Symbol, by_age
+from .budget import Effort, GaveUp
 from .columns import Columns
-from .effort import Effort, GaveUp
-from .lines import Line, require_known, solve
+from .size_sets import Line, require_known, solve
 
 Point = dict[Symbol, int]
 # A size of 1 broadcasts with anything, which makes a poor example.

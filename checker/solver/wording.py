@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from ...rules.dims import Symbol
-from .lines import Line, Stretch
+from ...rules.algebra.dims import Symbol
+from .size_sets import Line, Stretch
 
 MAX_EXTENSION = 8192
 # Exporters write "no limit" as a billion or more.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .. import Context, Dim, Tensor, findings
-from ..dims import Expr, is_known
+from ..algebra.dims import Expr, is_known
 
 
 def rank_varies(ctx: Context, x: Tensor, undecided: list[int]) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from .. import Context, Shape, Tensor, findings
 
 if TYPE_CHECKING:
-    from ..site import Site
+    from ..authoring.site import Site
 
 REACH = 8
 

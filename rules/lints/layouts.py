@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from .. import Dim, Tensor, findings
-from ..formats import CHANNELS_FIRST, CHANNELS_LAST
+from ..facts.layouts import CHANNELS_FIRST, CHANNELS_LAST
 
 if TYPE_CHECKING:
-    from ..site import Site
+    from ..authoring.site import Site
 
 
 def to_channels_first(rank: int) -> list[int]:

@@ -9,10 +9,10 @@ from operator import mul
 from typing import TYPE_CHECKING
 
 from .. import Context, Dim, Shape, divides, findings
-from ..dims import is_known
+from ..algebra.dims import is_known
 
 if TYPE_CHECKING:
-    from ..site import Site
+    from ..authoring.site import Site
 
 REACH = 4
 

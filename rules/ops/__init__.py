@@ -1,1 +1,1 @@
-"""Rules for the operators of ai.onnx and ai.onnx.ml, by family. Other dialects share them."""
+"""The shape logic of every operator, by family, in no dialect's words."""

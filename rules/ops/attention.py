@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from .. import (
-    ONNX,
     Axis,
     Context,
     Dim,
@@ -19,9 +18,8 @@ from .. import (
     divides,
     equal,
     findings,
-    spelled,
 )
-from ..tensor import size_of
+from ..facts.tensors import size_of
 from .elementwise import dtype_attribute
 from .operands import ranked, require_absent, require_same_shape, require_together, share, tolerate
 
@@ -75,7 +73,6 @@ def cached_length(ctx: Context, past_key: Tensor | None, past_value: Tensor | No
     return past_key.shape[2]
 
 
-@spelled(ONNX, "Attention", since=23)
 class Attention(Op):
     """Attend from queries to keys and values, with grouped heads, a mask and a cache."""
 
@@ -137,7 +134,6 @@ class Attention(Op):
         ctx.broadcast_to(mask, scores)
 
 
-@spelled("ai.onnx.preview", "FlexAttention")
 class FlexAttention(Op):
     """Attention whose scores and probabilities each pass through a subgraph that keeps their shape."""
 
@@ -191,7 +187,6 @@ def require_angles(ctx: Context, cache: Tensor, rotated: Dim, unless: Truth = Fa
     )
 
 
-@spelled(ONNX, "RotaryEmbedding", since=23)
 class RotaryEmbedding(Op):
     """Rotate pairs of features by an angle that depends on the position."""
 

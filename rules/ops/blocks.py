@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .. import ONNX, Axis, Context, Dim, Op, Tensor, divides, findings, spelled, unknown
+from .. import Axis, Context, Dim, Op, Tensor, divides, findings, unknown
 
 
 def _parts(ctx: Context, axis: Axis, count: int) -> Dim:
@@ -26,7 +26,6 @@ class Blocked(Op):
         self.x = self.x.ranked_as(4)
 
 
-@spelled(ONNX, "DepthToSpace")
 class DepthToSpace(Blocked):
     """Spread channels over square blocks of pixels."""
 
@@ -35,7 +34,6 @@ class DepthToSpace(Blocked):
         return self.x.with_shape((batch, _parts(ctx, self.x.at(1), block * block), height * block, width * block))
 
 
-@spelled(ONNX, "SpaceToDepth")
 class SpaceToDepth(Blocked):
     """Gather square blocks of pixels into channels."""
 

@@ -5,24 +5,9 @@ from __future__ import annotations
 from itertools import repeat
 from typing import Any
 
-from .. import (
-    ONNX,
-    Context,
-    Dim,
-    Inputs,
-    Op,
-    Tensor,
-    Truth,
-    all_of,
-    equal,
-    findings,
-    less,
-    negate,
-    spelled,
-    unknown,
-)
-from ..scalars import truth_of
-from ..tensor import Optional, Sequence, either, is_dim
+from .. import Context, Dim, Op, Tensor, Truth, all_of, equal, findings, less, negate, unknown
+from ..facts.scalars import truth_of
+from ..facts.tensors import Optional, Sequence, either, is_dim
 
 
 def truth(flag: Tensor | None) -> Truth:
@@ -51,7 +36,6 @@ def require_same_dtype(ctx: Context, a: Tensor, b: Tensor, template: str) -> Non
     ctx.require(x is None or y is None or x == y, findings.DTYPE_MISMATCH, template, x, y)
 
 
-@spelled(ONNX, "If")
 class If(Op):
     """Run one of two subgraphs. A branch that cannot be taken is not checked."""
 
@@ -80,7 +64,6 @@ def stacked(element: Tensor, count: Dim, axis: int = 0) -> Tensor:
     )
 
 
-@spelled(ONNX, "Scan", since=9)
 class Scan(Op):
     """Run a subgraph over the slices of its last inputs, carrying the first ones along."""
 
@@ -134,7 +117,6 @@ class Scan(Op):
         ]
 
 
-@spelled(ONNX, "Scan", since=8, operands=Inputs(1))
 class BatchedScan(Op):
     """Scan as opset 8 had it, with a leading batch axis on every operand."""
 
@@ -151,7 +133,6 @@ class BatchedScan(Op):
         return [stacked(output, batch.size) for output in outputs]
 
 
-@spelled(ONNX, "SequenceMap")
 class SequenceMap(Op):
     """Run a subgraph on each item of a sequence."""
 

@@ -4,28 +4,13 @@ from __future__ import annotations
 
 import math
 
-from .. import (
-    ONNX,
-    Attr,
-    Context,
-    Op,
-    Tensor,
-    Unknown,
-    Unranked,
-    bounds,
-    ceil_div,
-    findings,
-    maximum,
-    scalars,
-    spelled,
-    unknown,
-)
-from ..contents import small
-from ..tensor import MAX_VALUES, Span, Value, is_dim
+from .. import Context, Op, Tensor, Unknown, Unranked, bounds, ceil_div, findings, maximum, unknown
+from ..facts import scalars
+from ..facts.contents import small
+from ..facts.tensors import MAX_VALUES, Span, Value, is_dim
 from .views import requested_shape
 
 
-@spelled(ONNX, "Constant", value=Attr("value"), sparse_value=Attr("sparse_value"))
 class Constant(Op):
     """A stored tensor, number, string or list."""
 
@@ -58,7 +43,6 @@ def filled(shape: Tensor, value: Value, dtype: str | None) -> Tensor:
     return Tensor(dtype, shape.shape, span=Span(value, value) if is_dim(value) and dtype != "bool" else None)
 
 
-@spelled(ONNX, "ConstantOfShape", value=Attr("value"))
 class ConstantOfShape(Op):
     """A tensor of the given shape, filled with one value."""
 
@@ -79,7 +63,6 @@ class ConstantOfShape(Op):
             return Unranked(self.value.dtype)
 
 
-@spelled(ONNX, "Shape")
 class ShapeOf(Op):
     """The input's sizes, or a slice of them."""
 
@@ -94,7 +77,6 @@ class ShapeOf(Op):
         return Tensor.vector(self.x.shape[self.start : self.end], self.result_dtype)
 
 
-@spelled(ONNX, "Size")
 class Size(Op):
     """The number of elements."""
 
@@ -105,7 +87,6 @@ class Size(Op):
         return Tensor.scalar(self.x.size if self.x.ranked else unknown(), self.result_dtype)
 
 
-@spelled(ONNX, "Range")
 class Range(Op):
     """The numbers from `start` up to `limit`, `delta` apart."""
 

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from itertools import accumulate
 
-from .. import ONNX, Context, Op, Tensor, scalars, spelled
-from ..scalars import Fold
-from ..tensor import Span
+from .. import Context, Op, Tensor
+from ..facts import scalars
+from ..facts.scalars import Fold
+from ..facts.tensors import Span
 
 
-@spelled(ONNX, "CumSum", fold=scalars.add)
-@spelled(ONNX, "CumProd", fold=scalars.multiply)
-@spelled(ONNX, "LogCumSumExp", axis_input=None)
 class Cumulative(Op):
     """The running total along one axis."""
 
@@ -46,7 +44,6 @@ class Cumulative(Op):
         return x.alike()
 
 
-@spelled(ONNX, "Trilu")
 class Trilu(Op):
     """Keep the upper or lower triangle of each matrix."""
 

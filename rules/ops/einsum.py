@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from string import ascii_letters
 
-from .. import ONNX, Axis, Context, Dim, Op, Tensor, any_of, equal, findings, spelled, unknown
-from ..context import broadcast_size
+from .. import Axis, Context, Dim, Op, Tensor, any_of, equal, findings, unknown
+from ..authoring.context import broadcast_size
 
 ELLIPSIS = "…"
 
 
-@spelled(ONNX, "Einsum")
 class Einsum(Op):
     """Multiply and sum over the axes that an equation names. An axis of size 1 broadcasts, as in numpy."""
 

@@ -5,34 +5,19 @@ from __future__ import annotations
 from functools import reduce
 from typing import Any
 
-from .. import ONNX, Attr, Context, Op, Shape, Tensor, bounds, equal, findings, negate, scalars, spelled
-from ..contents import mapped
-from ..dtypes import INTEGER_RANGES, onnx_dtype
-from ..formats import Ports
-from ..scalars import Fold
-from ..tensor import Span, is_dim
+from .. import Context, Op, Shape, Tensor, bounds, equal, findings, negate
+from ..facts import scalars
+from ..facts.contents import mapped
+from ..facts.dtypes import INTEGER_RANGES, onnx_dtype
+from ..facts.layouts import Ports
+from ..facts.scalars import Fold
+from ..facts.tensors import Span, is_dim
 
 WIDE_INTEGERS = ("int32", "int64")
 # Below what magnitude each dtype holds every whole number.
 EXACT_INTEGERS = {"int32": 2**31, "int64": 2**63, "float32": 2**24, "float64": 2**53}
 
 
-@spelled(
-    ONNX,
-    "Acos Acosh Asin Asinh Atan Atanh BitwiseNot Celu Cos Cosh Elu Erf Exp Expm1 HardSigmoid HardSwish LeakyRelu Log "
-    "Log1p Mish Selu Shrink Sigmoid Sin Sinh Softplus Softsign Swish Tan Tanh ThresholdedRelu",
-)
-@spelled(ONNX, "IsInf IsNaN", result_dtype="bool")
-@spelled(ONNX, "Abs", fold=scalars.absolute)
-@spelled(ONNX, "Ceil", fold=scalars.ceiling)
-@spelled(ONNX, "Floor", fold=scalars.floor)
-@spelled(ONNX, "Neg", fold=scalars.negative)
-@spelled(ONNX, "Not", fold=scalars.invert)
-@spelled(ONNX, "Reciprocal", fold=scalars.reciprocal)
-@spelled(ONNX, "Relu", fold=scalars.rectified)
-@spelled(ONNX, "Round", fold=scalars.rounded)
-@spelled(ONNX, "Sign", fold=scalars.sign)
-@spelled(ONNX, "Sqrt", fold=scalars.root)
 class Unary(Op):
     """Map each element, keeping the shape."""
 
@@ -50,7 +35,6 @@ class Unary(Op):
         return x.with_dtype(dtype)
 
 
-@spelled(ONNX, "Gelu", since=20)
 class Gelu(Unary):
     """The Gaussian error linear unit, exact or by tanh."""
 
@@ -105,20 +89,6 @@ def _suspect_alignment(ctx: Context, a: Tensor, b: Tensor) -> None:
         suspect_broadcast(ctx, a, b)
 
 
-@spelled(ONNX, "Add", since=7, fold=scalars.add)
-@spelled(ONNX, "Sub", since=7, fold=scalars.subtract)
-@spelled(ONNX, "Mul", since=7, fold=scalars.multiply)
-@spelled(ONNX, "Div", since=7, fold=scalars.divide)
-@spelled(ONNX, "Pow", since=7, fold=scalars.power)
-@spelled(ONNX, "And", since=7, fold=scalars.both)
-@spelled(ONNX, "Or", since=7, fold=scalars.either)
-@spelled(ONNX, "Xor", since=7, fold=scalars.differ)
-@spelled(ONNX, "BitwiseAnd BitwiseOr BitwiseXor")
-@spelled(ONNX, "Equal", since=7, fold=scalars.is_equal, result_dtype="bool")
-@spelled(ONNX, "Less", since=7, fold=scalars.is_less, result_dtype="bool")
-@spelled(ONNX, "Greater", since=7, fold=scalars.is_greater, result_dtype="bool")
-@spelled(ONNX, "LessOrEqual", fold=scalars.is_at_most, result_dtype="bool")
-@spelled(ONNX, "GreaterOrEqual", fold=scalars.is_at_least, result_dtype="bool")
 class Binary(Op):
     """Combine two operands that broadcast together."""
 
@@ -138,8 +108,6 @@ class Binary(Op):
         return combine(ctx, (self.a, self.b), self.result_dtype or self.a.dtype, self.fold)
 
 
-@spelled(ONNX, "Mod", floats_need_fmod=True)
-@spelled(ONNX, "Mod", since=28)
 class Mod(Op):
     """The remainder, with the divisor's sign or, under `fmod`, the dividend's."""
 
@@ -156,7 +124,6 @@ class Mod(Op):
         return ctx.emit(Binary, a=self.a, b=self.b, fold=scalars.fmod if self.fmod else scalars.modulo)
 
 
-@spelled(ONNX, "BitShift")
 class BitShift(Binary):
     """Shift bits left or right."""
 
@@ -166,10 +133,6 @@ class BitShift(Binary):
         ctx.require_one_of("direction", self.direction, ("LEFT", "RIGHT"))
 
 
-@spelled(ONNX, "Sum", since=8, fold=scalars.add)
-@spelled(ONNX, "Min", since=8, fold=scalars.least)
-@spelled(ONNX, "Max", since=8, fold=scalars.greatest)
-@spelled(ONNX, "Mean", since=8)
 class Variadic(Op):
     """Combine any number of operands that broadcast together."""
 
@@ -186,10 +149,6 @@ class Variadic(Op):
         return combine(ctx, operands, operands[0].dtype, fold)
 
 
-@spelled(ONNX, "Sum", fold=scalars.add)
-@spelled(ONNX, "Min", fold=scalars.least)
-@spelled(ONNX, "Max", fold=scalars.greatest)
-@spelled(ONNX, "Mean")
 class SameShapeVariadic(Variadic):
     """Combine any number of operands of one shape."""
 
@@ -199,7 +158,6 @@ class SameShapeVariadic(Variadic):
             ctx.require_shape(operand, *first.each_axis())
 
 
-@spelled(ONNX, "Where")
 class Where(Op):
     """Choose each element from `x` or `y`. All three operands broadcast together."""
 
@@ -213,8 +171,6 @@ class Where(Op):
         return combine(ctx, (self.condition, self.x, self.y), self.x.dtype, scalars.select)
 
 
-@spelled(ONNX, "Clip", min=None, max=None, folds=False)
-@spelled(ONNX, "Clip", since=11)
 class Clip(Op):
     """Limit each element to an interval."""
 
@@ -239,7 +195,6 @@ class Clip(Op):
         return result
 
 
-@spelled(ONNX, "PRelu", since=7)
 class PRelu(Op):
     """Scale negative elements by a slope that broadcasts to the input."""
 
@@ -275,7 +230,6 @@ def dtype_attribute(ctx: Context, name: str, code: int) -> str | None:
     return onnx_dtype(code)
 
 
-@spelled(ONNX, "Cast", since=6, code=Attr("to"))
 class Cast(Op):
     """Convert each element to another dtype."""
 
@@ -287,7 +241,6 @@ class Cast(Op):
         return cast(self.x, dtype_attribute(ctx, "to", self.code))
 
 
-@spelled(ONNX, "CastLike")
 class CastLike(Op):
     """Convert each element to the dtype of another tensor."""
 
@@ -301,8 +254,6 @@ class CastLike(Op):
         ports.share([ports.inputs[0], *ports.outputs])
 
 
-@spelled(ONNX, "Dropout", ratio=None, training_mode=None)
-@spelled(ONNX, "Dropout", since=12)
 class Dropout(Op):
     """Zero elements at random, and give the mask."""
 

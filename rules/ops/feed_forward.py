@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from .. import ONNX, Attr, Context, Op, Tensor, spelled
+from .. import Context, Op, Tensor
 from .operands import ranked, require_same_shape
 
 
-@spelled(ONNX, "GeGLU SwiGLU")
 class GatedUnit(Op):
     """Multiply an activated gate by a value of the same shape."""
 
@@ -21,7 +20,6 @@ class GatedUnit(Op):
         return (self.gate if self.gate.ranked else self.value).alike()
 
 
-@spelled(ONNX, "GroupedMatMul", transposed=Attr("transB"))
 class GroupedMatMul(Op):
     """Multiply each row by the matrices of the groups that are selected for it."""
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from .. import (
-    ONNX,
     Context,
     Op,
     Tensor,
@@ -16,19 +15,17 @@ from .. import (
     findings,
     less,
     product,
-    spelled,
 )
-from ..contents import pick, small
-from ..context import Refused
-from ..formats import Ports
-from ..scalars import convert
-from ..tensor import is_dim
-from .leniency import expect_one_of
+from ..authoring.context import Refused
+from ..dialects.onnx.leniency import expect_one_of
+from ..facts.contents import pick, small
+from ..facts.layouts import Ports
+from ..facts.scalars import convert
+from ..facts.tensors import is_dim
 
 REDUCTIONS = ("none", "add", "mul", "max", "min", "mean")
 
 
-@spelled(ONNX, "Gather")
 class Gather(Op):
     """Take slices of one axis. The indices' shape replaces that axis."""
 
@@ -69,7 +66,6 @@ def _verify_elementwise_indices(ctx: Context, data: Tensor, indices: Tensor, axi
             ctx.require(at_most(size, limit), findings.DIM_MISMATCH, template, other, size, limit, at=blamed)
 
 
-@spelled(ONNX, "GatherElements")
 class GatherElements(Op):
     """Take one element for each index, along one axis."""
 
@@ -104,7 +100,6 @@ def _indexed_axes(ctx: Context, data: Tensor, indices: Tensor, batch_dims: int =
     return depth
 
 
-@spelled(ONNX, "GatherND")
 class GatherND(Op):
     """Take the slices that index tuples address."""
 
@@ -146,7 +141,6 @@ class Scatter(Op):
         ports.share([ports.inputs[0], *ports.outputs])
 
 
-@spelled(ONNX, "Scatter ScatterElements")
 class ScatterElements(Scatter):
     """Write one element for each index, along one axis."""
 
@@ -158,7 +152,6 @@ class ScatterElements(Scatter):
         ctx.require_shape(self.updates, *self.indices.each_axis())
 
 
-@spelled(ONNX, "ScatterND")
 class ScatterND(Scatter):
     """Write the slices that index tuples address."""
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from .. import ONNX, Context, Op, Tensor, at_most, findings, less, scalars, spelled, unknown
-from ..tensor import is_dim
+from .. import Context, Op, Tensor, at_most, findings, less, unknown
+from ..facts import scalars
+from ..facts.tensors import is_dim
 
 
-@spelled(ONNX, "OneHot")
 class OneHot(Op):
     """Insert an axis of `depth` entries, with the "on" value at each index and the "off" value elsewhere."""
 
@@ -29,7 +29,6 @@ class OneHot(Op):
         return Tensor(self.values.dtype, (*shape[:axis], depth, *shape[axis:]))
 
 
-@spelled(ONNX, "ReverseSequence")
 class ReverseSequence(Op):
     """Reverse the first so many steps of each sample."""
 

@@ -8,11 +8,8 @@ from math import inf
 from typing import Any
 
 from .. import (
-    ONNX,
     Context,
     Dim,
-    Input,
-    Inputs,
     Op,
     Tensor,
     Truth,
@@ -24,11 +21,10 @@ from .. import (
     implies,
     less,
     maximum,
-    spelled,
     unknown,
 )
-from ..dims import is_known
-from ..tensor import Optional, Sequence, either
+from ..algebra.dims import is_known
+from ..facts.tensors import Optional, Sequence, either
 from .control import require_outputs, require_same_dtype, stacked, truth
 
 # Iterations that are followed exactly, before the rest are checked together.
@@ -89,7 +85,6 @@ def _is_exact(fact: Tensor) -> bool:
     return (sizes := _sizes(fact)) is not None and all(map(is_known, sizes))
 
 
-@spelled(ONNX, "Loop", trips=Input(0), condition=Input(1), initial=Inputs(2))
 class Loop(Op):
     """Run a subgraph repeatedly, carrying values along and stacking others."""
 

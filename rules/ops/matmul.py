@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from .. import ONNX, Attr, Context, Op, Tensor, findings, spelled
+from .. import Context, Op, Tensor, findings
 
 
-@spelled(ONNX, "MatMul")
 class MatMul(Op):
     """Multiply matrices as numpy does: leading axes broadcast, and a vector counts as a row or a column."""
 
@@ -29,8 +28,6 @@ class MatMul(Op):
         return Tensor(a.dtype, (*ctx.broadcast(a, b, ignore_last=2), *rows, *columns))
 
 
-@spelled(ONNX, "Gemm", since=7, transpose_a=Attr("transA"), transpose_b=Attr("transB"))
-@spelled(ONNX, "Gemm", since=29, transpose_a=Attr("transA"), transpose_b=Attr("transB"), is_batched=True)
 class Gemm(MatMul):
     """Multiply two matrices, and add a bias that broadcasts to the result. From opset 29, `a` has any rank."""
 
@@ -51,7 +48,6 @@ class Gemm(MatMul):
         return result
 
 
-@spelled(ONNX, "Det")
 class Determinant(Op):
     """The determinant of each square matrix."""
 

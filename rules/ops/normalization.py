@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .. import ONNX, Context, Op, Tensor, findings, spelled
+from .. import Context, Op, Tensor, findings
 from .elementwise import dtype_attribute
 from .operands import require_count, require_vectors, share, tolerate, tolerate_shape
 
@@ -30,8 +30,6 @@ class ChannelNormalization(Op):
         return self.x.alike()
 
 
-@spelled(ONNX, "BatchNormalization", since=7, training_mode=None)
-@spelled(ONNX, "BatchNormalization", since=14)
 class BatchNormalization(ChannelNormalization):
     """Normalise each channel by stored statistics or, in training, by those of the batch."""
 
@@ -56,7 +54,6 @@ class BatchNormalization(ChannelNormalization):
         return [self.x.alike(), *[self.mean.alike(), self.variance.alike()] * 2]
 
 
-@spelled(ONNX, "InstanceNormalization", since=6)
 class InstanceNormalization(ChannelNormalization):
     """Normalise each channel of each sample."""
 
@@ -65,8 +62,6 @@ class InstanceNormalization(ChannelNormalization):
         self.require_channels(ctx, self.scale, self.bias)
 
 
-@spelled(ONNX, "GroupNormalization", since=18, per_group=True)
-@spelled(ONNX, "GroupNormalization", since=21)
 class GroupNormalization(ChannelNormalization):
     """Normalise groups of channels. Before opset 21, scale and bias have one entry for each group."""
 
@@ -84,8 +79,6 @@ class GroupNormalization(ChannelNormalization):
                 tolerate_shape(ctx, weights, length)
 
 
-@spelled(ONNX, "LayerNormalization")
-@spelled(ONNX, "RMSNormalization SimplifiedLayerNormalization", bias=None)
 class LayerNormalization(Op):
     """Normalise over all axes from `axis` on. Scale and bias broadcast to the input."""
 
@@ -123,7 +116,6 @@ class Rescaling(Op):
         return self.x.alike()
 
 
-@spelled(ONNX, "LpNormalization")
 class LpNormalization(Rescaling):
     """Divide by the 1-norm or the 2-norm along an axis."""
 
@@ -135,8 +127,6 @@ class LpNormalization(Rescaling):
         ctx.axis(self.x, self.axis)
 
 
-@spelled(ONNX, "MeanVarianceNormalization", axes=())
-@spelled(ONNX, "MeanVarianceNormalization", since=9)
 class MeanVarianceNormalization(Rescaling):
     """Give the named axes a mean of 0 and a variance of 1."""
 
@@ -150,7 +140,6 @@ class MeanVarianceNormalization(Rescaling):
         tolerate(ctx, not outside, "axes {} are out of range for rank {}, and are ignored", outside, rank, at=self.x)
 
 
-@spelled(ONNX, "LRN")
 class LocalResponseNormalization(Rescaling):
     """Normalise each element by its neighbouring channels."""
 

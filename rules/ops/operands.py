@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from .. import Axis, Context, Dim, Tensor, Truth, any_of, divides, equal, findings, unknown
-from ..context import Blamed
-from ..dims import floor_div
-from ..tensor import size_of
+from ..algebra.dims import floor_div
+from ..authoring.context import Blamed
+from ..facts.tensors import size_of
 
 
 def ranked(ctx: Context, tensor: Tensor, rank: int) -> Tensor:

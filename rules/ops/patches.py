@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from .. import ONNX, Context, Input, Tensor, at_most, divides, findings, product, spelled, unknown
+from .. import Context, Tensor, at_most, divides, findings, product, unknown
 from .views import requested_shape
 from .windows import Conv, Windowed
 
 
-@spelled(ONNX, "DeformConv", offsets=Input(2), bias=Input(3), mask=Input(4))
 class DeformConv(Conv):
     """Convolve at positions that an offset moves, for each tap of each window."""
 
@@ -26,7 +25,6 @@ class DeformConv(Conv):
         return result
 
 
-@spelled(ONNX, "MaxUnpool", has_onnx_padding=True)
 class MaxUnpool(Windowed):
     """Put each element back where MaxPool found it."""
 
@@ -56,7 +54,6 @@ class MaxUnpool(Windowed):
         return result
 
 
-@spelled(ONNX, "Col2Im")
 class Col2Im(Windowed):
     """Sum columns of shape [batch, channels * block, blocks] into the image that they were cut from."""
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import ONNX, Context, Input, Op, Tensor, ceil_div, findings, product, spelled
+from .. import Context, Input, Op, Tensor, ceil_div, findings, product
 from .elementwise import dtype_attribute
 from .matmul import MatMul
 from .operands import require_count, require_per_channel, require_per_tensor, require_same_shape
@@ -68,7 +68,6 @@ class LinearConversion(Op):
         return dtype_attribute(ctx, "output_dtype", self.output_dtype)
 
 
-@spelled(ONNX, "QuantizeLinear", since=10)
 class QuantizeLinear(LinearConversion):
     """Quantise to the type of the zero point, to `output_dtype`, or else to uint8."""
 
@@ -81,7 +80,6 @@ class QuantizeLinear(LinearConversion):
         return self.x.with_dtype(dtype or named)
 
 
-@spelled(ONNX, "DequantizeLinear", since=10)
 class DequantizeLinear(LinearConversion):
     """Dequantise to `output_dtype`, or else to the type of the scale."""
 
@@ -89,7 +87,6 @@ class DequantizeLinear(LinearConversion):
         return self.x.with_dtype(self.named_dtype(ctx) if self.output_dtype else self.scale.dtype)
 
 
-@spelled(ONNX, "DynamicQuantizeLinear")
 class DynamicQuantizeLinear(Op):
     """Quantise to uint8 over the input's own range, and give the scale and the zero point."""
 
@@ -100,7 +97,6 @@ class DynamicQuantizeLinear(Op):
         return [self.x.with_dtype("uint8"), Tensor("float32", ()), Tensor("uint8", ())]
 
 
-@spelled(ONNX, "DequantizePacked")
 class DequantizePacked(Op):
     """Decode the bytes of a GGUF tensor into the shape that an attribute gives."""
 
@@ -147,8 +143,6 @@ QLINEAR = {"input_scale": 1, "input_zero_point": 2, "weight_scale": 4, "weight_z
 REQUANTIZED = {**QLINEAR, "output_scale": 6, "output_zero_point": 7}
 
 
-@spelled(ONNX, "ConvInteger", bias=None, **positions(**ZERO_POINTS))
-@spelled(ONNX, "QLinearConv", **positions(weights=3, bias=8, **REQUANTIZED))
 class QuantizedConv(QuantizedProduct, Conv):
     """Conv on quantised operands. The weights may have a scale and a zero point for each filter."""
 
@@ -159,8 +153,6 @@ class QuantizedConv(QuantizedProduct, Conv):
         return self.quantized(ctx, result)
 
 
-@spelled(ONNX, "MatMulInteger", **positions(**ZERO_POINTS))
-@spelled(ONNX, "QLinearMatMul", **positions(b=3, **REQUANTIZED))
 class QuantizedMatMul(QuantizedProduct, MatMul):
     """MatMul on quantised operands, with a scale and a zero point for each tensor, row of `a` or column of `b`."""
 

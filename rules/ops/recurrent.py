@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from .. import ONNX, Attr, Axis, Context, Dim, Op, Tensor, all_of, at_most, findings, spelled
-from ..tensor import size_of
+from .. import Axis, Context, Dim, Op, Tensor, all_of, at_most, findings
+from ..facts.tensors import size_of
 from .operands import ranked
 
 ACTIVATIONS = (
@@ -12,9 +12,6 @@ ACTIVATIONS = (
 )
 
 
-@spelled(ONNX, "RNN", since=7, gates=1, functions=1, batch_first=Attr("layout"))
-@spelled(ONNX, "GRU", since=7, gates=3, functions=2, batch_first=Attr("layout"))
-@spelled(ONNX, "LSTM", since=7, gates=4, functions=3, batch_first=Attr("layout"))
 class Recurrent(Op):
     """Run a cell over a sequence, in one direction or in both. Gives every hidden state, then the last states."""
 

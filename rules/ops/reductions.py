@@ -5,9 +5,10 @@ from __future__ import annotations
 from functools import reduce
 from math import prod
 
-from .. import ONNX, Attr, Context, Op, Tensor, Unknown, any_of, at_most, equal, findings, scalars, spelled, unknown
-from ..contents import pick, small
-from ..scalars import Fold
+from .. import Context, Op, Tensor, Unknown, any_of, at_most, equal, findings, unknown
+from ..facts import scalars
+from ..facts.contents import pick, small
+from ..facts.scalars import Fold
 
 
 class Reduce(Op):
@@ -46,18 +47,6 @@ class Reduce(Op):
         return Tensor(x.dtype, shape, [scalars.convert(value, x.dtype) for value in values], format=x.format)
 
 
-for _names, _fold, _since in (
-    ("ReduceSum", scalars.add, 13),
-    ("ReduceProd", scalars.multiply, 18),
-    ("ReduceMin", scalars.least, 18),
-    ("ReduceMax", scalars.greatest, 18),
-    ("ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMean ReduceSumSquare", None, 18),
-):
-    spelled(ONNX, _names, axes=Attr("axes"), fold=_fold)(Reduce)
-    spelled(ONNX, _names, since=_since, fold=_fold)(Reduce)
-
-
-@spelled(ONNX, "ArgMax ArgMin")
 class ArgExtreme(Op):
     """The index of the greatest or least element along an axis."""
 
@@ -75,8 +64,6 @@ class ArgExtreme(Op):
         return indices.resized(axis, 1) if self.keepdims else indices.without([axis])
 
 
-@spelled(ONNX, "Hardmax LogSoftmax Softmax", axis=Attr("axis", 1), flattens=True)
-@spelled(ONNX, "Hardmax LogSoftmax Softmax", since=13)
 class Softmax(Op):
     """Normalise along an axis. Before opset 13, along all axes from that one on."""
 

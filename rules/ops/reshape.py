@@ -6,8 +6,6 @@ from collections.abc import Iterable
 from typing import Any
 
 from .. import (
-    ONNX,
-    Attr,
     Context,
     Dim,
     Op,
@@ -21,15 +19,12 @@ from .. import (
     equal,
     findings,
     product,
-    spelled,
     unknown,
 )
-from ..dims import INT64_MAX, is_known
-from ..tensor import is_dim
+from ..algebra.dims import INT64_MAX, is_known
+from ..facts.tensors import is_dim
 
 
-@spelled(ONNX, "Reshape", target=Attr("shape"))
-@spelled(ONNX, "Reshape", since=5)
 class Reshape(Op):
     """Give the elements another shape. A -1 is solved for, and a 0 copies the input's size unless `allowzero`."""
 
@@ -176,7 +171,6 @@ def _undisputed(data: Shape, sizes: list[Dim | None]) -> list[Dim]:
     return [unknown() for _ in sizes] if shape == sizes else shape
 
 
-@spelled(ONNX, "Flatten")
 class Flatten(Op):
     """Merge the axes before `axis`, and those from it on, into a matrix."""
 

@@ -2,24 +2,9 @@
 
 from __future__ import annotations
 
-from .. import (
-    ONNX,
-    Attr,
-    Context,
-    Dim,
-    Op,
-    Tensor,
-    Truth,
-    Unknown,
-    equal,
-    findings,
-    implies,
-    less,
-    scalars,
-    spelled,
-    unknown,
-)
-from ..tensor import Value
+from .. import Context, Dim, Op, Tensor, Truth, Unknown, equal, findings, implies, less, unknown
+from ..facts import scalars
+from ..facts.tensors import Value
 
 COORDINATE_MODES = (
     *("half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners", "asymmetric"),
@@ -32,10 +17,6 @@ def _is_given(operand: Tensor | None) -> Truth | None:
     return False if operand is None else less(0, operand.size) if operand.ranked else None
 
 
-@spelled(ONNX, "Upsample", since=7, roi=None, scales=Attr("scales"), sizes=None, only_grows=True)
-@spelled(ONNX, "Upsample", since=9, roi=None, sizes=None, only_grows=True)
-@spelled(ONNX, "Resize", since=10, roi=None, sizes=None)
-@spelled(ONNX, "Resize", since=11)
 class Resize(Op):
     """Resample to the given sizes, or by scales, rounding down."""
 

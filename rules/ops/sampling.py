@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from .. import ONNX, Context, Op, Tensor, findings, spelled, unknown
+from .. import Context, Op, Tensor, findings, unknown
 from .views import requested_shape
 
 
-@spelled(ONNX, "GridSample", modes="bilinear nearest bicubic", is_planar=True)
-@spelled(ONNX, "GridSample", since=20)
 class GridSample(Op):
     """Interpolate the input at each point of a grid of shape [batch, *sizes, spatial axes]."""
 
@@ -38,7 +36,6 @@ class GridSample(Op):
         return x.with_shape((batch, x.shape[1], *grid.shape[1:-1]))
 
 
-@spelled(ONNX, "AffineGrid")
 class AffineGrid(Op):
     """The grid of sampling points that affine matrices make of an image of the given size."""
 
@@ -68,7 +65,6 @@ class RegionPool(Op):
         return self.x.with_shape((self.regions.shape[0], self.x.shape[1], *sizes))
 
 
-@spelled(ONNX, "RoiAlign")
 class RoiAlign(RegionPool):
     """Interpolate each region of an image to a fixed size."""
 
@@ -92,7 +88,6 @@ class RoiAlign(RegionPool):
         return result.resized(0, ctx.require_equal(findings.DIM_MISMATCH, self.regions.at(0), indices.at(0), template))
 
 
-@spelled(ONNX, "MaxRoiPool")
 class MaxRoiPool(RegionPool):
     """Pool each region of an image to a fixed size."""
 
@@ -105,7 +100,6 @@ class MaxRoiPool(RegionPool):
         return self.pooled(ctx, 5, self.pooled_shape)
 
 
-@spelled(ONNX, "CenterCropPad")
 class CenterCropPad(Op):
     """Crop or pad the named axes to the given sizes, around their middle."""
 
@@ -125,7 +119,6 @@ class CenterCropPad(Op):
         return x
 
 
-@spelled(ONNX, "ImageDecoder")
 class ImageDecoder(Op):
     """Decode the bytes of an image file to [height, width, channels]."""
 

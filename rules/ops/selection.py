@@ -6,9 +6,9 @@ from itertools import product as combinations
 from math import inf
 from typing import Any
 
-from .. import ONNX, Attr, Context, Dim, Op, Tensor, at_most, bounds, findings, maximum, minimum, spelled, unknown
-from ..contents import pick, small
-from ..tensor import Span, is_dim
+from .. import Context, Dim, Op, Tensor, at_most, bounds, findings, maximum, minimum, unknown
+from ..facts.contents import pick, small
+from ..facts.tensors import Span, is_dim
 
 
 def up_to(most: Dim, least: float = 0) -> Dim:
@@ -22,8 +22,6 @@ def _numbers(tensor: Tensor) -> Any:
     return values if values and all(isinstance(value, (int, float)) and value == value for value in values) else None
 
 
-@spelled(ONNX, "TopK", k=Attr("k"))
-@spelled(ONNX, "TopK", since=10)
 class TopK(Op):
     """The `k` greatest or least elements along an axis, and their indices."""
 
@@ -45,7 +43,6 @@ class TopK(Op):
         return top, top.with_dtype("int64")
 
 
-@spelled(ONNX, "NonZero")
 class NonZero(Op):
     """The indices of the elements that are not zero, one column for each. A scalar counts as a vector."""
 
@@ -67,7 +64,6 @@ class NonZero(Op):
         return Tensor("int64", (rank, x.size), span=Span(0, x.size - 1, True) if rank == 1 else None)
 
 
-@spelled(ONNX, "Compress")
 class Compress(Op):
     """Keep the slices for which a condition holds. The shorter of the two decides how many are looked at."""
 
@@ -92,7 +88,6 @@ class Compress(Op):
         return Tensor.vector(pick(x, [kept]), x.dtype) if x.values and x.rank == 1 else result
 
 
-@spelled(ONNX, "Unique")
 class Unique(Op):
     """The distinct elements or slices, their first indices, the way back to the input, and their counts."""
 
@@ -114,7 +109,6 @@ class Unique(Op):
         return x.resized(axis, count), each, Tensor("int64", (size,)), each
 
 
-@spelled(ONNX, "NonMaxSuppression")
 class NonMaxSuppression(Op):
     """The batch, class and index of each box that no better one overlaps."""
 

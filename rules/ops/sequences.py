@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from .. import (
-    ONNX,
     Context,
     Dim,
     Op,
@@ -17,12 +16,11 @@ from .. import (
     less,
     maximum,
     product,
-    spelled,
     unknown,
 )
-from ..contents import small
-from ..dims import is_known
-from ..tensor import MAX_VALUES, Sequence, either, is_dim
+from ..algebra.dims import is_known
+from ..facts.contents import small
+from ..facts.tensors import MAX_VALUES, Sequence, either, is_dim
 from .elementwise import dtype_attribute
 from .slicing import Concat, Split
 from .views import Unsqueeze
@@ -38,7 +36,6 @@ def _inside(kind: str, dtype: str | None) -> str | None:
     return dtype[len(kind) + 1 : -1] if dtype and dtype.startswith(f"{kind}(") else None
 
 
-@spelled(ONNX, "SequenceEmpty")
 class SequenceEmpty(Op):
     """A sequence without items."""
 
@@ -48,7 +45,6 @@ class SequenceEmpty(Op):
         return Sequence.of((), dtype_attribute(ctx, "dtype", self.dtype))
 
 
-@spelled(ONNX, "SequenceConstruct")
 class SequenceConstruct(Op):
     """A sequence of the inputs."""
 
@@ -58,7 +54,6 @@ class SequenceConstruct(Op):
         return Sequence.of(self.items)
 
 
-@spelled(ONNX, "SequenceLength")
 class SequenceLength(Op):
     """The number of items."""
 
@@ -86,7 +81,6 @@ def _place(ctx: Context, sequence: Sequence, position: Tensor | None, past_end: 
     return None
 
 
-@spelled(ONNX, "SequenceAt")
 class SequenceAt(Op):
     """The item at a position."""
 
@@ -99,7 +93,6 @@ class SequenceAt(Op):
         return sequence.items[place] if sequence.items and place is not None else sequence.element.refreshed()
 
 
-@spelled(ONNX, "SequenceInsert")
 class SequenceInsert(Op):
     """Add an item at a position, or at the end."""
 
@@ -119,7 +112,6 @@ class SequenceInsert(Op):
         return Sequence(item if sequence.length == 0 else either(sequence.element, item), sequence.length + 1)
 
 
-@spelled(ONNX, "SequenceErase")
 class SequenceErase(Op):
     """Remove the item at a position, or the last one."""
 
@@ -134,7 +126,6 @@ class SequenceErase(Op):
         return Sequence(sequence.element, maximum(sequence.length - 1, 0))
 
 
-@spelled(ONNX, "SplitToSequence")
 class SplitToSequence(Op):
     """Cut an axis into parts of the given sizes, into chunks of one size, or into single slices."""
 
@@ -173,7 +164,6 @@ class SplitToSequence(Op):
         return Sequence(either(whole, last), count)
 
 
-@spelled(ONNX, "ConcatFromSequence")
 class ConcatFromSequence(Op):
     """Join the items along an axis, or stack them along a new one."""
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .. import ONNX, Attr, Context, Dim, Op, Tensor, any_of, at_most, equal, findings, maximum, spelled, unknown
+from .. import Context, Dim, Op, Tensor, any_of, at_most, equal, findings, maximum, unknown
 from .elementwise import dtype_attribute
 
 
@@ -24,7 +24,6 @@ def _require_parts(ctx: Context, signal: Tensor, *allowed: int) -> None:
     )
 
 
-@spelled(ONNX, "STFT")
 class ShortTimeFourier(Op):
     """The spectrum of each frame of a signal."""
 
@@ -56,8 +55,6 @@ class ShortTimeFourier(Op):
         return self.signal.with_shape((self.signal.shape[0], frames, frame // 2 + 1 if self.onesided else frame, 2))
 
 
-@spelled(ONNX, "DFT", axis=Attr("axis", 1), axis_input=None)
-@spelled(ONNX, "DFT", since=20)
 class Fourier(Op):
     """The discrete Fourier transform along an axis, or its inverse. The last axis holds the complex parts."""
 
@@ -90,7 +87,6 @@ class Fourier(Op):
         return result.resized(axis, length // 2 + 1 if self.onesided and not self.inverse else maximum(length, 0))
 
 
-@spelled(ONNX, "BlackmanWindow HammingWindow HannWindow")
 class CosineWindow(Op):
     """A window function of the given length."""
 
@@ -101,7 +97,6 @@ class CosineWindow(Op):
         return Tensor(dtype_attribute(ctx, "output_datatype", self.output_datatype), (_length(ctx, self.size, 0),))
 
 
-@spelled(ONNX, "MelWeightMatrix")
 class MelWeightMatrix(Op):
     """The matrix that maps a one-sided spectrum to mel bins."""
 

@@ -6,8 +6,6 @@ from math import prod
 from typing import Any
 
 from .. import (
-    ONNX,
-    Attr,
     Context,
     Dim,
     Op,
@@ -25,14 +23,13 @@ from .. import (
     less,
     maximum,
     minimum,
-    spelled,
     total,
     unknown,
 )
-from ..contents import pick, small
-from ..dims import simpler
-from ..scalars import convert
-from ..tensor import Span, Value, is_dim
+from ..algebra.dims import simpler
+from ..facts.contents import pick, small
+from ..facts.scalars import convert
+from ..facts.tensors import Span, Value, is_dim
 
 # Exporters write "to the end" as the greatest int32 or int64.
 FAR = 2**31 - 1
@@ -78,8 +75,6 @@ def cut(x: Tensor, cuts: dict[int, tuple[Dim | None, Dim, Value]]) -> Tensor:
     return x.with_shape(shape)
 
 
-@spelled(ONNX, "Slice", starts=Attr("starts"), ends=Attr("ends"), axes=Attr("axes"), steps=None)
-@spelled(ONNX, "Slice", since=10)
 class Slice(Op):
     """Take a strided range of each named axis. Ends past the axis are clamped."""
 
@@ -115,9 +110,6 @@ class Slice(Op):
         return cut(x, {axis: (*sliced(x.shape[axis], a, b, step), step) for axis, a, b, step in bounds_by_axis})
 
 
-@spelled(ONNX, "Split", since=2, sizes=Attr("split"))
-@spelled(ONNX, "Split", since=13)
-@spelled(ONNX, "Split", since=18, last_may_be_short=True)
 class Split(Op):
     """Cut an axis into parts of the given sizes, or into equal ones."""
 
@@ -179,7 +171,6 @@ class Split(Op):
         return sizes if fits else [unknown() for _ in sizes]
 
 
-@spelled(ONNX, "Concat", since=4)
 class Concat(Op):
     """Join tensors along one axis. They agree on every other."""
 
@@ -231,8 +222,6 @@ class Concat(Op):
         return unknown() if equal(a, b) is False else simpler(so_far, b)
 
 
-@spelled(ONNX, "Pad", since=2, pads=Attr("pads"), constant=None, axes=None)
-@spelled(ONNX, "Pad", since=11)
 class Pad(Op):
     """Add elements before and after each axis, or crop by negative amounts. All the "before" amounts come first."""
 

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from .. import ONNX, Context, Dim, Op, Tensor, any_of, at_most, equal, findings, spelled
+from .. import Context, Dim, Op, Tensor, any_of, at_most, equal, findings
 from .attention import Heads, require_groups
 from .operands import ranked, require_absent, require_given, require_vectors, share
 
 
-@spelled(ONNX, "LinearAttention")
 class LinearAttention(Op):
     """Attention as a recurrence, with one [key width, value width] matrix of state for each head."""
 
@@ -77,7 +76,6 @@ def window_axis(window: int) -> tuple[int, ...]:
     return (window,) if window else ()
 
 
-@spelled(ONNX, "CausalConvWithState")
 class CausalConvWithState(Op):
     """Convolve each channel with its own kernel over past and new samples, and keep those that the next run needs."""
 
@@ -102,7 +100,6 @@ class CausalConvWithState(Op):
         return [x.alike(), Tensor(x.dtype, (*window, *x.shape[:2], history))]
 
 
-@spelled(ONNX, "TensorScatter")
 class TensorScatter(Op):
     """Write new positions into a cache, at an offset for each sample."""
 

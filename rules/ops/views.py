@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from .. import ONNX, Attr, Context, Input, Op, Tensor, equal, findings, spelled
-from ..contents import pick, repeated, small
-from ..formats import ND, Ports
-from ..tensor import MAX_RANK, Unknown
+from .. import Context, Op, Tensor, equal, findings
+from ..facts.contents import pick, repeated, small
+from ..facts.layouts import ND, Ports
+from ..facts.tensors import MAX_RANK, Unknown
 
 BETWEEN_LAYOUTS = ((0, 2, 3, 1), (0, 3, 1, 2), (0, 2, 3, 4, 1), (0, 4, 1, 2, 3))
 
 
-@spelled(ONNX, "Identity")
 class Identity(Op):
     """Pass a value on unchanged."""
 
@@ -21,8 +20,6 @@ class Identity(Op):
         return self.x
 
 
-@spelled(ONNX, "Squeeze", axes=Attr("axes"), axes_input=None)
-@spelled(ONNX, "Squeeze", since=13, axes=Input(1))
 class Squeeze(Op):
     """Remove the named axes, or every axis of size 1 if none is named."""
 
@@ -48,8 +45,6 @@ class Squeeze(Op):
         return self.x.without(axis for axis, one in enumerate(is_one) if one)
 
 
-@spelled(ONNX, "Unsqueeze", axes=Attr("axes"), axes_input=None)
-@spelled(ONNX, "Unsqueeze", since=13, axes=Input(1))
 class Unsqueeze(Op):
     """Insert axes of size 1, at positions counted in the result."""
 
@@ -70,7 +65,6 @@ class Unsqueeze(Op):
         return self.x.viewed([1 if axis in inserted else next(kept) for axis in range(rank)])
 
 
-@spelled(ONNX, "Transpose")
 class Transpose(Op):
     """Permute the axes, or reverse them if no permutation is given."""
 
@@ -122,7 +116,6 @@ def requested_shape(ctx: Context, shape: Tensor) -> Tensor:
     return Tensor(None, [ctx.size(dim, f"entry {i} of {ctx.role(shape)}", at=shape) for i, dim in enumerate(dims)])
 
 
-@spelled(ONNX, "Expand")
 class Expand(Op):
     """Broadcast the input together with a shape."""
 
@@ -144,7 +137,6 @@ class Expand(Op):
         return x.rearranged(shape, repeated(x, sizes) if x.values and sizes else None)
 
 
-@spelled(ONNX, "Tile", since=6)
 class Tile(Op):
     """Repeat the input along each axis."""
 

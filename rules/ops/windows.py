@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from .. import (
-    ONNX,
     Axis,
     Context,
     Dim,
@@ -18,10 +17,9 @@ from .. import (
     findings,
     less,
     minimum,
-    spelled,
     unknown,
 )
-from ..formats import Ports
+from ..facts.layouts import Ports
 
 PAD_MODES = ("NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER")
 
@@ -147,7 +145,6 @@ class Filtered(Windowed):
             ctx.require(same, findings.CHANNEL_MISMATCH, template, channels.size, expected, at=blamed, hint=hint)
 
 
-@spelled(ONNX, "Conv", has_onnx_padding=True)
 class Conv(Filtered):
     """Convolve with weights of shape [out channels, in channels / group, *kernel]."""
 
@@ -174,7 +171,6 @@ class Conv(Filtered):
         return self.result(channels, sizes)
 
 
-@spelled(ONNX, "ConvTranspose", has_onnx_padding=True)
 class ConvTranspose(Filtered):
     """The gradient of Conv, with weights of shape [in channels, out channels / group, *kernel]."""
 
@@ -215,7 +211,6 @@ class ConvTranspose(Filtered):
         return self.unpadded(ctx, axis, minimum(size, axis.size * stride) if self.is_same else size)
 
 
-@spelled(ONNX, "AveragePool LpPool MaxPool", has_onnx_padding=True)
 class Pool(Windowed):
     """Reduce each window. In `ceil_mode`, a last window that would start in the padding is dropped."""
 
@@ -247,7 +242,6 @@ class Pool(Windowed):
         return size if fits else unknown()
 
 
-@spelled(ONNX, "GlobalAveragePool GlobalLpPool GlobalMaxPool")
 class GlobalPool(Windowed):
     """Reduce each channel to one element."""
 

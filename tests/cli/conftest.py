@@ -1,7 +1,7 @@
 """Runs the command in a scratch folder."""
 
 import pytest
-from command_line import Outcome
+from support.command_line import Outcome
 
 from gkcheck.cli.main import invoke
 

@@ -7,9 +7,9 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-from command_line import ROOT, broken, put
 from onnx import numpy_helper
-from support import parse
+from support.command_line import ROOT, broken, put
+from support.models import parse
 
 WEIGHTS = np.arange(2048, dtype=np.float32).reshape(4, 512)
 BODY = "product = MatMul (x, w)\nboth = Concat <axis = 0> (product, product)\nfound = NonZero (x)\ny = Relu (both)"

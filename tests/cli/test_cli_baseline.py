@@ -5,8 +5,8 @@ import os
 from pathlib import Path
 
 import pytest
-from command_line import broken, healthy, put
-from support import parse
+from support.command_line import broken, healthy, put
+from support.models import parse
 
 WRITE, READ = ("--write-baseline", "ci/base.json"), ("--baseline", "ci/base.json")
 

@@ -1,8 +1,8 @@
 """Config files."""
 
 import pytest
-from command_line import broken, custom, even, fenced, healthy, put, traced
-from support import parse
+from support.command_line import broken, custom, even, fenced, healthy, put, traced
+from support.models import parse
 
 IGNORING = 'ignore = ["broadcast"]\n'
 

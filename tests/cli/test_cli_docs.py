@@ -8,8 +8,8 @@ import sys
 
 import pytest
 import yaml
-from command_line import ROOT, broken, custom, fenced, healthy, put, spawn
-from support import parse
+from support.command_line import ROOT, broken, custom, fenced, healthy, put, spawn
+from support.models import parse
 
 from gkcheck.cli.command import OPTIONS
 from gkcheck.rules.explanations import explain

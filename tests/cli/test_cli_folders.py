@@ -4,10 +4,10 @@ import os
 
 import numpy as np
 import pytest
-from command_line import ROOT, broken, custom, healthy, put, spawn
 from onnx import numpy_helper
+from support.command_line import ROOT, broken, custom, healthy, put, spawn
 
-from gkcheck.cli.patterns import matches
+from gkcheck.cli.files.patterns import matches
 
 OTHER_FILES = {
     "package.json": '{"dependencies": {}}',

@@ -7,10 +7,10 @@ from urllib.parse import unquote
 from xml.etree import ElementTree
 
 import pytest
-from command_line import ROOT, broken, even, healthy, put, traced
 from markdown_it import MarkdownIt
+from support.command_line import ROOT, broken, even, healthy, put, traced
 
-from gkcheck.cli.settings import OUTPUT_FORMATS
+from gkcheck.cli.config.settings import OUTPUT_FORMATS
 
 ODD_NAME = 'a\x1b[31m\n::error::[bold]<b>&"|```%0A\u202e{0}é'
 ODD_SHOWN = 'a\\x1b[31m\\n::error::[bold]<b>&"|```%0A\\u202e{0}é'

@@ -3,8 +3,8 @@
 import tomllib
 
 import pytest
-from command_line import ROOT, broken, custom, even, healthy, put, spawn, traced
-from support import parse
+from support.command_line import ROOT, broken, custom, even, healthy, put, spawn, traced
+from support.models import parse
 
 from gkcheck.cli import jobs
 

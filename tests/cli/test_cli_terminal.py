@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from command_line import COMMAND, ROOT, broken, custom, even, healthy, put, spawn, traced
+from support.command_line import COMMAND, ROOT, broken, custom, even, healthy, put, spawn, traced
 
 SNAPSHOTS = {
     "full": "detector.onnxtxt",

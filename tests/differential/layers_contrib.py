@@ -1,8 +1,8 @@
 """Makers of valid quantised, fused and general nodes of com.microsoft."""
 
 from layers_onnx import SCALE, ZERO, quantized_operands
-from near_misses import contrib, stored
-from runtime import fed, ints
+from support.near_misses import contrib, stored
+from support.runtime import fed, ints
 
 PAIR = SCALE, ZERO
 

@@ -1,7 +1,7 @@
 """Makers of valid normalisation, recurrent, attention and quantised nodes of ai.onnx."""
 
-from near_misses import call, stored
-from runtime import fed, ints
+from support.near_misses import call, stored
+from support.runtime import fed, ints
 
 SCALE, ZERO = stored(), stored(dtype="uint8")
 

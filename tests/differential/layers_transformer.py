@@ -1,8 +1,8 @@
 """Makers of valid com.microsoft nodes that transformers are built of."""
 
 import numpy as np
-from near_misses import contrib, stored
-from runtime import fed
+from support.near_misses import contrib, stored
+from support.runtime import fed
 
 
 def int32(*shape, fill=1):

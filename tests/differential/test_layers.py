@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from near_misses import near_misses
-from runtime import Fed, differential
+from support.near_misses import near_misses
+from support.runtime import Fed, differential
 
 from gkcheck.checker import check
 

@@ -1,9 +1,9 @@
 """Folded contents are made visible as a shape, which onnxruntime then confirms."""
 
 import numpy as np
-from draws import drawn
 from onnx.helper import make_node
-from runtime import assert_graph_agrees, fed, ints
+from support.draws import drawn
+from support.runtime import assert_graph_agrees, fed, ints
 
 COMMON = "Add Sub Mul Div Min Max Neg Abs Clip CumSum ReduceSum Cast"
 STEPS = {"int64": f"{COMMON} Mod Sign ReduceMax Pow Gather Pad", "float32": f"{COMMON} Floor Ceil Round Relu"}

@@ -1,6 +1,6 @@
 import numpy as np
-from draws import drawn
-from runtime import assert_agrees, fed, ints
+from support.draws import drawn
+from support.runtime import assert_agrees, fed, ints
 
 
 def size_at(shape, axis):

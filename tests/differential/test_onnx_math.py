@@ -1,6 +1,6 @@
 import numpy as np
-from draws import drawn
-from runtime import assert_agrees, fed, ints
+from support.draws import drawn
+from support.runtime import assert_agrees, fed, ints
 
 # Refused only where the operand is stored in the model, which a rule cannot tell from one that is computed.
 STORED_ONLY = ("must be scalar", "must be a scalar", "size input must be greater than 0")

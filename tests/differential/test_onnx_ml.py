@@ -1,9 +1,9 @@
 from functools import partial
 
 import numpy as np
-from draws import drawn
 from onnx.numpy_helper import from_array
-from runtime import assert_agrees, fed
+from support.draws import drawn
+from support.runtime import assert_agrees, fed
 
 assert_ml = partial(assert_agrees, domain="ai.onnx.ml")
 

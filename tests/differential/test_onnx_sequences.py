@@ -1,6 +1,6 @@
-from draws import drawn
 from onnx.helper import make_node
-from runtime import assert_graph_agrees, fed, ints
+from support.draws import drawn
+from support.runtime import assert_graph_agrees, fed, ints
 
 
 @drawn

@@ -1,8 +1,8 @@
 from math import prod
 
 import numpy as np
-from draws import drawn
-from runtime import assert_agrees, fed, ints
+from support.draws import drawn
+from support.runtime import assert_agrees, fed, ints
 
 # What the spec allows, and onnxruntime's kernels do not implement.
 LIMITS = ("Dilation not supported", "may be too large for stride", "padding values must be non-negative")

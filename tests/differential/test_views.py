@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 from onnx import helper
-from runtime import assert_agrees, assert_graph_agrees, differential, fed, ints
+from support.runtime import assert_agrees, assert_graph_agrees, differential, fed, ints
 
 shapes = st.lists(st.integers(1, 4), max_size=4)
 axis_lists = st.lists(st.integers(-4, 4), max_size=3)

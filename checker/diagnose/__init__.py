@@ -1,0 +1,1 @@
+"""From what propagation found to findings and verdicts."""

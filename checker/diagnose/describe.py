@@ -1,0 +1,63 @@
+"""Turns what propagation found at a node into findings."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ...rules import Rule
+from ...rules.findings import Requirement
+from ..graph.model import Fault
+from ..infer.frames import Frame
+from ..infer.inputs import Sizes
+from ..infer.trace import Place
+from ..report import Finding
+
+if TYPE_CHECKING:
+    from ..infer.layouts import Formats
+
+# Nobody reads past this many, and tracing is most of a finding's cost.
+MAX_TRACED = 2000
+
+
+def fault_finding(fault: Fault) -> Finding:
+    rule, message, node, scope, hint = fault
+    finding = Finding(rule.name, rule.severity, message, scope=scope, hint=hint or rule.hint)
+    return finding._replace(node=node.label, op=node.call.name, line=node.line) if node else finding
+
+
+class Describer:
+    def __init__(self, sizes: Sizes) -> None:
+        self.sizes = sizes
+        self.traced = 0
+        self._formats: dict[Frame, Formats] = {}
+
+    def formats(self, frame: Frame) -> Formats:
+        """Worked out only on demand: most checks that pass never ask."""
+        if frame not in self._formats:
+            from ..infer.layouts import Formats
+
+            outer = self.formats(frame.parent).of if frame.parent else {}
+            inherited = {name: outer[name] for name in frame.graph.captured if name in outer}
+            self._formats[frame] = Formats(frame, inherited if frame.parent else self.sizes.formats)
+        return self._formats[frame]
+
+    def format_of(self, frame: Frame, name: str) -> str:
+        fact = frame.facts.get(name)
+        return self.formats(frame).of.get(name) or (fact.format if fact else "ND")
+
+    def brief(self, place: Place, rule: Rule, message: str, hint: str = "") -> Finding:
+        return fault_finding(Fault(rule, message, place.node, place.scope, hint))
+
+    def finding(self, place: Place, requirement: Requirement, element: tuple[int, int] | None = None) -> Finding:
+        """A finding with its operands, their origins and the exporter's source line.
+
+        `element` is an input's position and one of its values, to be traced in place of its shape.
+        """
+        from .blame import operands, source_line
+
+        finding = self.brief(place, requirement.rule, requirement.message, requirement.hint)
+        self.traced += 1
+        if self.traced > MAX_TRACED:
+            return finding
+        traced = operands(place, requirement.blamed, self.format_of, element)
+        return finding._replace(operands=traced, source=source_line(place.node))

@@ -1,0 +1,78 @@
+"""Lists every tensor of a checked model, for `--shapes`."""
+
+from __future__ import annotations
+
+import re
+from keyword import iskeyword
+from math import inf
+
+from ...rules import Dim, Tensor, bounds
+from ...rules.algebra.dims import Symbol
+from ...rules.algebra.notation import dim_text, shape_text
+from ..graph.structure import UNUSED
+from ..infer.trace import Survey
+from ..report import SymbolInfo, TensorInfo
+from .describe import Describer
+
+
+class Identifiers:
+    """A distinct Python identifier for each symbol, as near to its name as can be."""
+
+    def __init__(self, symbols: list[Symbol]) -> None:
+        self.of: dict[Symbol, str] = {}
+        self.taken = {"min", "max"}
+        for symbol in sorted(symbols, key=lambda symbol: not symbol.name.isidentifier()):
+            self(symbol)
+
+    def __call__(self, symbol: Symbol) -> str:
+        if symbol not in self.of:
+            name = re.sub(r"[^A-Za-z0-9_]+", "_", symbol.name).strip("_") or f"unknown_{len(self.of)}"
+            name = f"dim_{name}" if name[0].isdigit() else name
+            while name in self.taken or iskeyword(name):
+                name += "_"
+            self.taken.add(name)
+            self.of[symbol] = name
+        return self.of[symbol]
+
+
+def list_tensors(survey: Survey, describe: Describer) -> tuple[dict[str, TensorInfo], dict[str, SymbolInfo]]:
+    """A tensor of a subgraph or function is named by its path. One that differs between runs of it is left out."""
+    axes = describe.sizes.axes
+    identifiers = Identifiers(list(axes))
+    described: dict[Tensor, TensorInfo] = {}
+    tensors: dict[str, TensorInfo] = {}
+    varying = set()
+    for frame, scope in survey.frames.items():
+        graph = frame.graph
+        makers = dict.fromkeys(graph.constants, "constant") | dict.fromkeys(graph.inputs, "input")
+        makers = (
+            dict.fromkeys(graph.inputs, "") | makers | {n: node.call.name for node in graph.nodes for n in node.outputs}
+        )
+        for name, op in makers.items():
+            fact = frame.facts.get(name)
+            if fact is None or name == UNUSED:
+                continue
+            if fact not in described:
+                described[fact] = _info(fact, identifiers)
+            path = "/".join((*scope, name))
+            dtype, _, shape, ranges, text, _ = described[fact]
+            info = TensorInfo(dtype, describe.format_of(frame, name), shape, ranges, text, op)
+            if tensors.setdefault(path, info) != info:
+                varying.add(path)
+    for path in varying:
+        if path not in survey.top.facts:
+            del tensors[path]
+    return tensors, {identifiers(symbol): SymbolInfo(*axes[symbol], symbol.name) for symbol in axes}
+
+
+def _info(fact: Tensor, identifiers: Identifiers) -> TensorInfo:
+    if not fact.ranked:
+        return TensorInfo(fact.dtype, fact.format, None, None, "[...]", "")
+
+    def expression(dim: Dim) -> int | str | None:
+        if isinstance(dim, int):
+            return dim
+        return None if any(symbol.lost for symbol in dim.symbols) else dim_text(dim, identifiers)
+
+    ranges = tuple((int(max(lo, 0)), None if hi == inf else int(hi)) for lo, hi in map(bounds, fact.shape))
+    return TensorInfo(fact.dtype, fact.format, tuple(map(expression, fact.shape)), ranges, shape_text(fact.shape), "")

@@ -1,0 +1,1 @@
+"""The graph type, and what its wiring alone tells."""

@@ -1,0 +1,135 @@
+"""The one graph type that every reader produces."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+if TYPE_CHECKING:
+    from ...rules import Context, Rule, Tensor
+
+
+class Declared(NamedTuple):
+    """A type as the file states it. A dim is a size, a name or None; `dims` is None for an unknown rank.
+
+    For a sequence or an optional, `dtype` is the whole type and `dims` belong to the tensors inside.
+    """
+
+    dtype: str | None = None
+    dims: tuple[int | str | None, ...] | None = None
+    format: str = "ND"
+    ranges: tuple[tuple[int, int | None], ...] | None = None  # One pair for each dim; a high end of None is open.
+
+
+class Descriptors(Protocol):
+    """What a format states about a node's own ports. It wraps the node's rule."""
+
+    def enter(self, ctx: Context) -> None:
+        """Before the rule: may replace `ctx.inputs`, set `ctx.declared`, or raise `Unknown` to skip the rule."""
+
+    def leave(self, ctx: Context, outputs: list[Tensor]) -> list[Tensor]:
+        """After the rule, with an unranked tensor for each output that it did not infer."""
+
+
+class Reference(NamedTuple):
+    """An attribute inside a function that takes its value from the call."""
+
+    name: str
+
+
+class Call:
+    """An operator with its attributes. Nodes that share one share their results, so readers reuse them.
+
+    An attribute is an int, float, str, `Tensor`, `Graph`, `Declared` or `Reference`, or a tuple of such.
+    """
+
+    __slots__ = ("attributes", "bodies", "descriptors", "domain", "name", "opset", "output_count", "overload")
+
+    def __init__(
+        self,
+        domain: str,
+        name: str,
+        opset: int,
+        attributes: dict[str, Any],
+        output_count: int,
+        overload: str = "",
+        descriptors: Descriptors | None = None,
+    ) -> None:
+        self.domain, self.name, self.opset, self.overload = domain, name, opset, overload
+        self.attributes, self.output_count, self.descriptors = attributes, output_count, descriptors
+        self.bodies: dict[Graph, str] = {
+            item: key
+            for key, value in attributes.items()
+            for item in (value if type(value) is tuple and value and type(value[0]) is Graph else (value,))
+            if type(item) is Graph
+        }
+
+
+class Node:
+    """An empty name among the inputs or outputs is one left out. `notes` is the exporter's stack trace, if any."""
+
+    __slots__ = ("call", "inputs", "line", "name", "notes", "outputs")
+
+    def __init__(
+        self, name: str, call: Call, inputs: list[str], outputs: list[str], notes: bytes = b"", line: int | None = None
+    ) -> None:
+        self.name = name
+        self.call = call
+        self.inputs = inputs
+        self.outputs = outputs
+        self.notes = notes
+        self.line = line
+
+    @property
+    def label(self) -> str:
+        return self.name or next((name for name in self.outputs if name.strip("\0")), self.call.name)
+
+
+class Graph:
+    def __init__(self, name: str = "") -> None:
+        self.name = name
+        self.original = self  # In a function's instance, the body as the file has it.
+        self.nodes: list[Node] = []
+        self.inputs: dict[str, Declared] = {}
+        self.constants: dict[str, Tensor] = {}  # One that is also an input is only its default.
+        self.outputs: list[str] = []
+        self.declared: dict[str, Declared] = {}  # Claims about outputs and inner tensors.
+        # Set by the structure check.
+        self.captured: list[str] = []
+        self.unresolved: set[str] = set()
+
+    def walk(self) -> Iterator[Graph]:
+        """This graph and all its subgraphs."""
+        yield self
+        for node in self.nodes:
+            for body in node.call.bodies:
+                yield from body.walk()
+
+
+class Function(NamedTuple):
+    graph: Graph
+    defaults: dict[str, Any]
+
+
+class Fault(NamedTuple):
+    """A finding that reading the file, or its structure alone, brings to light."""
+
+    rule: Rule
+    message: str
+    node: Node | None = None
+    scope: tuple[str, ...] = ()
+    hint: str = ""
+
+
+class Model:
+    """`dialect` is `onnx`, `ge` or `mindspore`. Functions are keyed by domain, name and overload."""
+
+    def __init__(self, graph: Graph, dialect: str) -> None:
+        self.graph, self.dialect = graph, dialect
+        self.functions: dict[tuple[str, str, str], Function] = {}
+        self.faults: list[Fault] = []
+
+    def graphs(self) -> Iterator[Graph]:
+        """The main graph, each function's body, and all their subgraphs."""
+        for root in (self.graph, *(function.graph for function in self.functions.values())):
+            yield from root.walk()

@@ -1,0 +1,124 @@
+"""Checks how nodes are wired, and leaves each graph in an order in which it can be propagated."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+
+from ...rules import findings
+from .model import Fault, Graph, Model, Node
+
+UNUSED = "\0"  # Stands for an output that nothing may read, since the empty name stands for an omitted input.
+
+
+def check_structure(model: Model) -> list[Fault]:
+    faults: list[Fault] = []
+    prepare(model.graph, faults, sorted_by_spec=model.dialect == "onnx")
+    for (_, name, _), function in model.functions.items():
+        prepare(function.graph, faults, scope=(name,))
+    return faults
+
+
+def prepare(
+    graph: Graph,
+    faults: list[Fault],
+    outer: tuple[set[str], ...] = (),
+    scope: tuple[str, ...] = (),
+    sorted_by_spec: bool = True,
+) -> None:
+    given = {"", *graph.inputs, *graph.constants}
+    defined, produced, is_plain = set(given), 0, True
+    nesting = []
+    for node in graph.nodes:
+        if not defined.issuperset(node.inputs):
+            is_plain = False
+        defined.update(node.outputs)
+        produced += len(node.outputs)
+        if node.call.bodies:
+            nesting.append(node)
+    if len(defined) < len(given) + produced:
+        _report_redefinitions(graph, given, faults, scope)
+    for node in nesting:
+        for body, attribute in node.call.bodies.items():
+            prepare(body, faults, (defined, *outer), (*scope, node.label, attribute), sorted_by_spec)
+    if is_plain and not nesting and defined.issuperset(graph.outputs):
+        return
+    readers: dict[str, Node | None] = {}
+    for node in graph.nodes:
+        for name in _reads(node):
+            if name not in defined:
+                readers.setdefault(name, node)
+    readers |= {name: None for name in graph.outputs if name not in defined and name not in readers}
+    for name, reader in readers.items():
+        if any(name in names for names in outer):
+            graph.captured.append(name)
+        else:
+            graph.unresolved.add(name)
+            what = "the graph's output" if reader is None else "input"
+            hint = _suggestion(name, defined) if len(readers) * len(defined) < 200_000 else ""
+            faults.append(Fault(findings.UNDEFINED_TENSOR, f"{what} `{name}` is never defined", reader, scope, hint))
+    _sort(graph, faults, scope, sorted_by_spec)
+
+
+def _suggestion(name: str, defined: set[str]) -> str:
+    from ...rules.authoring.suggestions import did_you_mean
+
+    return did_you_mean(name, sorted(defined))
+
+
+def _reads(node: Node) -> Iterator[str]:
+    yield from node.inputs
+    for body in node.call.bodies:
+        yield from body.captured
+
+
+def _report_redefinitions(graph: Graph, given: set[str], faults: list[Fault], scope: tuple[str, ...]) -> None:
+    counts = Counter([*given, *(name for node in graph.nodes for name in node.outputs)])
+    first = dict.fromkeys(given, "an input or initializer")
+    for node in graph.nodes:
+        for name in node.outputs:
+            if name and name in first:
+                message = f"`{name}` is already defined by {first[name]}"
+                faults.append(Fault(findings.REDEFINED_TENSOR, message, node, scope))
+                graph.unresolved.add(name)  # Nobody can say which one its readers mean.
+            elif counts[name] > 1:
+                first[name] = f"node {node.label}"
+        if any(counts[name] > 1 for name in node.outputs):
+            node.name = node.label
+            node.outputs = [UNUSED if counts[name] > 1 else name for name in node.outputs]
+
+
+def _sort(graph: Graph, faults: list[Fault], scope: tuple[str, ...], sorted_by_spec: bool) -> None:
+    """A depth-first search, which keeps the file's order where it can and cuts each cycle where it closes."""
+    producers = {name: node for node in graph.nodes for name in node.outputs}
+    order: dict[Node, None] = {}
+    early: Fault | None = None
+    in_cycle: set[Node] = set()
+    for root in graph.nodes:
+        path = {} if root in order else {root: _reads(root)}
+        stack = list(path)
+        while stack:
+            node = stack[-1]
+            name = next(path[node], None)
+            if name is None:
+                order[path.popitem()[0]] = None
+                stack.pop()
+            elif (source := producers.get(name)) is None or source in order:
+                continue
+            elif source in path:
+                graph.unresolved.add(name)
+                if source not in in_cycle and node not in in_cycle:
+                    loop = [source, *reversed(stack[stack.index(source) :])]
+                    in_cycle.update(loop)
+                    labels = [member.label for member in loop]
+                    shown = labels if len(labels) <= 7 else [*labels[:3], f"({len(labels) - 5} more)", *labels[-2:]]
+                    faults.append(Fault(findings.CYCLE, f"the nodes form a cycle: {' -> '.join(shown)}", source, scope))
+            else:
+                if early is None:
+                    message = f"`{name}` is read before the node that makes it, {source.label}"
+                    early = Fault(findings.UNSORTED_NODES, message, node, scope)
+                path[source] = _reads(source)
+                stack.append(source)
+    if early and sorted_by_spec and not in_cycle:
+        faults.append(early)
+    graph.nodes = list(order)

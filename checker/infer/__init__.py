@@ -1,0 +1,1 @@
+"""Propagation: from the inputs to a fact for every tensor."""

@@ -1,0 +1,101 @@
+"""Takes one node through its signature and its rule, or through whatever stands in for a rule."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from ...rules import Context, Tensor, Unknown, Unranked, findings
+from ...rules.algebra.dims import INT64_MAX
+from ...rules.authoring import registry
+from ...rules.authoring.binding import bind
+from ...rules.authoring.context import Refused
+from ...rules.authoring.op import Spelling
+from ...rules.authoring.schema import Schema, find_schema, newest_opset
+from ...rules.facts.tensors import MAX_RANK
+from ..graph.model import Call, Function, Model
+from .frames import BLIND, BORROWED, NO_RULE, Step
+
+if TYPE_CHECKING:
+    from .engine import NodeContext
+
+
+class Target(NamedTuple):
+    """What an operator's name stands for: a rule, a function of the model, or neither."""
+
+    opset: int
+    schema: Schema | None = None
+    spelling: Spelling | None = None
+    function: Function | None = None
+
+
+def resolve(call: Call, model: Model) -> Target:
+    opset = call.opset or newest_opset(call.domain) or 1
+    schema = find_schema(call.domain, call.name, opset)
+    function = model.functions.get((call.domain, call.name, call.overload))
+    if function and not schema:
+        return Target(opset, function=function)
+    spelling = registry.find(call.domain, call.name, opset)
+    return Target(opset, schema, spelling) if spelling and _is_current(call, schema, spelling) else Target(opset)
+
+
+def infer(target: Target, call: Call, step: Step, ctx: NodeContext) -> list[Tensor]:
+    """One fact for each of the node's outputs. The step gets its rule and its coverage."""
+    _, schema, spelling, function = target
+    outputs: list[Tensor] = []
+    dtypes: dict[str, str | None] = {}
+    try:
+        if call.descriptors:
+            call.descriptors.enter(ctx)
+            step.inputs = ctx.inputs
+        if spelling:
+            step.spelling = spelling
+            if schema:
+                schema.verify_call(ctx, call.attributes)
+                dtypes = schema.verify_dtypes(ctx)
+            op = step.op = ctx.op = bind(spelling, ctx, call.attributes)
+            try:
+                op.verify(ctx)
+            except Unknown:
+                step.coverage = BLIND
+            result = op.infer(ctx)
+            outputs = [result] if isinstance(result, Tensor) else list(result)
+        elif function:
+            outputs = ctx.engine.call_function(function, call, ctx)
+        else:
+            from .fallback import without_rule
+
+            borrowed = without_rule(call, ctx)
+            outputs, step.coverage = borrowed or [], NO_RULE if borrowed is None else BORROWED
+    except Unknown:
+        step.coverage = BLIND
+    except Refused:
+        pass
+    if len(outputs) != call.output_count:
+        outputs = (outputs + [Unranked()] * call.output_count)[: call.output_count]
+    for position, fact in enumerate(outputs):
+        outputs[position] = _within_limits(ctx, schema.typed(ctx, position, fact, dtypes) if schema else fact)
+    return call.descriptors.leave(ctx, outputs) if call.descriptors else outputs
+
+
+def _is_current(call: Call, schema: Schema | None, spelling: Spelling) -> bool:
+    """Whether the rule was written for the operator as this opset has it."""
+    newest = newest_opset(call.domain)
+    if newest is None or not spelling.module.startswith("gkcheck."):
+        return True
+    if schema is None or call.opset <= newest:
+        return schema is not None
+    from .fallback import is_unchanged
+
+    return is_unchanged(call, newest)
+
+
+def _within_limits(ctx: Context, fact: Tensor) -> Tensor:
+    if not fact.ranked:
+        return fact
+    count = 1
+    for dim in fact.shape:
+        if type(dim) is int:
+            count *= dim or 1
+    if count > INT64_MAX:
+        ctx.report(findings.INVALID_SIZE, "the result {} has more elements than 64 bits can count", fact.shape)
+    return fact if count <= INT64_MAX and len(fact.shape) <= MAX_RANK else fact.unranked()

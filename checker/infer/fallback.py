@@ -1,0 +1,54 @@
+"""Operators without a rule: one that the installed onnx knows borrows its function body or its inference."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from ...rules import MICROSOFT, ML, ONNX, Tensor, findings
+from ...rules.authoring.registry import all_spellings
+from ...rules.authoring.schema import find_schema, first_opset, newest_opset
+from ...rules.authoring.suggestions import did_you_mean
+from ..graph.model import Call
+
+if TYPE_CHECKING:
+    from .engine import NodeContext
+
+NEWEST = 2**31 - 1
+
+
+def _installed_schema(call: Call) -> Any:
+    from onnx import defs
+
+    try:
+        return defs.get_schema(call.name, min(call.opset or NEWEST, NEWEST), "" if call.domain == ONNX else call.domain)
+    except defs.SchemaError:
+        return None
+
+
+def is_unchanged(call: Call, since: int) -> bool:
+    """Whether the operator is as it was at opset `since`, as far as the installed onnx knows."""
+    schema = _installed_schema(call)
+    return schema is None or bool(schema.since_version <= since)
+
+
+def without_rule(call: Call, ctx: NodeContext) -> list[Tensor] | None:
+    """The outputs, or None if nothing knows the operator."""
+    newest = newest_opset(call.domain)
+    if newest is None or call.domain == MICROSOFT:
+        return None
+    if (schema := _installed_schema(call)) is not None:
+        from .borrowing import borrow
+
+        return borrow(schema, call, ctx)
+    if call.opset > newest or call.domain not in (ONNX, ML) or find_schema(call.domain, call.name, ctx.opset):
+        return None
+    if first := first_opset(call.domain, call.name):
+        template = "{} came with opset {}, but the model imports opset {}"
+        ctx.fail(findings.UNDEFINED_OPERATOR, template, call.name, first, call.opset, hint="raise the model's opset")
+    if first_opset(MICROSOFT, call.name):
+        hint = f"it belongs to the domain {MICROSOFT}"
+    else:
+        hint = did_you_mean(call.name, (spelling.name for spelling in all_spellings(call.domain)))
+    if hint:
+        ctx.fail(findings.UNDEFINED_OPERATOR, "{} has no operator `{}`", call.domain, call.name, hint=hint)
+    return None  # TensorRT's plug-ins, among others, put custom operators in the default domain.

@@ -1,0 +1,206 @@
+"""Turns declared types into facts: the model's inputs, under the user's pins and promises, and its other claims."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from math import inf
+from typing import NamedTuple
+
+from ...rules import Dim, Tensor, Unranked, findings, unknown
+from ...rules.algebra.dims import INT64_MAX, Substitution, Symbol
+from ...rules.algebra.notation import shape_text
+from ...rules.facts import tensors
+from ...rules.facts.layouts import LETTERED, ND
+from ..errors import OptionError
+from ..graph.model import Declared, Fault, Model
+
+# Exporters write these for any dim that they cannot name, so two of them need not be equal.
+PLACEHOLDERS = frozenset(("none", "null", "nan", "unk", "unknown", "dynamic", "dyn", "any"))
+
+
+class Promise(NamedTuple):
+    """The sizes `lo`, `lo + step`, ... up to `hi`, at each of which the model has to work."""
+
+    lo: int
+    hi: int
+    step: int = 1
+
+    def text(self, name: str) -> str:
+        """As `--dim` takes it."""
+        steps = f":{self.step}" if self.step > 1 else ""
+        return f"{name}={self.lo}..{self.hi}{steps}" if self.hi > self.lo else f"{name}={self.lo}"
+
+
+def fact_of(declared: Declared, named: Callable[[str], Dim | None]) -> Tensor:
+    """A declared type as a fact. A dim that is no size, and that `named` does not know, is a new unknown."""
+    if declared.dims is None:
+        return _wrapped(declared, None)
+    sizes = (dim if not isinstance(dim, str) else named(dim) for dim in declared.dims)
+    return _wrapped(declared, [unknown() if size is None else size for size in sizes])
+
+
+def _wrapped(declared: Declared, shape: list[Dim] | None) -> Tensor:
+    kind, _, inner = (declared.dtype or "").removesuffix(")").partition("(")
+    if kind == "seq":
+        return tensors.Sequence(_wrapped(declared._replace(dtype=inner), shape), unknown())
+    if kind == "optional":
+        return tensors.Optional(_wrapped(declared._replace(dtype=inner), shape), None)
+    if shape is None or inner:
+        return Unranked(declared.dtype, declared.format)
+    return Tensor(declared.dtype, shape, format=declared.format)
+
+
+def is_placeholder(name: str) -> bool:
+    return name.lower() in PLACEHOLDERS or not any(map(str.isalpha, name))
+
+
+class Sizes:
+    """The model's inputs as facts, with a symbol for each dynamic dim."""
+
+    def __init__(
+        self,
+        model: Model,
+        shapes: Mapping[str, Sequence[int | str]],
+        promises: Mapping[str, Promise],
+        formats: Mapping[str, str],
+    ) -> None:
+        graph = model.graph
+        self.named: dict[str, Dim] = {}
+        self.axes: dict[Symbol, tuple[str, int]] = {}
+        self.promised: dict[Symbol, Promise] = {}
+        self.faults: list[Fault] = []
+        self.defaults = graph.constants.keys() & graph.inputs.keys()
+        self.is_narrowed = bool(shapes or promises)
+        if missing := tuple(name for name in (*shapes, *formats) if name not in graph.inputs):
+            error = _no_such("input", missing[0], [name for name in graph.inputs if name not in self.defaults])
+            error.unknown_inputs = missing
+            raise error
+        pins: dict[str, int] = {}
+        declared = {
+            name: self._pinned(name, kind, shapes[name], pins) if name in shapes else kind
+            for name, kind in graph.inputs.items()
+        }
+        labels = {name: self._labels(name, kind) for name, kind in declared.items()}
+        self._promises = {name: Promise(size, size) for name, size in pins.items()}
+        self.promises = self._by_label(promises, labels, pins)
+        self._promises |= self.promises
+        # A name that is an expression, like `past + sequence`, needs the plain ones first.
+        for plain in (True, False):
+            for name, kind in declared.items():
+                for axis, label in enumerate(labels[name]):
+                    if isinstance(label, str) and label not in self.named and label.isidentifier() == plain:
+                        self.named[label] = self._new_dim(label, name, axis, kind)
+        self.inputs: dict[str, Tensor] = {}
+        self.formats: dict[str, str] = {}
+        for name, kind in declared.items():
+            self.formats[name] = _format(name, kind, formats[name]) if name in formats else kind.format
+            # No ONNX operator reads a layout, so there it is only a label, which the format pass carries.
+            kind = kind._replace(format=ND if model.dialect == "onnx" else self.formats[name])
+            if kind.dims is not None and "(" not in (kind.dtype or ""):
+                kind = kind._replace(dims=tuple(labels[name]))
+            self.inputs[name] = fact_of(kind, self.named.get if labels[name] else lambda _: None)
+
+    @property
+    def has_formats(self) -> bool:
+        return any(format != ND for format in self.formats.values())
+
+    def _pinned(self, name: str, kind: Declared, shape: Sequence[int | str], pins: dict[str, int]) -> Declared:
+        """The input with the user's shape, in which -1 keeps a dim as declared."""
+        if any(isinstance(size, int) and not -1 <= size <= INT64_MAX for size in shape):
+            raise OptionError(f"the shape of `{name}` must hold sizes, names or -1, but is {shape_text(list(shape))}")
+        if len(shape) > tensors.MAX_RANK:
+            raise OptionError(f"the shape of `{name}` has more than {tensors.MAX_RANK} axes")
+        stated = kind.dims if kind.dims is not None else (None,) * len(shape)
+        if len(stated) != len(shape):
+            raise OptionError(f"input `{name}` is {shape_text(stated)}, so its shape needs {len(stated)} sizes")
+        for axis, (dim, size) in enumerate(zip(stated, shape)):
+            if not isinstance(size, int) or size < 0:
+                continue
+            lo, hi = (dim, dim) if isinstance(dim, int) else kind.ranges[axis] if kind.ranges else (0, None)
+            if size < lo or (hi is not None and size > hi):
+                allowed = lo if lo == hi else f"{lo}..{'' if hi is None else hi}"
+                message = f"axis {axis} of input `{name}` is declared as {allowed}, so a runtime refuses {size}"
+                self.faults.append(Fault(findings.INPUT_SHAPE, message))
+            if isinstance(dim, str) and not is_placeholder(dim):
+                pins.setdefault(dim, size)
+        return kind._replace(dims=tuple(dim if size == -1 else size for dim, size in zip(stated, shape)))
+
+    @staticmethod
+    def _labels(name: str, kind: Declared) -> list[int | str]:
+        """Each dim as a size, or as the name by which the user knows it."""
+        if "(" in (kind.dtype or ""):
+            return []  # The tensors of a sequence need not agree with each other.
+        return [
+            f"{name}[{axis}]" if dim is None or (isinstance(dim, str) and is_placeholder(dim)) else dim
+            for axis, dim in enumerate(kind.dims or ())
+        ]
+
+    def _by_label(
+        self, promises: Mapping[str, Promise], labels: dict[str, list[int | str]], pins: dict[str, int]
+    ) -> dict[str, Promise]:
+        if not promises:
+            return {}
+        dynamic = {f"{name}[{i}]": d for name, dims in labels.items() for i, d in enumerate(dims) if isinstance(d, str)}
+        known = {label: label for label in dynamic.values()} | dynamic
+        if missing := tuple(name for name in promises if name not in known and name not in pins):
+            error = _no_such("dynamic dim", missing[0], list(dict.fromkeys(dynamic.values())))
+            error.unknown_dims = missing
+            raise error
+        for name, (lo, hi, step) in promises.items():
+            if name in pins:
+                raise OptionError(f"`{name}` is promised, and also set by an input shape")
+            if not 0 <= lo <= hi <= INT64_MAX or step < 1:
+                raise OptionError(f"the promise for `{name}` must run upward from 0 or more, in steps of 1 or more")
+        return {known[name]: Promise(lo, hi - (hi - lo) % step, step) for name, (lo, hi, step) in promises.items()}
+
+    def _new_dim(self, label: str, name: str, axis: int, kind: Declared) -> Dim:
+        promise = self._promises.get(label)
+        if promise is None and (expression := self.dim(label)) is not None:
+            return expression
+        lo, hi = kind.ranges[axis] if kind.ranges else (1, None)
+        hi_bound = inf if hi is None else hi
+        if promise and kind.ranges and not lo <= promise.lo <= promise.hi <= hi_bound:
+            message = f"`{label}` is declared as {lo}..{'' if hi is None else hi}, which the promise exceeds"
+            self.faults.append(Fault(findings.INPUT_SHAPE, message))
+        symbol = Symbol(label, *(promise[:2] if promise else (min(max(lo, 1), hi_bound), hi_bound)))
+        if symbol.lo < symbol.hi:
+            self.axes[symbol] = name, axis
+            if promise:
+                self.promised[symbol] = promise
+        return symbol.dim
+
+    def dim(self, name: str) -> Dim | None:
+        """What a dim's name means in terms of the inputs, if anything."""
+        if name in self.named or name.isidentifier() or not any(sign in name for sign in "+-*/"):
+            return self.named.get(name)
+        from .dim_names import parse_dim
+
+        return parse_dim(name, self.named)
+
+    def fact(self, declared: Declared) -> Tensor:
+        return fact_of(declared, self.dim)
+
+    def at(self, point: Mapping[Symbol, int]) -> dict[str, Tensor]:
+        """The inputs with these sizes put in."""
+        substitute = Substitution(point)
+        return {
+            name: fact.with_shape(map(substitute, fact.shape)) if fact.ranked else fact
+            for name, fact in self.inputs.items()
+        }
+
+
+def _format(name: str, kind: Declared, format: str) -> str:
+    if format.upper() not in (ND, *LETTERED):
+        raise OptionError(f"`{format}` is no input format: the formats are {', '.join((ND, *LETTERED))}")
+    if format.upper() != ND and kind.dims is not None and len(kind.dims) != len(format):
+        raise OptionError(f"{format} has {len(format)} axes, but input `{name}` is {shape_text(kind.dims)}")
+    return format.upper()
+
+
+def _no_such(what: str, name: str, known: list[str]) -> OptionError:
+    from ...rules.authoring.suggestions import did_you_mean
+
+    listed = ", ".join(known[:20]) + (f" and {len(known) - 20} more" if len(known) > 20 else "")
+    suggestion = did_you_mean(name, known)
+    real = f"its {what}s are {listed}" if known else f"it has no {what}s"
+    return OptionError(f"the model has no {what} `{name}`: {real}" + (f" ({suggestion})" if suggestion else ""))

@@ -1,0 +1,1 @@
+"""GraphEngine models, dumps and single-operator lists."""

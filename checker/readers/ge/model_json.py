@@ -1,0 +1,16 @@
+"""A GE model as ATC writes it in JSON."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...errors import NoGraph
+from ...graph.model import Model
+from .model import build_model
+from .schema import from_json
+
+
+def read_model_json(document: dict[str, Any]) -> Model:
+    if not any(isinstance(graph, dict) and "op" in graph for graph in document["graph"]):
+        raise NoGraph("it is JSON with a `graph` list, but no item of that has GE's `op` list")
+    return build_model(from_json(document))

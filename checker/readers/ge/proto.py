@@ -1,0 +1,67 @@
+"""A GE model as protobuf: an `.air` file, or a `ge_proto_*.txt` dump."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from ...errors import Unreadable
+from ...graph.model import Model
+from ..lines import locate
+from ..wire import Buffer, Malformed, Message
+from .model import build_model
+from .schema import DTYPE_NUMBERS, FIELDS, from_wire
+
+OP_START = r'\bop\s*:?\s*\{\s*name\s*:\s*"([^"\n]*)"'
+
+
+def read_air(data: Buffer) -> Model:
+    try:
+        return build_model(from_wire(Message((memoryview(data),))))
+    except Malformed as error:
+        raise Unreadable(f"the GE model is cut short or damaged: {error}") from None
+
+
+def read_dump(text: str) -> Model:
+    from google.protobuf import text_format
+
+    proto = _model_class(set(re.findall(r"\bdtype\s*:\s*(DT_\w+)", text, re.ASCII)))()
+    try:
+        text_format.Parse(text, proto, allow_unknown_field=True)
+    except RecursionError:
+        raise Unreadable("the GE dump is nested too deeply") from None
+    except (text_format.ParseError, ValueError) as error:
+        raise Unreadable(f"it is not a valid GE dump: {' '.join(str(error).split())[:300]}") from None
+    model = read_air(proto.SerializeToString())
+    locate(model, text, OP_START, lambda node: node.name)
+    return model
+
+
+def _model_class(dtype_names: set[str]) -> Any:
+    """The schema as protobuf's text parser needs it. A dtype that is newer than our table gets a spare number."""
+    from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+
+    field_type = descriptor_pb2.FieldDescriptorProto
+    scalars = {
+        "string": "BYTES",
+        "bytes": "BYTES",
+        "int": "INT64",
+        "float": "FLOAT",
+        "bool": "BOOL",
+        "DataType": "ENUM",
+    }
+    file = descriptor_pb2.FileDescriptorProto(name="ge.proto", package="ge")
+    dtypes = file.enum_type.add(name="DataType")
+    for number, name in enumerate([*DTYPE_NUMBERS, *sorted(dtype_names - DTYPE_NUMBERS.keys())[:256]]):
+        dtypes.value.add(name=name, number=number)
+    for message, fields in FIELDS.items():
+        described = file.message_type.add(name=message)
+        for name, (number, kind, is_repeated) in fields.items():
+            field = described.field.add(name=name, number=number)
+            field.label = field_type.LABEL_REPEATED if is_repeated else field_type.LABEL_OPTIONAL
+            field.type = getattr(field_type, f"TYPE_{scalars.get(kind, 'MESSAGE')}")
+            if kind in FIELDS or kind == "DataType":
+                field.type_name = f".ge.{kind}"
+    pool: Any = descriptor_pool.DescriptorPool()
+    pool.Add(file)
+    return message_factory.GetMessageClass(pool.FindMessageTypeByName("ge.ModelDef"))

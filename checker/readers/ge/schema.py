@@ -1,0 +1,116 @@
+"""The part of GE's model schema that bears on shapes, and its decoding from protobuf and from ATC's JSON.
+
+Both give the same records: dicts by field name, with `attr` as a dict of plain values.
+"""
+
+from __future__ import annotations
+
+from typing import Any, TypeAlias
+
+from ....rules.dialects.ge.dtypes import PROTO_NAMES
+from ...errors import MAX_NESTING, Unreadable
+from ..json_values import as_integer, as_list, as_string, mistyped
+from ..wire import Message, text
+
+Record: TypeAlias = "dict[str, Any]"
+
+# Each field's name, number and type. `*` marks a repeated one. A model may also be a bare graph.
+MESSAGES = {
+    "ModelDef": "name 1 string, op 6 *OpDef, graph 7 *GraphDef, attr 11 *Entry",
+    "GraphDef": "name 1 string, op 6 *OpDef",
+    "OpDef": "name 1 string, type 2 string, input 5 *string, attr 10 *Entry, output_i 29 *int, "
+    "input_desc 33 *TensorDescriptor, output_desc 34 *TensorDescriptor, subgraph_name 35 *string",
+    "TensorDescriptor": "dtype 2 DataType, shape 3 ShapeDef, layout 4 string, attr 5 *Entry",
+    "ShapeDef": "dim 1 *int",
+    "TensorDef": "desc 1 TensorDescriptor, data 2 bytes",
+    "Entry": "key 1 string, value 2 AttrDef",
+    "AttrDef": "list 1 ListValue, s 2 string, i 3 int, f 4 float, b 5 bool, t 12 TensorDef, "
+    "list_list_int 14 ListListInt, dt 15 int",
+    "ListValue": "s 2 *string, i 3 *int, f 4 *float, b 5 *bool, dt 12 *int",
+    "ListListInt": "list_list_i 1 *ListInt",
+    "ListInt": "list_i 1 *int",
+}
+FIELDS = {
+    message: {
+        name: (int(number), kind.lstrip("*"), kind.startswith("*"))
+        for name, number, kind in map(str.split, listed.split(", "))
+    }
+    for message, listed in MESSAGES.items()
+}
+DTYPE_NUMBERS = {f"DT_{name}": number for number, name in enumerate(PROTO_NAMES)}
+# Messages that only wrap one value. An empty one is an empty list.
+WRAPPERS = ("AttrDef", "ListValue", "ListListInt", "ListInt", "ShapeDef")
+
+
+def _finished(kind: str, record: Record) -> Any:
+    if kind in WRAPPERS:
+        return next((value for value in record.values() if value != ()), ())
+    if kind == "Entry":
+        return record.get("key", ""), record.get("value", ())
+    if "attr" in record:
+        record["attr"] = dict(record["attr"])
+    return record
+
+
+def _check_depth(depth: int) -> None:
+    if depth > MAX_NESTING:
+        raise Unreadable(f"its attributes are nested more than {MAX_NESTING} deep")
+
+
+def from_wire(message: Message, kind: str = "ModelDef", depth: int = 0) -> Any:
+    """A tensor's `data` stays a view of the file, so that weights are never read."""
+    _check_depth(depth)
+    record: Record = {}
+    for name, (number, inner, is_repeated) in FIELDS[kind].items():
+        if number not in message.values:
+            continue
+        values: Any
+        if inner in FIELDS:
+            parts = message.messages(number) if is_repeated else [message.message(number)]
+            values = [from_wire(part, inner, depth + 1) for part in parts]
+        elif inner in ("string", "bytes"):
+            values = message.texts(number) if inner == "string" else message.payloads(number)
+        else:
+            values = message.floats(number) if inner == "float" else message.integers(number)
+        if values:
+            record[name] = tuple(values) if is_repeated else values[-1]
+    return _finished(kind, record)
+
+
+def from_json(value: Any, kind: str = "ModelDef", path: str = "", depth: int = 0) -> Any:
+    """ATC writes an empty message as null. Fields that the schema here lacks are passed over."""
+    if kind not in FIELDS:
+        return _json_scalar(value, kind, path)
+    _check_depth(depth)
+    if value is not None and not isinstance(value, dict):
+        mistyped(path, "an object", value)
+    record: Record = {}
+    fields = FIELDS[kind]
+    for name, given in (value or {}).items():
+        if name not in fields or given is None:
+            continue
+        _, inner, is_repeated = fields[name]
+        place = f"{path}.{name}" if path else name
+        if is_repeated:
+            items = enumerate(as_list(given, place))
+            record[name] = tuple([from_json(item, inner, f"{place}[{i}]", depth + 1) for i, item in items])
+        else:
+            record[name] = from_json(given, inner, place, depth + 1)
+    return _finished(kind, record)
+
+
+def _json_scalar(value: Any, kind: str, path: str) -> Any:
+    if kind in ("string", "bytes"):
+        # A lone surrogate could not be printed.
+        return value if as_string(value, path).isascii() else text(value.encode(errors="surrogatepass"))
+    if kind == "float":
+        try:
+            return float(value)
+        except (TypeError, ValueError, OverflowError):
+            mistyped(path, "a number", value)
+    if kind == "DataType" and isinstance(value, str) and value.startswith("DT_"):
+        return DTYPE_NUMBERS.get(value, 0)
+    if kind == "bool" and isinstance(value, bool):
+        return int(value)
+    wanted = {"DataType": 'a name such as "DT_FLOAT"', "bool": "true or false"}.get(kind, "an integer")
+    return as_integer(value, path, wanted=wanted)

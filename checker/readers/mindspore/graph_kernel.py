@@ -1,0 +1,192 @@
+"""Reads a MindSpore graph kernel (`.info` or `.json`), in versions 1 and 2."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from math import prod
+from typing import Any, NamedTuple
+
+from ....rules.authoring.op import MINDSPORE
+from ....rules.dialects.mindspore.primitive import format_named
+from ....rules.facts.dtypes import INTEGER_RANGES
+from ....rules.facts.tensors import Tensor
+from ....rules.findings import DESCRIPTOR_MISMATCH
+from ...errors import MAX_NESTING
+from ...graph.model import Call, Declared, Fault, Graph, Model, Node
+from ..json_values import as_integer, as_list, as_name, as_nodes, as_object, as_string, member, mistyped, refuse
+from ..native.tensors import DTYPE_ATTRIBUTES, known_dtype, read_dim, read_elements, read_shape
+from .descriptors import KernelDescriptors, agreement, declared_text, described
+
+
+class Port(NamedTuple):
+    """One description of a tensor. `constant` is set for an inline one."""
+
+    name: str
+    declared: Declared
+    constant: Tensor | None
+
+
+def read_kernel(document: dict[str, Any]) -> Model:
+    return KernelReader(as_object(document, "")).read()
+
+
+class KernelReader:
+    def __init__(self, document: dict[str, Any]) -> None:
+        self.document = document
+        version = document.get("version")
+        self.version = 1 if version is None else as_integer(version, "version", 0) or 1
+        self.model = Model(Graph(), "mindspore")
+        self.graph = self.model.graph
+        self.types: dict[str, Declared] = {}
+        self.calls: dict[tuple[Any, ...], Call] = {}
+        self.uses: set[tuple[str, Declared]] = set()
+        self.inline: dict[tuple[str, Any], str] = {}
+        self.made: set[str] = set()
+        self.exports: dict[str, list[Declared]] = {}
+
+    def read(self) -> Model:
+        document, graph = self.document, self.graph
+        is_single = document.get("op_desc") is None and document.get("composite") is False
+        for port in self.inputs(document, ""):
+            if port.constant is None and port.name in graph.inputs:
+                self.compare(port, "the kernel lists the input `{}` as {} and as {}")
+            elif port.constant is None:
+                graph.inputs[port.name] = port.declared
+            else:
+                self.stored(port)
+        for port in self.outputs(document, ""):
+            graph.outputs.append(port.name)
+            self.exports.setdefault(port.name, []).append(port.declared)
+            if port.constant is not None:
+                graph.outputs[-1] = self.stored(port)
+            elif port.name in graph.inputs:
+                self.compare(port, "`{}` enters the kernel as {}, but leaves it as {}")
+        if is_single:
+            graph.nodes = [self.node(document, "")]
+        else:
+            operators = as_nodes(as_object(document, "", required=("op_desc",))["op_desc"], "op_desc")
+            graph.nodes = [self.node(operator, f"op_desc[{index}]") for index, operator in enumerate(operators)]
+        return self.model
+
+    def compare(self, port: Port, template: str) -> None:
+        """A kernel input's second description must agree with its first."""
+        first = self.graph.inputs[port.name]
+        if agreement(port.declared, described(first)) is False:
+            message = template.format(port.name, declared_text(first), declared_text(port.declared))
+            self.model.faults.append(Fault(DESCRIPTOR_MISMATCH, message))
+
+    def node(self, value: Any, path: str) -> Node:
+        stated = as_object(value, path, required=("name",))
+        operator = as_name(stated["name"], member(path, "name"))
+        inputs, outputs = list(self.inputs(stated, path)), self.outputs(stated, path)
+        names, is_repeat = [], []
+        for port in inputs:
+            names.append(port.name if port.constant is None else self.stored(port))
+            is_repeat.append((names[-1], port.declared) in self.uses)
+            self.uses.add((names[-1], port.declared))
+        exports = tuple(
+            (position, export)
+            for position, port in enumerate(outputs)
+            for export in self.exports.get(port.name, ())
+            if export != port.declared
+        )
+        uses, results = (tuple([port.declared for port in ports]) for ports in (inputs, outputs))
+        descriptors = KernelDescriptors(uses, tuple(is_repeat), results, exports)
+        attributes = _attributes(stated.get("attr"), member(path, "attr"))
+        key = operator, descriptors, repr(attributes)
+        if (call := self.calls.get(key)) is None:
+            call = self.calls[key] = Call(MINDSPORE, operator, self.version, attributes, len(outputs), "", descriptors)
+        self.made.update(port.name for port in outputs)
+        scope = stated.get("ptr_address")
+        notes = scope.encode(errors="replace") if isinstance(scope, str) and "/" in scope else b""
+        return Node("", call, names, [port.name for port in outputs], notes)
+
+    def stored(self, port: Port) -> str:
+        """Stores an inline constant. Each use carries its own value, so one whose name is taken gets another."""
+        assert port.constant is not None
+        key, graph = (port.name, port.constant.key()), self.graph
+        if key not in self.inline:
+            is_taken = port.name in graph.constants or port.name in graph.inputs or port.name in self.made
+            self.inline[key] = f"{port.name}#{len(self.inline)}" if is_taken else port.name
+            graph.constants[self.inline[key]] = port.constant
+        return self.inline[key]
+
+    def inputs(self, holder: dict[str, Any], path: str) -> Iterator[Port]:
+        """Each inner list is one formal parameter."""
+        path = member(path, "input_desc")
+        for index, group in enumerate(_entries(holder.get("input_desc"), path)):
+            for inner, tensor in enumerate(_entries(group, f"{path}[{index}]")):
+                yield self.port(tensor, f"{path}[{index}][{inner}]")
+
+    def outputs(self, holder: dict[str, Any], path: str) -> list[Port]:
+        tensors = as_object(holder, path, required=("output_desc",))["output_desc"]
+        path = member(path, "output_desc")
+        return [self.port(tensor, f"{path}[{index}]") for index, tensor in enumerate(as_list(tensors, path))]
+
+    def port(self, value: Any, path: str) -> Port:
+        stated = as_object(value, path, required=("tensor_name", "shape", "data_type"))
+        key = repr((stated["shape"], stated["data_type"], stated.get("format"), stated.get("symbolic_shape")))
+        declared = self.types.get(key) or self.types.setdefault(key, _declared(stated, path))
+        constant = _constant(stated["value"], declared, f"{path}.value") if "value" in stated else None
+        return Port(as_name(stated["tensor_name"], f"{path}.tensor_name"), declared, constant)
+
+
+def _entries(value: Any, path: str) -> list[Any]:
+    """An empty list is also written as null, or as an empty object."""
+    return [] if value in (None, {}) else as_list(value, path)
+
+
+def _declared(stated: dict[str, Any], path: str) -> Declared:
+    """Dtypes and formats that we do not know stand for themselves."""
+    dtype = as_name(stated["data_type"], f"{path}.data_type")
+    if not dtype.isidentifier():
+        mistyped(f"{path}.data_type", 'a name such as "float32"', dtype)
+    format = format_named(as_string(stated.get("format") or "DefaultFormat", f"{path}.format"))
+    dims = read_shape(stated["shape"], f"{path}.shape")
+    for axis, dim in enumerate(dims or ()):
+        if isinstance(dim, str):
+            mistyped(f"{path}.shape[{axis}]", "a size or -1", dim)
+    if dims and stated.get("symbolic_shape"):
+        place = f"{path}.symbolic_shape"
+        if len(symbols := as_list(stated["symbolic_shape"], place)) != len(dims):
+            refuse(place, f"has {len(symbols)} entries, but the shape has {len(dims)}")
+        dims = tuple(
+            read_dim(symbols[axis], f"{place}[{axis}]") if dim is None else dim for axis, dim in enumerate(dims)
+        )
+    return Declared(known_dtype(dtype) or dtype, dims, format)
+
+
+def _constant(value: Any, declared: Declared, path: str) -> Tensor:
+    """Only integers bear on shapes. An empty list carries a garbage number, and a lone number fills any shape."""
+    tensor, dtype = described(declared), declared.dtype
+    shape: Any = declared.dims
+    if dtype not in INTEGER_RANGES or shape is None or not all(isinstance(dim, int) and dim for dim in shape):
+        return tensor
+    if isinstance(value, list):
+        return read_elements(value, path, dtype, shape).with_format(declared.format)
+    if isinstance(value, (str, dict)):
+        mistyped(path, "a number or a list", value)
+    is_index = type(value) is int and prod(shape) == 1
+    return Tensor(dtype, shape, (value,), format=declared.format) if is_index else tensor
+
+
+def _attributes(value: Any, path: str) -> dict[str, Any]:
+    """The JSON value is trusted over `data_type`. Most attributes are hints that no rule reads, so any value passes."""
+    attributes = {}
+    for index, entry in enumerate(_entries(value, path)):
+        place = f"{path}[{index}]"
+        name = as_string(as_object(entry, place, required=("name",))["name"], f"{place}.name")
+        given = entry.get("value")
+        if name in DTYPE_ATTRIBUTES and isinstance(given, str):
+            attributes[name] = known_dtype(given) or given
+        elif given is not None:
+            attributes[name] = _attribute_value(given, f"{place}.value", 0)
+    return attributes
+
+
+def _attribute_value(value: Any, path: str, depth: int) -> Any:
+    if not isinstance(value, list):
+        return "{...}" if isinstance(value, dict) else value
+    if depth == MAX_NESTING:
+        refuse(path, f"is nested more than {MAX_NESTING} deep")
+    return tuple([_attribute_value(item, path, depth + 1) for item in value])

@@ -1,0 +1,1 @@
+"""gkcheck's own JSON graph."""

@@ -1,0 +1,1 @@
+"""ONNX, in its binary and text forms."""

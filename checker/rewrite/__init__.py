@@ -1,0 +1,1 @@
+"""Writes changed copies of a model."""

@@ -1,0 +1,151 @@
+"""Makes a copy of an ONNX model that holds its inferred shapes and its findings, to look at in Netron."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from keyword import iskeyword
+from typing import Any
+
+import onnx
+import onnx.parser
+from google.protobuf import json_format, message, text_format
+
+from ...rules.facts.dtypes import ONNX_DTYPES
+from ..pipeline import check
+from ..report import Finding, Report, TensorInfo
+
+MARK = "gkcheck: "
+CODES = {ONNX_DTYPES[code]: code for code in onnx.TensorProto.DataType.values() if code and code < len(ONNX_DTYPES)}
+Scope = tuple[str, ...]
+
+
+class CannotAnnotate(Exception):
+    """The message is one line, and names the cause."""
+
+
+def annotated(source: str | bytes, findings: Sequence[Finding], destination: str) -> bytes:
+    """The copy, to be saved at `destination`.
+
+    Its shapes are those of the inputs as declared, whatever sizes the findings are about, so that it runs wherever
+    the model does.
+    """
+    if isinstance(source, str):
+        with open(source, "rb") as file:
+            model = _parse(file.read())
+    else:
+        model = _parse(source)
+    _require_weights(model, source, destination)
+    report = check(source, shapes=True)
+    nodes: dict[Scope, onnx.NodeProto] = {}
+    for scope, graph in _graphs(model.graph, ()):
+        _declare(graph, scope, report)
+        for node in graph.node:
+            nodes.setdefault((*scope, _label(node)), node)
+    everything: list[Any] = [model, *nodes.values()]
+    for described in everything:
+        if isinstance(described.doc_string, str) and MARK in described.doc_string:
+            described.doc_string = "\n".join(s for s in described.doc_string.split("\n") if not s.startswith(MARK))
+    for finding in findings:
+        _attach(finding, model, nodes)
+    return bytes(model.SerializeToString())
+
+
+def _parse(data: bytes) -> onnx.ModelProto:
+    def text() -> str:
+        return data.decode(json.detect_encoding(data), "replace")
+
+    parsers: list[Callable[[], Any]] = [
+        lambda: onnx.ModelProto.FromString(data),
+        lambda: json_format.Parse(text(), onnx.ModelProto(), ignore_unknown_fields=True),
+        lambda: text_format.Parse(text(), onnx.ModelProto()),
+        lambda: onnx.parser.parse_model(text()),
+    ]
+    for parse in parsers:
+        with suppress(message.Error, json_format.Error, text_format.Error, onnx.parser.ParseError, ValueError):
+            model: onnx.ModelProto = parse()
+            if model.HasField("graph") and (model.ir_version or model.opset_import):
+                return model
+    raise CannotAnnotate("only ONNX models can be, and this graph is in another format")
+
+
+def _external_files(proto: Any) -> Iterator[str]:
+    if isinstance(proto, onnx.TensorProto):
+        if proto.data_location == onnx.TensorProto.EXTERNAL:
+            yield from (os.fsdecode(entry.value) for entry in proto.external_data if entry.key == "location")
+        return
+    for field, value in proto.ListFields():
+        if field.message_type and field.message_type.name != "ValueInfoProto":
+            for inner in (value,) if isinstance(value, message.Message) else value:
+                yield from _external_files(inner)
+
+
+def _require_weights(model: onnx.ModelProto, source: str | bytes, destination: str) -> None:
+    """A runtime looks for external weights only beside the model, so the copy has to stay there."""
+    folder = os.path.dirname(source) if isinstance(source, str) else None
+    for name in sorted(set(_external_files(model))):
+        if folder is None:
+            raise CannotAnnotate(f"its weights are in `{name}`, so give the model's path, not its bytes")
+        if os.path.realpath(os.path.dirname(destination)) != os.path.realpath(folder):
+            raise CannotAnnotate(f"its weights are in `{name}`, so write the copy into the same folder as the model")
+        if os.path.realpath(os.path.join(folder, name)) == os.path.realpath(destination):
+            raise CannotAnnotate(f"`{name}` holds its weights, so it is not written over")
+
+
+def _label(node: onnx.NodeProto) -> str:
+    return str(node.name or next(filter(None, node.output), node.op_type))
+
+
+def _graphs(graph: onnx.GraphProto, scope: Scope) -> Iterator[tuple[Scope, onnx.GraphProto]]:
+    yield scope, graph
+    for node in graph.node:
+        for attribute in node.attribute:
+            if attribute.HasField("g"):
+                yield from _graphs(attribute.g, (*scope, _label(node), str(attribute.name)))
+
+
+def _declare(graph: onnx.GraphProto, scope: Scope, report: Report) -> None:
+    """Inner declarations are replaced. An output's is the model's interface, and is only filled in if it is missing."""
+    outputs = {value.name: value for value in graph.output}
+    inner = {value.name: value for value in graph.value_info}
+    names = {identifier: symbol.name for identifier, symbol in report.symbols.items()}
+    for name in (name for node in graph.node for name in node.output):
+        info = report.tensors.get("/".join((*scope, str(name))))
+        if info is None or info.dtype not in CODES:
+            continue
+        if name in outputs:
+            if not scope and not outputs[name].type.tensor_type.HasField("shape"):
+                _set_type(outputs[name], info, names)
+        elif name not in inner:
+            _set_type(graph.value_info.add(name=name), info, names)
+        elif info.shape is not None:
+            _set_type(inner[name], info, names)
+
+
+def _set_type(value: onnx.ValueInfoProto, info: TensorInfo, names: dict[str, str]) -> None:
+    shape = None if info.shape is None else [_dim(dim, names) for dim in info.shape]
+    value.type.CopyFrom(onnx.helper.make_tensor_type_proto(CODES[info.dtype or ""], shape))
+
+
+def _dim(dim: int | str | None, names: dict[str, str]) -> int | str | None:
+    """A size that depends on the data gets no name, as a runtime takes equal names for equal sizes."""
+    if not isinstance(dim, str):
+        return dim
+    words = set(re.findall(r"[A-Za-z_]\w*", dim)) - {"min", "max"}
+    return names.get(dim, dim) if all(word in names or iskeyword(word) for word in words) else None
+
+
+def _attach(finding: Finding, model: onnx.ModelProto, nodes: dict[Scope, onnx.NodeProto]) -> None:
+    """A finding inside a function goes on the call, and one without a node on the model."""
+    examples = [f"{word} at {sizes}" for word, sizes in (("works", finding.works), ("fails", finding.fails)) if sizes]
+    text = "; ".join(
+        [f"{finding.severity}[{finding.rule}]: {finding.message}", *examples, *filter(None, [finding.hint])]
+    )
+    path = (*finding.scope, finding.node or "")
+    first = next((nodes[path[:end]] for end in range(len(path), 0, -1) if path[:end] in nodes), model)
+    others = [nodes[key] for name in finding.similar if (key := (*finding.scope, name)) in nodes]
+    for described, line in ((first, text), *((node, f"like {finding.node}: {text}") for node in others)):
+        described.doc_string = f"{described.doc_string}\n{MARK}{' '.join(line.split())}".lstrip("\n")

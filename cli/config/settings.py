@@ -1,0 +1,61 @@
+"""What a run is asked to do, whether by flags or by a config file."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from ...checker import Promise
+from ...rules.findings import Severity
+
+OUTPUT_FORMATS = ("full", "concise", "json", "sarif", "github", "junit", "markdown")
+
+
+class UsageError(Exception):
+    """An option, a config or a baseline cannot be used. The message is one line, and the exit code is 2."""
+
+
+class InputOptions(NamedTuple):
+    """What the user says of a model's inputs."""
+
+    shapes: Mapping[str, Sequence[int | str]] = {}
+    dims: Mapping[str, Promise] = {}
+    formats: Mapping[str, str] = {}
+
+    def updated(self, other: InputOptions) -> InputOptions:
+        return InputOptions(
+            {**self.shapes, **other.shapes}, {**self.dims, **other.dims}, {**self.formats, **other.formats}
+        )
+
+
+class PerFile(NamedTuple):
+    """A config's table for the files that match a pattern. `ignore_nodes` maps node patterns to rules."""
+
+    pattern: str
+    inputs: InputOptions
+    ignore: Sequence[str]
+    ignore_nodes: Mapping[str, Sequence[str]]
+
+
+class Settings(NamedTuple):
+    """Patterns and plug-ins each come with the folder that they are relative to."""
+
+    paths: Sequence[str] = ()
+    inputs: InputOptions = InputOptions()
+    per_file: Sequence[PerFile] = ()
+    exclude: Sequence[tuple[str, str]] = ()
+    force_exclude: bool = False
+    plugins: Sequence[tuple[str, str]] = ()
+    select: Sequence[str] | None = None
+    ignore: Sequence[str] = ()
+    severity: Mapping[str, Severity] = {}
+    fail_on: Severity = "warning"
+    baseline: str | None = None
+    write_baseline: str | None = None
+    output_format: str = "full"
+    output_file: str | None = None
+    color: str = "auto"
+    shapes: bool = False
+    annotate: str | None = None
+    jobs: int | None = None
+    config: str | None = None

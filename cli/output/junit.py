@@ -1,0 +1,50 @@
+"""`--output-format junit`: a suite for each file, and a failed case for each finding that fails the run."""
+
+from __future__ import annotations
+
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from ..results import FATAL, Checked, Results, node_path
+from . import summary
+from .diagnostic import in_full
+from .terminal import PIPE_WIDTH, inert, plain
+
+
+def render(results: Results) -> str:
+    root = Element("testsuites", name="gkcheck")
+    root.extend([_suite(results, file) for file in results.files])
+    _count(root)
+    indent(root)
+    # Character references keep it sound on a stream of any encoding.
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "us-ascii").decode()}\n'
+
+
+def _suite(results: Results, file: Checked) -> Element:
+    path = inert(file.report.path)
+    suite, output = Element("testsuite", name=path), []
+    names: dict[str, int] = {}
+    for finding in results.listed(file):
+        text = plain(in_full(path, finding, PIPE_WIDTH))
+        if not results.is_failing(finding):
+            output.append(text)
+            continue
+        # GitLab shows only the first of the cases that share a name.
+        name = inert(f"{finding.rule} at {node_path(finding)}" if finding.node else finding.rule)
+        names[name] = names.get(name, 0) + 1
+        name += f" ({names[name]})" if names[name] > 1 else ""
+        case = SubElement(suite, "testcase", name=name, classname=path, file=path)
+        if finding.line:
+            case.set("line", str(finding.line))
+        kind = "error" if finding.rule in FATAL else "failure"
+        SubElement(case, kind, message=inert(finding.message), type=finding.rule).text = text
+    if not names:
+        SubElement(suite, "testcase", name="gkcheck", classname=path, file=path)
+    output.append(plain([[(summary.coverage([file]), "")], *summary.contract(results, file, PIPE_WIDTH)]))
+    SubElement(suite, "system-out").text = "\n".join(output)
+    _count(suite)
+    return suite
+
+
+def _count(element: Element) -> None:
+    for attribute, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error")):
+        element.set(attribute, str(len(list(element.iter(tag)))))

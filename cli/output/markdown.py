@@ -1,0 +1,95 @@
+"""`--output-format markdown`: for a job summary or a pull request. Text from a model stands only in code."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+
+from ...checker import Finding
+from ..results import Checked, Results
+from . import shapes, summary
+from .diagnostic import in_full, position
+from .terminal import inert, plain
+
+WIDTH = 100
+# GitHub cuts a comment at 65,536 characters.
+MAX_FINDINGS = 25
+MAX_FILES = 100
+# Mermaid reads HTML and Markdown in a label. An underscore inside a word is neither.
+UNSAFE_IN_LABEL = r"[^A-Za-z0-9_ ,./=()\[\]+-]|(?<![A-Za-z0-9])_"
+
+
+def render(results: Results) -> str:
+    files = results.files
+    blocks = [f"## gkcheck {summary.verdict(results, files)[0]}"]
+    shown = sorted(files, key=results.passes)[:MAX_FILES]
+    blocks.append(_table(("File", "Result", "Findings", "Nodes", "Sizes"), [_row(results, file) for file in shown]))
+    if len(files) != 1:
+        blocks.append(plain([summary.overall(results)]).rstrip() + ".")
+    findings = [(file.report.path, finding) for file in files for finding in results.listed(file)]
+    findings.sort(key=lambda pair: not results.is_failing(pair[1]))
+    for path, finding in findings[:MAX_FINDINGS]:
+        blocks.append(f"### {finding.severity} {_code(finding.rule)} in {_code(position(path, finding))}")
+        blocks.append(_fenced(plain(in_full(path, finding, WIDTH)), "text"))
+        if any(operand.origin for operand in finding.operands):
+            blocks.append(_fenced("".join(f"{line}\n" for line in _flowchart(finding)), "mermaid"))
+    if len(findings) > MAX_FINDINGS:
+        blocks.append(f"And {summary.counted(len(findings) - MAX_FINDINGS, 'more finding')}: run gkcheck to see all.")
+    for file in files:
+        if file.report.tensors:
+            blocks.append(f"### Tensors of {_code(file.report.path)}")
+            blocks.append(_table(shapes.HEADINGS, [map(_code, row) for row in shapes.rows(file.report)]))
+    return "\n\n".join(blocks) + "\n"
+
+
+def _row(results: Results, file: Checked) -> tuple[str, ...]:
+    report = file.report
+    sizes = [
+        *(f"accepts {_code(text)}" for text in report.accepts),
+        *(f"proved {_code(text)}" for text in report.proved),
+    ]
+    verdict, _ = summary.verdict(results, [file])
+    return _code(report.path), verdict, summary.tally(results, [file]), summary.coverage([file]), "; ".join(sizes)
+
+
+def _table(headings: tuple[str, ...], rows: Iterable[Iterable[str]]) -> str:
+    lines = (headings, ["---"] * len(headings), *rows)
+    return "\n".join("| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |" for line in lines)
+
+
+def _ticks(text: str, least: int) -> str:
+    """More backticks than the text has in a row."""
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _code(text: str) -> str:
+    ticks = _ticks(text, 1)
+    gap = " " if len(ticks) > 1 or not text else ""
+    return f"{ticks}{gap}{inert(text)}{gap}{ticks}"
+
+
+def _fenced(text: str, language: str) -> str:
+    return f"{_ticks(text, 3)}{language}\n{text}{_ticks(text, 3)}"
+
+
+def _flowchart(finding: Finding) -> Iterator[str]:
+    """The path from each cause to the node that fails. Operands that share an origin share its box."""
+    yield "flowchart LR"
+    yield f"  failure[{_label(f'{finding.node} ({finding.op})')}]"
+    boxes: dict[object, str] = {}
+    edges: dict[str, None] = {}
+    for operand in finding.operands:
+        after, caption = "failure", f"|{_label(f'{operand.role} {operand.type}')}|"
+        for hop in operand.origin:
+            key = (after, hop) if hop.op == "..." else hop[:2]
+            if key not in boxes:
+                boxes[key] = f"n{len(boxes)}"
+                yield f"  {boxes[key]}[{_label(str(hop))}]"
+            edges[f"  {boxes[key]} -->{caption} {after}"] = None
+            after, caption = boxes[key], ""
+    yield from edges
+    yield "  style failure stroke:#d1242f,stroke-width:3px"
+
+
+def _label(text: str) -> str:
+    return '"' + re.sub(UNSAFE_IN_LABEL, lambda char: f"#{ord(char[0])};", inert(text)) + '"'

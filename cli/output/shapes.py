@@ -1,0 +1,28 @@
+"""`--shapes`: every tensor, as a table."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ...checker import Report
+from .terminal import Line
+
+HEADINGS = ("tensor", "from", "dtype", "format", "shape")
+STYLES = ("", "dim", "", "magenta", "cyan")
+
+
+def rows(report: Report) -> list[tuple[str, ...]]:
+    return [(name, info.op, info.dtype or "?", info.format, info.text) for name, info in report.tensors.items()]
+
+
+def table(report: Report, width: int) -> Iterator[Line]:
+    """No name is cut short: one that is too long for its column gets a line of its own."""
+    cells = [HEADINGS, *rows(report)]
+    limits = (width // 2, 24, 24, 24, 0)
+    widths = [max((len(c) for c in column if len(c) <= limit), default=0) for column, limit in zip(zip(*cells), limits)]
+    for row in cells:
+        if len(row[0]) > limits[0]:
+            yield [("  ", ""), (row[0], "")]
+            row = ("", *row[1:])
+        styles = ("bold",) * len(row) if row is HEADINGS else STYLES
+        yield [("  ", ""), *((f"{cell:<{size or 1}}  ", style) for cell, size, style in zip(row, widths, styles))]

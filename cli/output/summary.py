@@ -1,0 +1,100 @@
+"""The lines that end a report: the verdict, how much was checked, and which sizes work."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from ...checker import Coverage, Finding
+from ...rules.findings import SEVERITIES
+from ..results import Checked, Results
+from .terminal import Line, Span
+
+MAX_ALIGNED = 40
+MARGIN = " " * len("  accepts ")
+SEPARATORS = str.maketrans("()*/%,-", " " * 7)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def verdict(results: Results, files: Sequence[Checked]) -> Span:
+    return ("passed", "bold green") if all(map(results.passes, files)) else ("failed", "bold red")
+
+
+def tally(results: Results, files: Sequence[Checked]) -> str:
+    severities = [finding.severity for file in files for finding in results.listed(file)]
+    parts = [counted(severities.count(name), name) for name in reversed(SEVERITIES) if name in severities]
+    hidden = {"baselined": sum(file.baselined for file in files), "ignored": sum(file.ignored for file in files)}
+    return ", ".join([*parts, *(f"{count:,} {word}" for word, count in hidden.items() if count)])
+
+
+def coverage(files: Sequence[Checked]) -> str:
+    nodes = Coverage(*map(sum, zip(*(file.report.coverage for file in files))))
+    borrowed = f" ({nodes.borrowed:,} through onnx's own definitions)" if nodes.borrowed else ""
+    unreached = f", {nodes.unreached:,} never reached" if nodes.unreached else ""
+    return (
+        f"{counted(nodes.checked + nodes.borrowed, 'node')} checked{borrowed}, {nodes.unchecked:,} unchecked{unreached}"
+    )
+
+
+def _line(title: str, results: Results, files: Sequence[Checked]) -> Line:
+    found = tally(results, files)
+    return [(f"{title}: ", "bold"), verdict(results, files), (f"{found and f' ({found})'}; {coverage(files)}", "")]
+
+
+def overall(results: Results) -> Line:
+    files = results.files
+    if not files:
+        return [("nothing was checked: every path is excluded", "")]
+    line = _line(files[0].report.path if len(files) == 1 else counted(len(files), "file"), results, files)
+    if len(files) > 1 and (failed := sum(not results.passes(file) for file in files)):
+        line[1] = (f"{failed:,} failed", line[1][1])
+    if results.passed_over:
+        line.append((f"; {counted(results.passed_over, 'file')} without a graph passed over", ""))
+    return line
+
+
+def contract(results: Results, file: Checked, width: int) -> Iterator[Line]:
+    """What the model accepts, each with a size that it refuses, and the promises that hold."""
+    report = file.report
+    notes = {finding.message: finding for finding in report.findings if results.is_contract(finding)}
+    column = max((len(text) for text in report.accepts if len(text) <= MAX_ALIGNED), default=0)
+    for index, text in enumerate(report.accepts):
+        start = [(MARGIN if index else "  accepts ", "bold"), (text.ljust(column), "cyan")]
+        refusal = _refusal(notes[text]) if text in notes else ""
+        if refusal and len(MARGIN) + len(start[1][0]) + 3 + len(refusal) > width:
+            yield from (start, [(MARGIN + "  ", ""), (refusal, "dim")])
+        else:
+            yield [*start, ("   " + refusal, "dim")]
+    for index, text in enumerate(report.proved):
+        yield [(MARGIN if index else "  proved  ", "bold"), (text, "green")]
+
+
+def _refusal(note: Finding) -> str:
+    """Of the failing example, only the sizes that the condition is about."""
+    if note.fails is None:
+        return ""
+    words = note.message.translate(SEPARATORS).split()
+    sizes = {
+        name: size
+        for name, size in note.fails.sizes.items()
+        if name in words or (not name.isidentifier() and name in note.message)
+    }
+    example = note.fails._replace(sizes=sizes or note.fails.sizes)
+    return f"fails at {example}" + (f" in {note.node} ({note.op})" if note.node else "")
+
+
+def of_file(results: Results, file: Checked, width: int) -> Iterator[Line]:
+    """Among many files, one with nothing to say is only counted."""
+    report = file.report
+    if file.was_read and len(results.files) == 1:
+        yield overall(results)
+    elif file.was_read and (report.findings or report.accepts or report.proved or report.tensors):
+        yield _line(report.path, results, [file])
+    yield from contract(results, file, width)
+
+
+def of_run(results: Results) -> Iterator[Line]:
+    if len(results.files) != 1:
+        yield overall(results)

@@ -1,0 +1,97 @@
+"""Lines of styled text, and the streams that they go to. rich is imported only to draw on a terminal."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterable
+from typing import TextIO, TypeAlias
+
+from ..config.settings import UsageError
+
+Span: TypeAlias = tuple[str, str]  # Text, and a style as rich names it.
+Line: TypeAlias = list[Span]
+PIPE_WIDTH = 120
+
+
+def inert(text: str) -> str:
+    """Text with escapes for its control characters, so that a name cannot start a line or steer a terminal."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
+
+
+def plain(lines: Iterable[Line]) -> str:
+    return "".join(inert("".join([text for text, _ in line])).rstrip() + "\n" for line in lines)
+
+
+class Screen:
+    """Standard output, as far as a report has to fit it."""
+
+    def __init__(self, color: str = "auto") -> None:
+        self.is_terminal = sys.stdout is not None and sys.stdout.isatty()
+        self.width = PIPE_WIDTH
+        if self.is_terminal:
+            from shutil import get_terminal_size
+
+            self.width = max(get_terminal_size().columns, 20)
+        if color == "auto" and not os.environ.get("NO_COLOR"):
+            is_forced = os.environ.get("FORCE_COLOR", "") not in ("", "0")
+            self.has_color = is_forced or (self.is_terminal and os.environ.get("TERM") != "dumb")
+        else:
+            self.has_color = color == "always"
+
+    def show(self, lines: Iterable[Line]) -> None:
+        write(self._drawn(lines) if self.is_terminal or self.has_color else plain(lines))
+
+    def _drawn(self, lines: Iterable[Line]) -> str:
+        from rich.console import Console
+        from rich.text import Text
+
+        colors = "standard" if self.has_color else None
+        console = Console(force_terminal=True, color_system=colors, no_color=False, width=self.width)  # type: ignore[arg-type]
+        rows = []
+        for line in lines:
+            text = Text.assemble(*((inert(part), style) for part, style in line))
+            text.rstrip()
+            if not self.is_terminal or text.cell_len <= self.width:
+                rows.append(text)
+                continue
+            # A line's first span is its margin, if it is indented, and what wraps stays to the right of it.
+            margin = min(len(line[0][0]) if line[0][0].startswith(" ") else 2, self.width // 3)
+            for index, row in enumerate(text[margin:].wrap(console, self.width - margin)):
+                row.rstrip()
+                rows.append((Text(" " * margin) if index else text[:margin]) + row)
+        with console.capture() as capture:
+            console.print(Text("\n").join(rows), soft_wrap=True)
+        return capture.get()
+
+
+def write(text: str) -> None:
+    try:
+        _send(sys.stdout, text)
+    except BrokenPipeError:
+        pass  # The reader has seen enough, and the exit code still gives the verdict.
+    except OSError as error:
+        raise UsageError(f"cannot write the output: {error.strerror}") from None
+
+
+def tell(message: str) -> None:
+    """One line on standard error."""
+    try:
+        _send(sys.stderr, inert(message) + "\n")
+    except OSError:
+        return
+
+
+def _send(stream: TextIO | None, text: str) -> None:
+    if stream is None:
+        return
+    encoding = stream.encoding or "utf-8"
+    try:
+        stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
+        stream.flush()
+    except OSError:
+        # Python flushes once more as it exits, and would print that failure.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        raise

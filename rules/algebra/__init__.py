@@ -1,0 +1,1 @@
+"""Symbolic sizes, questions about them, and their notation."""

@@ -1,0 +1,108 @@
+"""An operator's rule, and the spellings that bind it to the attributes and inputs of each dialect."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, TypeVar
+
+from ..facts.tensors import Tensor
+
+if TYPE_CHECKING:
+    from ..facts.layouts import Ports
+    from .context import Context
+
+# Domains. Any other string is an ONNX custom domain.
+ONNX = "ai.onnx"
+ML = "ai.onnx.ml"
+MICROSOFT = "com.microsoft"
+GE = "ge"
+MINDSPORE = "mindspore"
+
+Outputs: TypeAlias = "Tensor | Iterable[Tensor]"
+MISSING: Any = object()
+
+
+class Op:
+    """What is true of one operator. Annotated fields hold its operands and attributes.
+
+    Fields of type `Tensor`, `Tensor | None` and `tuple[Tensor, ...]` take the inputs in order, and every other
+    field takes the attribute of its name, unless a spelling binds it otherwise. A field without a default is required.
+    """
+
+    spellings: ClassVar[tuple[Spelling, ...]] = ()
+    # How the default `infer_format` treats the operator: "keeps" passes a layout between the operands and results
+    # that have the first result's rank, "channels-first" and "channels-last" also fix it, and "" stops it.
+    layout: ClassVar[str] = ""
+
+    def verify(self, ctx: Context) -> None:
+        """State the requirements that `infer` has no need to work out. `infer` may state more."""
+
+    def infer(self, ctx: Context) -> Outputs:
+        """The outputs in order. Any beyond the node's own are dropped; a dtype of None is taken from the schema."""
+        raise NotImplementedError
+
+    def infer_format(self, ports: Ports) -> None:
+        """Pass formats between the node's ports, in either direction."""
+        ports.follow(self.layout)
+
+    def source_axis(self, axis: int) -> int | None:
+        """The axis of the first input that an output axis comes from, if the operator moves axes."""
+        return None
+
+
+class Attr:
+    """Binds a field to an attribute. A `Tensor` field gets it as a constant."""
+
+    def __init__(self, name: str, default: Any = MISSING) -> None:
+        self.name, self.default = name, default
+
+
+class Input:
+    """Binds a field to an input. A field that is no `Tensor` gets its contents, or the node goes unchecked."""
+
+    def __init__(self, position: int) -> None:
+        self.position = position
+
+
+class Inputs:
+    """Binds a `tuple[Tensor, ...]` field to a slice of the inputs."""
+
+    def __init__(self, start: int = 0, stop: int | None = None, step: int = 1) -> None:
+        self.positions = slice(start, stop, step)
+
+
+class Spelling:
+    """One way to write an operator. It holds from opset `since` until the next spelling of the same name."""
+
+    __slots__ = ("bindings", "domain", "fields", "module", "name", "op", "since")
+
+    def __init__(self, op: type[Op], domain: str, name: str, since: int, bindings: dict[str, Any], module: str):
+        self.op, self.domain, self.name, self.since, self.bindings = op, domain, name, since, bindings
+        self.module = module
+        self.fields: Any = None  # Worked out on first use, so that defining a rule costs little.
+
+    def __repr__(self) -> str:
+        return f"{self.domain}:{self.name}-{self.since}"
+
+
+SPELLINGS: dict[tuple[str, str], list[Spelling]] = {}
+OpType = TypeVar("OpType", bound=type[Op])
+
+
+def spelled(domain: str, names: str, /, *, since: int = 1, **bindings: Any) -> Callable[[OpType], OpType]:
+    """Register a rule under each of the space-separated names.
+
+    A keyword binds that field to an `Attr`, an `Input` or `Inputs`, or else fixes it to the value given.
+    """
+    # One module may spell another's rule, so the registry has to know the caller.
+    module = sys._getframe(1).f_globals["__name__"]
+
+    def register(op: OpType) -> OpType:
+        added = [Spelling(op, domain, name, since, bindings, module) for name in names.split()]
+        op.spellings = (*added, *vars(op).get("spellings", ()))
+        for spelling in added:
+            SPELLINGS.setdefault((domain, spelling.name), []).append(spelling)
+        return op
+
+    return register

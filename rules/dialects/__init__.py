@@ -1,0 +1,1 @@
+"""How each dialect spells the operators, and the operators that only it has."""

@@ -1,0 +1,169 @@
+"""onnxruntime's operators on 8-bit operands, as its static and dynamic quantizers write them."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from ... import MICROSOFT, Attr, Axis, Context, Dim, Input, Inputs, Op, Tensor, findings, spelled
+from ...ops.elementwise import Binary, Unary, Where
+from ...ops.matmul import Gemm
+from ...ops.operands import require_count, require_per_channel, require_per_tensor, require_same_shape, tolerate_shape
+from ...ops.quantization import (
+    QLINEAR,
+    REQUANTIZED,
+    DequantizeLinear,
+    QuantizedConv,
+    QuantizedMatMul,
+    QuantizedProduct,
+    QuantizeLinear,
+    positions,
+)
+from ...ops.recurrent import Recurrent
+from ...ops.reductions import Reduce, Softmax
+from ...ops.slicing import Concat
+from ...ops.windows import GlobalPool, Pool
+from .fused import TRANSPOSES
+
+spelled(MICROSOFT, "QuantizeLinear")(QuantizeLinear)
+spelled(MICROSOFT, "DequantizeLinear")(DequantizeLinear)
+spelled(MICROSOFT, "QLinearConv", **positions(weights=3, bias=8, **REQUANTIZED))(QuantizedConv)
+spelled(MICROSOFT, "MatMulInteger16", **positions())(QuantizedMatMul)
+
+
+@spelled(MICROSOFT, "DynamicQuantizeMatMul", **positions(weight_scale=2, weight_zero_point=3, bias=4))
+@spelled(
+    MICROSOFT,
+    "MatMulIntegerToFloat",
+    **positions(input_scale=2, weight_scale=3, input_zero_point=4, weight_zero_point=5, bias=6),
+)
+class MatMulToFloat(QuantizedMatMul):
+    """MatMul with quantised weights and a bias, whose result is not quantised."""
+
+    bias: Tensor | None = None
+
+    def scaled(self, ctx: Context, result: Tensor) -> Tensor:
+        ctx.broadcast(result, *(scale for scale in (self.input_scale, self.weight_scale) if scale and scale.ranked))
+        require_count(ctx, self.bias, self.b.at(-1) if self.b.rank > 1 else 1)
+        return result.with_dtype(self.weight_scale.dtype if self.weight_scale else None)
+
+
+@spelled(MICROSOFT, "QGemm", **TRANSPOSES, **positions(b=3, bias=6, output_scale=7, output_zero_point=8, **QLINEAR))
+class QuantizedGemm(QuantizedProduct, Gemm):
+    """Gemm on quantised operands. The result is float32 unless it has a zero point."""
+
+    def infer(self, ctx: Context) -> Tensor:
+        result = super().infer(ctx)
+        require_per_tensor(ctx, self.input_scale, self.input_zero_point)
+        require_per_channel(ctx, self.b.at(0 if self.transpose_b else 1), self.weight_scale)
+        require_same_shape(ctx, self.weight_zero_point, self.weight_scale)
+        return self.quantized(ctx, result, "float32")
+
+
+class Requantized(Op):
+    """Makes a rule's quantised twin: each input that the rule does not take is a scale or a zero point."""
+
+    def verify(self, ctx: Context) -> None:
+        for tensor in ctx.inputs:
+            if tensor is not None and tensor not in self.operands():
+                self.require_parameter(ctx, tensor)
+        super().verify(ctx)
+
+    def operands(self) -> Collection[object]:
+        return vars(self).values()
+
+    def require_parameter(self, ctx: Context, parameter: Tensor) -> None:
+        require_per_tensor(ctx, parameter)
+
+
+class StrictlyRequantized(Requantized):
+    """Takes no vector of one element for a scalar."""
+
+    def require_parameter(self, ctx: Context, parameter: Tensor) -> None:
+        ctx.require_shape(parameter)
+
+
+class LooselyRequantized(Requantized):
+    """Reads the first element of a parameter of any shape."""
+
+    def require_parameter(self, ctx: Context, parameter: Tensor) -> None:
+        if parameter.ranked and parameter.size != 1:
+            tolerate_shape(ctx, parameter)
+
+    def infer(self, ctx: Context) -> Tensor:
+        result = super().infer(ctx)
+        assert isinstance(result, Tensor)
+        return result.alike()
+
+
+@spelled(MICROSOFT, "QLinearLeakyRelu QLinearSigmoid")
+class QLinearUnary(Requantized, Unary):
+    """Map each element of a quantised tensor."""
+
+
+@spelled(MICROSOFT, "QLinearAdd QLinearMul", b=Input(3))
+class QLinearBinary(StrictlyRequantized, Binary):
+    """Combine two quantised operands that broadcast together."""
+
+
+@spelled(MICROSOFT, "QLinearWhere", y=Input(4))
+class QLinearWhere(LooselyRequantized, Where):
+    """Choose each element from one of two quantised operands."""
+
+
+@spelled(MICROSOFT, "QLinearSoftmax")
+class QLinearSoftmax(Requantized, Softmax):
+    """Softmax of a quantised tensor."""
+
+
+@spelled(MICROSOFT, "QLinearReduceMean", axes=Attr("axes"))
+class QLinearReduce(Requantized, Reduce):
+    """Average a quantised tensor over the named axes."""
+
+
+@spelled(MICROSOFT, "QLinearAveragePool")
+class QLinearPool(StrictlyRequantized, Pool):
+    """Average each window of a quantised tensor."""
+
+
+@spelled(MICROSOFT, "QLinearGlobalAveragePool")
+class QLinearGlobalPool(Requantized, GlobalPool):
+    """Average each channel of a quantised tensor."""
+
+
+@spelled(MICROSOFT, "QLinearConcat", parts=Inputs(2, None, 3))
+class QLinearConcat(LooselyRequantized, Concat):
+    """Join quantised tensors, each of which is followed by its scale and its zero point."""
+
+    def verify(self, ctx: Context) -> None:
+        count = sum(tensor is not None for tensor in ctx.inputs)
+        if count % 3 != 2 or count < len(ctx.inputs):
+            template = "takes a scale and a zero point, then three inputs for each part, but has {} inputs"
+            ctx.fail(findings.ARITY, template, count)
+        super().verify(ctx)
+
+    def operands(self) -> Collection[object]:
+        return self.parts
+
+
+@spelled(MICROSOFT, "DynamicQuantizeLSTM")
+class DynamicQuantizeLSTM(Recurrent):
+    """LSTM with quantised weights, which are stored transposed."""
+
+    weight_scale: Tensor
+    weight_zero_point: Tensor
+    recurrence_scale: Tensor
+    recurrence_zero_point: Tensor
+
+    def stored_hidden_size(self, recurrence_weights: Tensor) -> Dim:
+        return recurrence_weights.shape[1]
+
+    def require_matrix(self, ctx: Context, weights: Tensor, outputs: Dim, inputs: Axis | Dim) -> None:
+        ctx.require_shape(weights, self.directions, inputs, outputs)
+
+    def infer(self, ctx: Context) -> list[Tensor]:
+        results = super().infer(ctx)
+        shape = self.directions, self.gates * results[0].shape[-1]
+        for parameter in (self.weight_scale, self.weight_zero_point, self.recurrence_scale, self.recurrence_zero_point):
+            if parameter.ranked:
+                ctx.require_shape(parameter, *shape[: max(parameter.rank, 1)])
+        return results

@@ -1,0 +1,1 @@
+"""ai.onnx and ai.onnx.ml."""

@@ -1,0 +1,56 @@
+"""How ONNX spells the operators of `ops.elementwise`."""
+
+from ... import ONNX, Attr, spelled
+from ...facts import scalars
+from ...ops import elementwise
+
+spelled(
+    ONNX,
+    "Acos Acosh Asin Asinh Atan Atanh BitwiseNot Celu Cos Cosh Elu Erf Exp Expm1 HardSigmoid HardSwish LeakyRelu Log "
+    "Log1p Mish Selu Shrink Sigmoid Sin Sinh Softplus Softsign Swish Tan Tanh ThresholdedRelu",
+)(elementwise.Unary)
+spelled(ONNX, "IsInf IsNaN", result_dtype="bool")(elementwise.Unary)
+spelled(ONNX, "Abs", fold=scalars.absolute)(elementwise.Unary)
+spelled(ONNX, "Ceil", fold=scalars.ceiling)(elementwise.Unary)
+spelled(ONNX, "Floor", fold=scalars.floor)(elementwise.Unary)
+spelled(ONNX, "Neg", fold=scalars.negative)(elementwise.Unary)
+spelled(ONNX, "Not", fold=scalars.invert)(elementwise.Unary)
+spelled(ONNX, "Reciprocal", fold=scalars.reciprocal)(elementwise.Unary)
+spelled(ONNX, "Relu", fold=scalars.rectified)(elementwise.Unary)
+spelled(ONNX, "Round", fold=scalars.rounded)(elementwise.Unary)
+spelled(ONNX, "Sign", fold=scalars.sign)(elementwise.Unary)
+spelled(ONNX, "Sqrt", fold=scalars.root)(elementwise.Unary)
+spelled(ONNX, "Gelu", since=20)(elementwise.Gelu)
+spelled(ONNX, "Add", since=7, fold=scalars.add)(elementwise.Binary)
+spelled(ONNX, "Sub", since=7, fold=scalars.subtract)(elementwise.Binary)
+spelled(ONNX, "Mul", since=7, fold=scalars.multiply)(elementwise.Binary)
+spelled(ONNX, "Div", since=7, fold=scalars.divide)(elementwise.Binary)
+spelled(ONNX, "Pow", since=7, fold=scalars.power)(elementwise.Binary)
+spelled(ONNX, "And", since=7, fold=scalars.both)(elementwise.Binary)
+spelled(ONNX, "Or", since=7, fold=scalars.either)(elementwise.Binary)
+spelled(ONNX, "Xor", since=7, fold=scalars.differ)(elementwise.Binary)
+spelled(ONNX, "BitwiseAnd BitwiseOr BitwiseXor")(elementwise.Binary)
+spelled(ONNX, "Equal", since=7, fold=scalars.is_equal, result_dtype="bool")(elementwise.Binary)
+spelled(ONNX, "Less", since=7, fold=scalars.is_less, result_dtype="bool")(elementwise.Binary)
+spelled(ONNX, "Greater", since=7, fold=scalars.is_greater, result_dtype="bool")(elementwise.Binary)
+spelled(ONNX, "LessOrEqual", fold=scalars.is_at_most, result_dtype="bool")(elementwise.Binary)
+spelled(ONNX, "GreaterOrEqual", fold=scalars.is_at_least, result_dtype="bool")(elementwise.Binary)
+spelled(ONNX, "Mod", floats_need_fmod=True)(elementwise.Mod)
+spelled(ONNX, "Mod", since=28)(elementwise.Mod)
+spelled(ONNX, "BitShift")(elementwise.BitShift)
+spelled(ONNX, "Sum", since=8, fold=scalars.add)(elementwise.Variadic)
+spelled(ONNX, "Min", since=8, fold=scalars.least)(elementwise.Variadic)
+spelled(ONNX, "Max", since=8, fold=scalars.greatest)(elementwise.Variadic)
+spelled(ONNX, "Mean", since=8)(elementwise.Variadic)
+spelled(ONNX, "Sum", fold=scalars.add)(elementwise.SameShapeVariadic)
+spelled(ONNX, "Min", fold=scalars.least)(elementwise.SameShapeVariadic)
+spelled(ONNX, "Max", fold=scalars.greatest)(elementwise.SameShapeVariadic)
+spelled(ONNX, "Mean")(elementwise.SameShapeVariadic)
+spelled(ONNX, "Where")(elementwise.Where)
+spelled(ONNX, "Clip", min=None, max=None, folds=False)(elementwise.Clip)
+spelled(ONNX, "Clip", since=11)(elementwise.Clip)
+spelled(ONNX, "PRelu", since=7)(elementwise.PRelu)
+spelled(ONNX, "Cast", since=6, code=Attr("to"))(elementwise.Cast)
+spelled(ONNX, "CastLike")(elementwise.CastLike)
+spelled(ONNX, "Dropout", ratio=None, training_mode=None)(elementwise.Dropout)
+spelled(ONNX, "Dropout", since=12)(elementwise.Dropout)

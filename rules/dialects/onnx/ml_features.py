@@ -1,0 +1,240 @@
+"""The ai.onnx.ml operators that prepare features and present results."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ... import ML, Attr, Axis, Context, Op, Tensor, Unranked, any_of, equal, findings, less, spelled, unknown
+from ...facts.tensors import Sequence, size_of
+
+ATTRIBUTE_DTYPES = {"floats": "float32", "int64s": "int64", "ints": "int64", "strings": "string"}
+
+
+def listed(ctx: Context, op: Op, *names: str) -> tuple[str | None, int]:
+    """The dtype and the length of the one list that the node has, among these alternatives."""
+    given = [name for name in names if getattr(op, name)]
+    if len(given) != 1:
+        rule = findings.ATTRIBUTE_VALUE if given else findings.ATTRIBUTE_MISSING
+        ctx.fail(rule, "takes exactly one of {}, but has {}", ", ".join(f"`{name}`" for name in names), len(given))
+    return _described(op, given[0])
+
+
+def _described(op: Op, name: str) -> tuple[str | None, int]:
+    value: Any = getattr(op, name)
+    if isinstance(value, Tensor):
+        return value.dtype, value.size  # type: ignore[return-value]
+    return ATTRIBUTE_DTYPES[name.rpartition("_")[2]], len(value)
+
+
+def require_lengths(ctx: Context, op: Op, first: str, *others: str) -> None:
+    """These attributes list the same things, so each needs as many entries."""
+    for name in others:
+        if (a := len(getattr(op, first))) != (b := len(getattr(op, name))):
+            ctx.fail(findings.ATTRIBUTE_VALUE, "`{}` has {} entries, but `{}` has {}", first, a, name, b)
+
+
+def features_of(ctx: Context, x: Tensor) -> Axis:
+    ctx.require_rank(x, at_least=1)
+    return x.at(min(x.rank - 1, 1))
+
+
+def _require_dtype(ctx: Context, x: Tensor, dtype: str | None, what: str) -> None:
+    if x.dtype and dtype and x.dtype != dtype:
+        ctx.report(findings.DTYPE_MISMATCH, "the input is {}, but the {} are {}", x.dtype, what, dtype, at=x)
+
+
+@spelled(ML, "ArrayFeatureExtractor")
+class ArrayFeatureExtractor(Op):
+    """Take entries of the last axis. A vector gives one row."""
+
+    x: Tensor
+    indices: Tensor
+
+    def infer(self, ctx: Context) -> Tensor:
+        ctx.require_rank(self.x, at_least=1)
+        ctx.require_indices(self.indices, self.x.at(-1), negative=False)
+        count = self.indices.size if self.indices.ranked else unknown()
+        ctx.require(less(0, count), findings.INVALID_SIZE, "there are no indices", at=self.indices)
+        return self.x.with_shape((*(self.x.shape[:-1] or (1,)), count))
+
+
+@spelled(ML, "Binarizer")
+class Binarizer(Op):
+    """1 where an element exceeds the threshold, and 0 elsewhere."""
+
+    x: Tensor
+
+    def infer(self, ctx: Context) -> Tensor:
+        return self.x.alike()
+
+
+@spelled(ML, "Imputer")
+class Imputer(Binarizer):
+    """Replace missing values, by one value for each feature or one for all."""
+
+    imputed_value_floats: tuple[float, ...] = ()
+    imputed_value_int64s: tuple[int, ...] = ()
+
+    def verify(self, ctx: Context) -> None:
+        dtype, count = listed(ctx, self, "imputed_value_floats", "imputed_value_int64s")
+        if self.x.dtype in ("float32", "int64"):
+            _require_dtype(ctx, self.x, dtype, "imputed values")
+        features = features_of(ctx, self.x)
+        fits = count == 1 or equal(features.size, count) is not False
+        template = "there are {} features, but {} imputed values"
+        ctx.require(fits, findings.SPEC_VIOLATION, template, features.size, count, at=features)
+
+
+@spelled(ML, "Scaler")
+class Scaler(Op):
+    """Shift and scale, by one value for each feature or one for all."""
+
+    x: Tensor
+    scale: tuple[float, ...]
+    offset: tuple[float, ...] = ()
+
+    def verify(self, ctx: Context) -> None:
+        require_lengths(ctx, self, "scale", "offset")
+        features, count = features_of(ctx, self.x), len(self.scale)
+        fits, template = any_of(count == 1, equal(features.size, count)), "there are {} features, but {} scales"
+        ctx.require(fits, findings.DIM_MISMATCH, template, features.size, count, at=features)
+
+    def infer(self, ctx: Context) -> Tensor:
+        return self.x.with_dtype("float32")
+
+
+@spelled(ML, "Normalizer")
+class Normalizer(Op):
+    """Scale each row to a norm of 1."""
+
+    x: Tensor
+    norm: str = "MAX"
+
+    def infer(self, ctx: Context) -> Tensor:
+        ctx.require_one_of("norm", self.norm, ("MAX", "L1", "L2"))
+        ctx.require_rank(self.x, 1, 2)
+        return self.x.with_dtype("float32")
+
+
+@spelled(ML, "OneHotEncoder")
+class OneHotEncoder(Op):
+    """Add an axis with one entry for each category."""
+
+    x: Tensor
+    cats_int64s: tuple[int, ...] = ()
+    cats_strings: tuple[str, ...] = ()
+
+    def infer(self, ctx: Context) -> Tensor:
+        _, count = listed(ctx, self, "cats_int64s", "cats_strings")
+        return Tensor("float32", (*self.x.shape, count))
+
+
+@spelled(ML, "ZipMap")
+class ZipMap(Op):
+    """A map from label to score, for each row."""
+
+    x: Tensor
+    classlabels_int64s: tuple[int, ...] = ()
+    classlabels_strings: tuple[str, ...] = ()
+
+    def infer(self, ctx: Context) -> Tensor:
+        dtype, count = listed(ctx, self, "classlabels_int64s", "classlabels_strings")
+        ctx.require_rank(self.x, 1, 2)
+        x = self.x.ranked_as(2)
+        ctx.require_equal(findings.DIM_MISMATCH, x.at(-1), count, "there are {} scores a row, but {} labels")
+        return Sequence(Unranked(f"map({dtype},float32)"), x.shape[0] if x.rank == 2 else 1)
+
+
+@spelled(ML, "CategoryMapper")
+@spelled(ML, "LabelEncoder", cats_int64s=(), cats_strings=())
+class CategoryMapper(Op):
+    """Map strings to integers, or integers to strings."""
+
+    x: Tensor
+    cats_int64s: tuple[int, ...]
+    cats_strings: tuple[str, ...]
+
+    def infer(self, ctx: Context) -> Tensor:
+        require_lengths(ctx, self, "cats_int64s", "cats_strings")
+        return self.x.with_dtype({"string": "int64", "int64": "string"}.get(self.x.dtype or ""))
+
+
+@spelled(ML, "LabelEncoder", since=2, keys_tensor=Attr("keys_tensor"), values_tensor=Attr("values_tensor"))
+class LabelEncoder(Op):
+    """Map each element from a list of keys to a list of values."""
+
+    x: Tensor
+    keys_floats: tuple[float, ...] = ()
+    keys_int64s: tuple[int, ...] = ()
+    keys_strings: tuple[str, ...] = ()
+    keys_tensor: Tensor | None = None
+    values_floats: tuple[float, ...] = ()
+    values_int64s: tuple[int, ...] = ()
+    values_strings: tuple[str, ...] = ()
+    values_tensor: Tensor | None = None
+
+    def infer(self, ctx: Context) -> Tensor:
+        kinds = "floats", "int64s", "strings", "tensor"
+        key_dtype, keys = listed(ctx, self, *(f"keys_{kind}" for kind in kinds))
+        dtype, values = listed(ctx, self, *(f"values_{kind}" for kind in kinds))
+        _require_dtype(ctx, self.x, key_dtype, "keys")
+        ctx.require(keys == values, findings.ATTRIBUTE_VALUE, "there are {} keys, but {} values", keys, values)
+        return self.x.with_dtype(dtype)
+
+
+@spelled(ML, "DictVectorizer")
+class DictVectorizer(Op):
+    """A row with a map's values, in the order of a vocabulary."""
+
+    x: Tensor
+    int64_vocabulary: tuple[int, ...] = ()
+    string_vocabulary: tuple[str, ...] = ()
+
+    def infer(self, ctx: Context) -> Tensor:
+        key, _, value = (self.x.dtype or "").removeprefix("map(").removesuffix(")").partition(",")
+        by_key = {"int64": self.int64_vocabulary, "string": self.string_vocabulary}
+        words = by_key.get(key, self.int64_vocabulary or self.string_vocabulary)
+        if key in by_key and not words:
+            ctx.fail(findings.ATTRIBUTE_MISSING, "the map's keys are {}, but `{}_vocabulary` is missing", key, key)
+        return Tensor(value or None, (1, len(words)))
+
+
+@spelled(ML, "CastMap")
+class CastMap(Op):
+    """A row with a map's values, in the order of their keys."""
+
+    x: Tensor
+    cast_to: str = "TO_FLOAT"
+    map_form: str = "DENSE"
+    max_map: int = 1
+
+    def infer(self, ctx: Context) -> Tensor:
+        dtypes = {"TO_FLOAT": "float32", "TO_STRING": "string", "TO_INT64": "int64"}
+        ctx.require_one_of("cast_to", self.cast_to, dtypes)
+        ctx.require_one_of("map_form", self.map_form, ("DENSE", "SPARSE"))
+        if self.map_form == "DENSE":
+            return Tensor(dtypes[self.cast_to], (1, unknown()))
+        ctx.require_at_least("max_map", self.max_map, 1)
+        return Tensor(dtypes[self.cast_to], (1, self.max_map))
+
+
+@spelled(ML, "FeatureVectorizer")
+class FeatureVectorizer(Op):
+    """Join the inputs' rows, each cut or padded to its given width."""
+
+    operands: tuple[Tensor, ...]
+    inputdimensions: tuple[int, ...]
+
+    def infer(self, ctx: Context) -> Tensor:
+        template, counts = (
+            "there are {} inputs, but {} `inputdimensions`",
+            (len(self.operands), len(self.inputdimensions)),
+        )
+        ctx.require_equal(findings.ATTRIBUTE_VALUE, *counts, template)
+        ctx.require_at_least("inputdimensions", self.inputdimensions, 0)
+        for operand in self.operands:
+            ctx.require_rank(operand, at_least=1)
+        rows, *others = (x.at(0) if x.rank > 1 else 1 for x in self.operands)
+        for other in others:
+            ctx.require_equal(findings.DIM_MISMATCH, rows, other, "the inputs have {} and {} rows")
+        return Tensor("float32", (size_of(rows), sum(self.inputdimensions)))

@@ -1,0 +1,1 @@
+"""What is known of a value: its dtype, shape, layout and contents."""

@@ -1,0 +1,77 @@
+"""Small models for the command's tests, and ways to run it."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import onnx
+from support.models import parse
+
+ROOT = Path(__file__).parents[2]
+COMMAND = [sys.executable, "-m", "gkcheck.cli"]
+
+
+class Outcome(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    @property
+    def files(self):
+        return {entry["path"]: entry for entry in json.loads(self.out)["files"]}
+
+    @property
+    def rules(self):
+        """The rules that a text report names, in order."""
+        return re.findall(r"(?:error|warning|note)\[([a-z-]+)\]", self.out)
+
+
+def spawn(*arguments, stdin=b"", **environment):
+    """Run the command in a process of its own."""
+    done = subprocess.run([*COMMAND, *arguments], input=stdin, capture_output=True, env=os.environ | environment)
+    return Outcome(done.returncode, done.stdout.decode(), done.stderr.decode())
+
+
+def put(path, content):
+    """Write a model, text or bytes, and return the path."""
+    content = content.SerializeToString() if isinstance(content, onnx.ModelProto) else content
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def healthy(dim="batch"):
+    return parse(f"float[{dim}, 4] x", "y = Relu (x)")
+
+
+def broken(*names, width=3):
+    """Each name is a node that cannot broadcast."""
+    names = names or ("add",)
+    body = "\n".join(f"y{index} = Add (x, bias)" for index in range(len(names)))
+    model = parse(f"float[batch, 4] x, float[{width}] bias", body, outputs="y0")
+    for node, name in zip(model.graph.node, names):
+        node.name = name
+    return model
+
+
+def traced():
+    """Works only at batch=2, which is a warning."""
+    return parse("float[batch, 4] x", "[flatten] y = Reshape (x, target)", "int64[1] target = {8}")
+
+
+def even():
+    """Works at every even height, which is a note."""
+    return parse("float[batch, 4, height, 8] x", "[fold] y = SpaceToDepth <blocksize = 2> (x)")
+
+
+def custom(operator="Mystery", inputs="float[batch, 4] x", operands="x"):
+    return parse(inputs, f"[custom] y = com.acme.{operator} ({operands})", imports=', "com.acme" : 1')
+
+
+def fenced(page, language):
+    """The code blocks of a docs page."""
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```$", (ROOT / "docs" / page).read_text(encoding="utf-8"))
