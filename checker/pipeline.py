@@ -6,7 +6,6 @@ import gc
 import os
 from _thread import RLock
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, TypeAlias
 
 from ..rules import findings
 from ..rules.algebra import dims as algebra
@@ -19,13 +18,9 @@ from .graph.structure import check_structure
 from .infer.engine import Engine
 from .infer.inputs import Promise, Sizes
 from .infer.trace import Stated, Survey
-from .readers.detect import read_bytes, read_path
+from .readers.detect import Source, read
 from .report import Finding, Report
 
-if TYPE_CHECKING:
-    from onnx import ModelProto
-
-Source: TypeAlias = "str | os.PathLike[str] | bytes | ModelProto"
 # The algebra's tables are shared, and belong to one check at a time.
 _one_at_a_time = RLock()
 
@@ -51,7 +46,7 @@ def check(
         was_collecting = gc.isenabled()
         gc.disable()
         try:
-            model = _read(source)
+            model = read(source)
             return _check(model, Sizes(model, input_shapes or {}, promises, input_formats or {}), path, shapes)
         except Unreadable as error:
             finding = fault_finding(Fault(findings.UNREADABLE, str(error)))
@@ -66,12 +61,6 @@ def _promise(sizes: int | tuple[int, ...] | range) -> Promise:
     if isinstance(sizes, range):
         return Promise(sizes.start, sizes.stop - 1, sizes.step)
     return Promise(sizes, sizes) if isinstance(sizes, int) else Promise(*sizes)
-
-
-def _read(source: Source) -> Model:
-    if isinstance(source, (str, os.PathLike)):
-        return read_path(os.fspath(source))
-    return read_bytes(memoryview(source if isinstance(source, bytes) else source.SerializeToString()))
 
 
 def _check(model: Model, sizes: Sizes, path: str, list_shapes: bool) -> Report:

@@ -128,6 +128,8 @@ class Model:
         self.graph, self.dialect = graph, dialect
         self.functions: dict[tuple[str, str, str], Function] = {}
         self.faults: list[Fault] = []
+        # Why each constant that can bear on a shape has no contents, by its name or that of its node's output.
+        self.unread: dict[str, str] = {}
 
     def graphs(self) -> Iterator[Graph]:
         """The main graph, each function's body, and all their subgraphs."""

@@ -5,15 +5,26 @@ from __future__ import annotations
 import mmap
 import os
 import stat
+from typing import TYPE_CHECKING, TypeAlias
 
 from ..errors import NoGraph, Unreadable
 from ..graph.model import Model
 from .wire import Buffer, Malformed, Message
 
+if TYPE_CHECKING:
+    from onnx import ModelProto
+
+Source: TypeAlias = "str | os.PathLike[str] | bytes | ModelProto"
 # Small files are quicker to read than to map.
 MAP_FROM = 1 << 18
 PRINTABLE = bytes([9, 10, 12, 13, 26, *range(32, 256)])
 UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
+
+
+def read(source: Source) -> Model:
+    if isinstance(source, (str, os.PathLike)):
+        return read_path(os.fspath(source))
+    return read_bytes(memoryview(source if isinstance(source, bytes) else source.SerializeToString()))
 
 
 def read_path(path: str) -> Model:
