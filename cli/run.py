@@ -6,12 +6,12 @@ import os
 from importlib import import_module
 
 from ..checker import Report
+from .config.selection import Selection
 from .config.settings import Settings, UsageError
 from .files.discovery import GRAPH_SUFFIXES, Target, find_targets
 from .jobs import Job, failure, perform, plan, settle_unfit
 from .output.terminal import PIPE_WIDTH, Screen, plain, tell, write
 from .results import Checked, Results
-from .selection import selected
 
 DOCUMENTS = {"json": "json_report", "sarif": "sarif", "github": "github", "junit": "junit", "markdown": "markdown"}
 
@@ -80,7 +80,7 @@ def _check(jobs: list[Job], settings: Settings) -> Results:
         for job, report in zip(jobs, settle_unfit(outcomes))
         if report.holds_graph or not job.target.may_be_other
     ]
-    files = [selected(report, job.tables, settings) for job, report in graphs]
+    files = [Selection(settings, job.tables).apply(report) for job, report in graphs]
     if folders := [path for path in dict.fromkeys(settings.paths) if path != "-" and os.path.isdir(path)]:
         from .files.folders import empty_folders, lapsed_tables
 
