@@ -14,9 +14,19 @@ Buffer: TypeAlias = "bytes | memoryview"
 SMALL = 4096
 RELEASE_AFTER = 16 << 20
 DELIMITED = (bytes, memoryview)
+# A tag is a field's number, followed by three bits for one of these wire types.
+VARINT, FIXED64, LENGTH_DELIMITED, START_GROUP, END_GROUP, FIXED32 = range(6)
+FIXED_WIDTHS = {FIXED64: 8, FIXED32: 4}
+MAX_FIELD_NUMBER = (1 << 29) - 1
+UINT64_MASK = (1 << 64) - 1
+
+
+def tag_of(number: int, wire_type: int = LENGTH_DELIMITED) -> int:
+    return number << 3 | wire_type
+
+
 # One-byte tags of varints and payloads, which nearly all fields have.
-SHORT_TAGS = frozenset(number << 3 | kind for number in range(1, 16) for kind in (0, 2))
-_skipped = 0
+SHORT_TAGS = frozenset(tag_of(number, kind) for number in range(1, 16) for kind in (VARINT, LENGTH_DELIMITED))
 
 
 class Malformed(Unreadable):
@@ -31,6 +41,32 @@ class Fixed(bytes):
     """A 32- or 64-bit value, as opposed to a length-delimited one."""
 
 
+class MappedFile(mmap.mmap):
+    """The system maps whole runs of pages around each header that is read. Left mapped, they count as our memory."""
+
+    skipped = 0
+
+    @classmethod
+    def view(cls, descriptor: int) -> memoryview:
+        return memoryview(cls(descriptor, 0, access=mmap.ACCESS_READ))
+
+    def step_over(self, size: int) -> None:
+        self.skipped += size
+        if self.skipped > RELEASE_AFTER and hasattr(self, "madvise"):
+            self.madvise(mmap.MADV_DONTNEED)
+            self.skipped = 0
+
+
+def encoded_varint(value: int) -> bytes:
+    value &= UINT64_MASK
+    encoded = bytearray()
+    while value > 127:
+        encoded.append(value & 127 | 128)
+        value >>= 7
+    encoded.append(value)
+    return bytes(encoded)
+
+
 def varint(data: Buffer, position: int) -> tuple[int, int]:
     value = 0
     for shift in range(0, 70, 7):
@@ -38,15 +74,17 @@ def varint(data: Buffer, position: int) -> tuple[int, int]:
         position += 1
         value |= (byte & 127) << shift
         if byte < 128:
-            return value & 0xFFFF_FFFF_FFFF_FFFF, position
+            return value & UINT64_MASK, position
     raise Malformed("a number is longer than ten bytes")
 
 
 def fields(data: Buffer) -> list[tuple[int, Any]]:
     """Each field's tag and its value: an int, a `Fixed`, or the payload."""
     found: list[tuple[int, Any]] = []
-    position, end, is_view = 0, len(data), type(data) is memoryview
-    groups: list[tuple[int, int]] = []
+    position = 0
+    end = len(data)
+    is_view = type(data) is memoryview
+    groups: list[tuple[int, int]] = []  # Each open group's field number, and how many fields came before it.
     try:
         while position < end:
             tag = data[position]
@@ -58,16 +96,18 @@ def fields(data: Buffer) -> list[tuple[int, Any]]:
                 continue
             if value > 127:
                 if (high := data[position]) < 128:
-                    value, position = value - 128 + (high << 7), position + 1
+                    value += (high << 7) - 128
+                    position += 1
                 else:
                     value, position = varint(data, position - 1)
-            if tag & 2:
+            if tag & LENGTH_DELIMITED:
                 start = position
                 position += value
                 value = _payload(data[start:position]) if is_view else data[start:position]
             found.append((tag, value))
     except IndexError:
-        if not (groups and position == end - 1 and data[position] == groups[-1][0] + 1):
+        # The tag that ends a group is the only field of one byte, and so may be the last byte.
+        if not (groups and position == end - 1 and data[position] == tag_of(groups[-1][0], END_GROUP)):
             raise Truncated("it ends in the middle of a field") from None
         del found[groups.pop()[1] :]
         position = end
@@ -77,34 +117,31 @@ def fields(data: Buffer) -> list[tuple[int, Any]]:
 
 
 def _payload(piece: Buffer) -> Buffer:
-    global _skipped
     if len(piece) <= SMALL or isinstance(piece, bytes):
         return bytes(piece)
-    _skipped += len(piece)
-    # The system maps whole runs of pages around each header that is read. Left mapped, they count as our memory.
-    if _skipped > RELEASE_AFTER and hasattr(piece.obj, "madvise"):
-        piece.obj.madvise(mmap.MADV_DONTNEED)
-        _skipped = 0
+    if isinstance(piece.obj, MappedFile):
+        piece.obj.step_over(len(piece))
     return piece
 
 
 def _unusual_field(
     data: Buffer, tag: int, position: int, found: list[tuple[int, Any]], groups: list[tuple[int, int]]
 ) -> int:
-    kind = tag & 7
-    if not 8 <= tag < 1 << 32 or kind > 5 or (kind == 4 and not (groups and groups[-1][0] == tag - 1)):
+    number, kind = divmod(tag, 8)
+    is_stray_end = kind == END_GROUP and not (groups and groups[-1][0] == number)
+    if not 1 <= number <= MAX_FIELD_NUMBER or kind > FIXED32 or is_stray_end:
         raise Malformed("it holds a field that protobuf does not allow")
-    if kind == 3:
-        groups.append((tag, len(found)))
-    elif kind == 4:
+    if kind == START_GROUP:
+        groups.append((number, len(found)))
+    elif kind == END_GROUP:
         del found[groups.pop()[1] :]  # No schema here has groups, so their fields are unknown ones.
-    elif kind in (1, 5):
-        size = 8 if kind == 1 else 4
+    elif kind in FIXED_WIDTHS:
+        size = FIXED_WIDTHS[kind]
         found.append((tag, Fixed(data[position : position + size])))
         position += size
     else:
         value, position = varint(data, position)
-        if kind == 0:
+        if kind == VARINT:
             found.append((tag, value))
         else:
             found.append((tag, _payload(data[position : position + value])))
@@ -131,10 +168,11 @@ class Message:
         self.values = values
         for buffer in buffers:
             for tag, value in fields(buffer):
-                if tag >> 3 in values:
-                    values[tag >> 3].append(value)
+                number = tag >> 3
+                if number in values:
+                    values[number].append(value)
                 else:
-                    values[tag >> 3] = [value]
+                    values[number] = [value]
 
     def __contains__(self, number: int) -> bool:
         """Whether the field has a payload. A value of another wire type than a field's own is an unknown field."""
@@ -166,6 +204,9 @@ class Message:
             if type(value) is int:
                 return signed(value)
         return default
+
+    def has_integer(self, number: int) -> bool:
+        return any(type(value) is int for value in self.values.get(number, ()))
 
     def integers(self, number: int) -> list[int]:
         """A repeated varint field, packed or not."""

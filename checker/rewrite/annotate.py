@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from keyword import iskeyword
 from typing import Any
 
 import onnx
-import onnx.parser
-from google.protobuf import json_format, message, text_format
+from google.protobuf import message
 
 from ...rules.facts.dtypes import ONNX_DTYPES
+from ..errors import Unreadable
 from ..pipeline import check
+from ..readers.detect import detect
+from ..readers.detect.formats import Format
+from ..readers.onnx.text import parse_document, parse_syntax, parse_textproto
 from ..report import Finding, Report, TensorInfo
 
 MARK = "gkcheck: "
@@ -55,20 +56,19 @@ def annotated(source: str | bytes, findings: Sequence[Finding], destination: str
 
 
 def _parse(data: bytes) -> onnx.ModelProto:
-    def text() -> str:
-        return data.decode(json.detect_encoding(data), "replace")
-
-    parsers: list[Callable[[], Any]] = [
-        lambda: onnx.ModelProto.FromString(data),
-        lambda: json_format.Parse(text(), onnx.ModelProto(), ignore_unknown_fields=True),
-        lambda: text_format.Parse(text(), onnx.ModelProto()),
-        lambda: onnx.parser.parse_model(text()),
-    ]
-    for parse in parsers:
-        with suppress(message.Error, json_format.Error, text_format.Error, onnx.parser.ParseError, ValueError):
-            model: onnx.ModelProto = parse()
-            if model.HasField("graph") and (model.ir_version or model.opset_import):
-                return model
+    try:
+        found = detect(data)
+        match found.format:
+            case Format.ONNX_BINARY:
+                return onnx.ModelProto.FromString(data)
+            case Format.ONNX_JSON:
+                return parse_document(found.parsed)
+            case Format.ONNX_SYNTAX:
+                return parse_syntax(found.text)
+            case Format.ONNX_TEXTPROTO:
+                return parse_textproto(found.text)
+    except (Unreadable, message.Error) as error:
+        raise CannotAnnotate(f"onnx cannot load it: {error}") from None
     raise CannotAnnotate("only ONNX models can be, and this graph is in another format")
 
 

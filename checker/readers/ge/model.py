@@ -9,6 +9,7 @@ from ....rules import GE, Rule, Tensor, findings
 from ....rules.facts.layouts import LETTERED, ND
 from ...errors import MAX_NESTING, MAX_NODES, Unreadable
 from ...graph.model import Call, Declared, Fault, Graph, Model, Node
+from ..common.contents import left_out, record_unread
 from .descriptors import ON_TRUST, NodeDescriptors, clash
 from .schema import Record
 from .tensors import Descriptor, attribute, count, data_fault, descriptor_fault, listed, read_constant, read_descriptor
@@ -34,6 +35,7 @@ def build_model(record: Record, doubted: tuple[Rule, ...] = ()) -> Model:
     builder.unused = {graph.get("name", ""): graph for graph in graphs[1:]}
     model = Model(builder.graph(graphs[0], None, ()), "ge")
     model.faults = builder.faults
+    record_unread(model, left_out)
     for name in builder.unused:
         message = f"no operator names the subgraph `{name}`, so it was not checked"
         model.faults.append(Fault(findings.UNCHECKED_OPERATOR, message, hint="list it in a `subgraph_name`"))

@@ -7,17 +7,17 @@ from typing import Any
 
 from ...errors import Unreadable
 from ...graph.model import Model
-from ..lines import locate
-from ..wire import Buffer, Malformed, Message
+from ..common.lines import locate
+from ..wire import Malformed, Message
 from .model import build_model
 from .schema import DTYPE_NUMBERS, FIELDS, from_wire
 
 OP_START = r'\bop\s*:?\s*\{\s*name\s*:\s*"([^"\n]*)"'
 
 
-def read_air(data: Buffer) -> Model:
+def read_air(proto: Message) -> Model:
     try:
-        return build_model(from_wire(Message((memoryview(data),))))
+        return build_model(from_wire(proto))
     except Malformed as error:
         raise Unreadable(f"the GE model is cut short or damaged: {error}") from None
 
@@ -32,7 +32,7 @@ def read_dump(text: str) -> Model:
         raise Unreadable("the GE dump is nested too deeply") from None
     except (text_format.ParseError, ValueError) as error:
         raise Unreadable(f"it is not a valid GE dump: {' '.join(str(error).split())[:300]}") from None
-    model = read_air(proto.SerializeToString())
+    model = read_air(Message((memoryview(proto.SerializeToString()),)))
     locate(model, text, OP_START, lambda node: node.name)
     return model
 

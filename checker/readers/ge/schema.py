@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 
 from ....rules.dialects.ge.dtypes import PROTO_NAMES
 from ...errors import MAX_NESTING, Unreadable
-from ..json_values import as_integer, as_list, as_string, mistyped
-from ..wire import Message, text
+from ..common.values import as_integer, as_list, as_string, mistyped
+from ..wire import Buffer, Malformed, Message, text
 
 Record: TypeAlias = "dict[str, Any]"
 
@@ -37,9 +37,32 @@ FIELDS = {
     }
     for message, listed in MESSAGES.items()
 }
+MODEL_VERSION = 2
 DTYPE_NUMBERS = {f"DT_{name}": number for number, name in enumerate(PROTO_NAMES)}
 # Messages that only wrap one value. An empty one is an empty list.
 WRAPPERS = ("AttrDef", "ListValue", "ListListInt", "ListInt", "ShapeDef")
+SCALAR_READERS = {"string": Message.texts, "bytes": Message.payloads, "float": Message.floats}
+
+
+def is_model(message: Message) -> bool:
+    """Whether a message is a ModelDef. Other schemas use its field numbers too, but not for the same things."""
+    if MODEL_VERSION in message:
+        return False  # GE has a number there, where this message has text.
+    root = Message(message.payloads(_number("ModelDef", "graph"))[:1])
+    has_one_name = len(root.payloads(_number("GraphDef", "name"))) <= 1
+    return has_one_name and any(map(_is_operator, root.payloads(_number("GraphDef", "op"))))
+
+
+def _is_operator(payload: Buffer) -> bool:
+    try:
+        op = Message((payload,))
+    except Malformed:
+        return False
+    return _number("OpDef", "name") in op and op.text(_number("OpDef", "type")).isidentifier()
+
+
+def _number(kind: str, name: str) -> int:
+    return FIELDS[kind][name][0]
 
 
 def _finished(kind: str, record: Record) -> Any:
@@ -68,10 +91,8 @@ def from_wire(message: Message, kind: str = "ModelDef", depth: int = 0) -> Any:
         if inner in FIELDS:
             parts = message.messages(number) if is_repeated else [message.message(number)]
             values = [from_wire(part, inner, depth + 1) for part in parts]
-        elif inner in ("string", "bytes"):
-            values = message.texts(number) if inner == "string" else message.payloads(number)
         else:
-            values = message.floats(number) if inner == "float" else message.integers(number)
+            values = SCALAR_READERS.get(inner, Message.integers)(message, number)
         if values:
             record[name] = tuple(values) if is_repeated else values[-1]
     return _finished(kind, record)

@@ -10,8 +10,8 @@ from ....rules.dialects.ge.dtypes import dtype_named
 from ....rules.facts.layouts import ND
 from ...errors import NoGraph
 from ...graph.model import Call, Fault, Graph, Model, Node
-from ..contents import constant, is_followed
-from ..json_values import as_axes, as_integer, as_list, as_name, as_nodes, as_object, as_string, mistyped
+from ..common.contents import constant, is_followed
+from ..common.values import as_axes, as_integer, as_list, as_name, as_nodes, as_object, as_string, mistyped
 from .descriptors import NodeDescriptors
 from .tensors import PLAIN_FORMATS, Descriptor, checked_dims, count, descriptor_fault, format_named, sound_ranges
 

@@ -16,7 +16,7 @@ from ....rules.facts.layouts import ND
 from ....rules.facts.storage import NAMED_FORMATS, default_c0, storage_shape
 from ...errors import require_rank_limit
 from ...graph.model import Declared
-from ..contents import constant, is_followed, unpacked
+from ..common.contents import constant, is_followed, unpacked
 from .schema import Record
 
 FORMAT_NUMBERS = {

@@ -13,7 +13,7 @@ from ....rules.facts.tensors import Tensor
 from ....rules.findings import DESCRIPTOR_MISMATCH
 from ...errors import MAX_NESTING
 from ...graph.model import Call, Declared, Fault, Graph, Model, Node
-from ..json_values import as_integer, as_list, as_name, as_nodes, as_object, as_string, member, mistyped, refuse
+from ..common.values import as_integer, as_list, as_name, as_nodes, as_object, as_string, member, mistyped, refuse
 from ..native.tensors import DTYPE_ATTRIBUTES, known_dtype, read_dim, read_elements, read_shape
 from .descriptors import KernelDescriptors, agreement, declared_text, described
 

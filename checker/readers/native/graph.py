@@ -12,7 +12,19 @@ from ....rules.facts.dtypes import ONNX_DTYPES
 from ...errors import MAX_NESTING, NoGraph
 from ...graph.model import Call, Declared, Graph, Model, Node
 from ...infer.inputs import is_placeholder
-from ..json_values import as_integer, as_name, as_nodes, as_object, as_string, choices, member, mistyped, refuse, shown
+from ..common.contents import left_out, record_unread
+from ..common.values import (
+    as_integer,
+    as_name,
+    as_nodes,
+    as_object,
+    as_string,
+    choices,
+    member,
+    mistyped,
+    refuse,
+    shown,
+)
 from .tensors import DTYPE_ATTRIBUTES, read_constant, read_dtype, read_type
 
 VERSION = 1
@@ -52,6 +64,7 @@ def read_graph(document: Any, text: str) -> Model:
         model.faults += unknown_opsets(reader.opsets)
     model.graph = reader.graph(as_object(document, "", required=("nodes", "outputs")), "")
     _share_ranges(model.graph.inputs)
+    record_unread(model, left_out)
     _locate(reader.in_text_order, text)
     return model
 

@@ -1,4 +1,4 @@
-"""Reads a serialised ONNX ModelProto. Field numbers are those of onnx.proto."""
+"""Reads a serialised ONNX ModelProto."""
 
 from __future__ import annotations
 
@@ -11,53 +11,102 @@ from ....rules.authoring.schema import newest_opset
 from ....rules.findings import REDEFINED_TENSOR, SPEC_VIOLATION, UNKNOWN_OPSET, Rule
 from ...errors import MAX_NESTING, MAX_NODES, NoGraph, Unreadable
 from ...graph.model import Call, Declared, Fault, Function, Graph, Model, Node, Reference
-from ..wire import DELIMITED, Buffer, Fixed, Message, fields, text
-from .tensors import NAME, TensorReader, declared_type
+from ..common.contents import record_unread
+from ..wire import DELIMITED, Buffer, Fixed, Message, fields, tag_of, text
+from .fields import (
+    AttributeField,
+    FunctionField,
+    GraphField,
+    ModelField,
+    NodeField,
+    OpsetField,
+    TensorField,
+    ValueInfoField,
+)
+from .tensors import TensorReader, declared_type
 
-# NodeProto's tags: the field number times 8, plus 2 for a length-delimited field.
-INPUT, OUTPUT, NODE_NAME, OP_TYPE, ATTRIBUTE, DOC, DOMAIN, OVERLOAD, METADATA = range(10, 82, 8)
-# AttributeProto.AttributeType, mapped to the field that holds such a value.
-ATTRIBUTE_FIELDS = {1: 2, 2: 3, 3: 4, 4: 5, 5: 6, 6: 7, 7: 8, 8: 9, 9: 10, 10: 11, 11: 22, 12: 23, 13: 14, 14: 15}
-NUMERIC_FIELDS: dict[int, tuple[type, ...]] = {2: (Fixed,), 3: (int,), 7: (Fixed, *DELIMITED), 8: (int, *DELIMITED)}
+# Nodes and types are too many to make a `Message` of each, so their fields are told by whole tags.
+INPUT = tag_of(NodeField.INPUT)
+OUTPUT = tag_of(NodeField.OUTPUT)
+NODE_NAME = tag_of(NodeField.NAME)
+OP_TYPE = tag_of(NodeField.OP_TYPE)
+ATTRIBUTE = tag_of(NodeField.ATTRIBUTE)
+DOC = tag_of(NodeField.DOC_STRING)
+DOMAIN = tag_of(NodeField.DOMAIN)
+OVERLOAD = tag_of(NodeField.OVERLOAD)
+METADATA = tag_of(NodeField.METADATA_PROPS)
+VALUE_NAME = tag_of(ValueInfoField.NAME)
+VALUE_TYPE = tag_of(ValueInfoField.TYPE)
+# The field that holds an attribute's value, by the number of its `AttributeType`.
+ATTRIBUTE_FIELDS = {
+    1: AttributeField.F,
+    2: AttributeField.I,
+    3: AttributeField.S,
+    4: AttributeField.T,
+    5: AttributeField.G,
+    6: AttributeField.FLOATS,
+    7: AttributeField.INTS,
+    8: AttributeField.STRINGS,
+    9: AttributeField.TENSORS,
+    10: AttributeField.GRAPHS,
+    11: AttributeField.SPARSE_TENSOR,
+    12: AttributeField.SPARSE_TENSORS,
+    13: AttributeField.TP,
+    14: AttributeField.TYPE_PROTOS,
+}
+NUMERIC_FIELDS: dict[int, tuple[type, ...]] = {
+    AttributeField.F: (Fixed,),
+    AttributeField.I: (int,),
+    AttributeField.FLOATS: (Fixed, *DELIMITED),
+    AttributeField.INTS: (int, *DELIMITED),
+}
 NOT_IMPORTED = 0
+IR_WITH_OPSETS = 3
+IR_WITH_DEFAULTS = 4  # Until then, every initializer had to be listed as an input.
 
 
-def read_model(proto: Message, folder: str | None) -> Model:
-    if not proto.payloads(7):
-        raise NoGraph("it is a protobuf message, but holds no graph: a tensor, perhaps, or a model that is cut short")
+def read_model(proto: Message, path: str | None) -> Model:
+    """External tensors are looked for beside `path`."""
+    if ModelField.GRAPH not in proto:
+        raise NoGraph("it is an ONNX model that holds no graph")
     model = Model(Graph(), "onnx")
-    tensors = TensorReader(folder, model.faults)
-    opsets = _opsets(proto.messages(8))
-    ir_version = proto.integer(1)
-    if not opsets and ir_version >= 3:
+    tensors = TensorReader(path, model.faults)
+    opsets = _opsets(proto.messages(ModelField.OPSET_IMPORT))
+    ir_version = proto.integer(ModelField.IR_VERSION)
+    if not opsets and ir_version >= IR_WITH_OPSETS:
         raise Unreadable("the model imports no opset: the file is cut short, or its `opset_import` was never set")
     opsets = opsets or {ONNX: 1}
     model.faults += unknown_opsets(opsets)
-    model.graph = GraphReader(tensors, opsets).graph(proto.message(7))
-    if ir_version < 4:  # Until then, every initializer had to be listed as an input.
-        model.graph.inputs = {name: d for name, d in model.graph.inputs.items() if name not in model.graph.constants}
-    for function in proto.messages(25):
-        key = (function.text(10) or ONNX, function.text(1), function.text(13))
+    graph = model.graph = GraphReader(tensors, opsets).graph(proto.message(ModelField.GRAPH))
+    if ir_version < IR_WITH_DEFAULTS:
+        graph.inputs = {name: declared for name, declared in graph.inputs.items() if name not in graph.constants}
+    for function in proto.messages(ModelField.FUNCTIONS):
+        domain = function.text(FunctionField.DOMAIN) or ONNX
+        key = (domain, function.text(FunctionField.NAME), function.text(FunctionField.OVERLOAD))
         model.functions[key] = read_function(function, tensors, opsets)
+    tensors.report_misfits()
+    if tensors.unread:
+        record_unread(model, tensors.unread.get)
     return model
 
 
 def read_function(proto: Message, tensors: TensorReader, opsets: dict[str, int]) -> Function:
-    reader = GraphReader(tensors, opsets | _opsets(proto.messages(9)))
-    graph = Graph(proto.text(1))
-    graph.inputs = dict.fromkeys(proto.texts(4), Declared())
-    graph.outputs = proto.texts(5)
-    graph.nodes = reader.nodes(proto.payloads(7))
-    return Function(graph, dict(map(reader.attribute, proto.payloads(11))))
+    reader = GraphReader(tensors, opsets | _opsets(proto.messages(FunctionField.OPSET_IMPORT)))
+    graph = Graph(proto.text(FunctionField.NAME))
+    graph.inputs = dict.fromkeys(proto.texts(FunctionField.INPUT), Declared())
+    graph.outputs = proto.texts(FunctionField.OUTPUT)
+    graph.nodes = reader.nodes(proto.payloads(FunctionField.NODE))
+    return Function(graph, dict(map(reader.attribute, proto.payloads(FunctionField.ATTRIBUTE_PROTO))))
 
 
 def _opsets(imports: list[Message]) -> dict[str, int]:
-    return {entry.text(1) or ONNX: entry.integer(2) for entry in imports}
+    return {entry.text(OpsetField.DOMAIN) or ONNX: entry.integer(OpsetField.VERSION) for entry in imports}
 
 
 def unknown_opsets(opsets: dict[str, int]) -> Iterator[Fault]:
     for domain in (ONNX, ML):
-        version, newest = opsets.get(domain, 1), newest_opset(domain) or 1
+        version = opsets.get(domain, 1)
+        newest = newest_opset(domain) or 1
         if version > newest:
             from onnx import defs
 
@@ -74,7 +123,8 @@ def _is_set(attribute: Message, number: int) -> bool:
 
 class GraphReader:
     def __init__(self, tensors: TensorReader, opsets: dict[str, int]) -> None:
-        self.tensors, self.opsets = tensors, opsets
+        self.tensors = tensors
+        self.opsets = opsets
         self.calls: dict[tuple[Any, ...], Call] = {}
         self.types: dict[Buffer, Declared] = {}
         self.depth = 0
@@ -83,18 +133,19 @@ class GraphReader:
         self.depth += 1
         if self.depth > MAX_NESTING:
             raise Unreadable(f"subgraphs are nested more than {MAX_NESTING} deep")
-        graph = Graph(proto.text(2))
-        graph.nodes = self.nodes(proto.payloads(1))
+        graph = Graph(proto.text(GraphField.NAME))
+        graph.nodes = self.nodes(proto.payloads(GraphField.NODE))
         stored = []
-        for payload in proto.payloads(5):
+        for payload in proto.payloads(GraphField.INITIALIZER):
             tensor = Message((payload,))
-            stored.append((tensor.text(NAME), self.tensors.dense(tensor)))
-        stored += map(self.tensors.sparse, proto.messages(15))
-        inputs = list(map(self.value_info, proto.payloads(11)))
-        outputs = list(map(self.value_info, proto.payloads(12)))
-        graph.constants, graph.inputs = dict(stored), dict(inputs)
+            stored.append((tensor.text(TensorField.NAME), self.tensors.dense(tensor)))
+        stored += map(self.tensors.sparse, proto.messages(GraphField.SPARSE_INITIALIZER))
+        inputs = list(map(self.value_info, proto.payloads(GraphField.INPUT)))
+        outputs = list(map(self.value_info, proto.payloads(GraphField.OUTPUT)))
+        graph.constants = dict(stored)
+        graph.inputs = dict(inputs)
         graph.outputs = [name for name, _ in outputs]
-        graph.declared = dict([*map(self.value_info, proto.payloads(13)), *outputs])
+        graph.declared = dict([*map(self.value_info, proto.payloads(GraphField.VALUE_INFO)), *outputs])
         if len(graph.constants) < len(stored):
             # onnxruntime takes the last of two initializers with one name.
             self.report_repeats(SPEC_VIOLATION, "initializers", [name for name, _ in stored])
@@ -111,9 +162,12 @@ class GraphReader:
     def nodes(self, payloads: list[Buffer]) -> list[Node]:
         if len(payloads) > MAX_NODES:
             raise Unreadable(f"a graph has {len(payloads):,} nodes, and the limit is {MAX_NODES:,}")
-        nodes, calls = [], self.calls
+        nodes = []
+        calls = self.calls
         for payload in payloads:
-            inputs, outputs, signature = [], [], []
+            inputs = []
+            outputs = []
+            signature = []
             name = notes = b""
             for field in fields(payload):
                 tag, value = field
@@ -143,60 +197,62 @@ class GraphReader:
         domain = text(last.get(DOMAIN, b"")) or ONNX
         if domain not in self.opsets:
             self.opsets[domain] = NOT_IMPORTED
-            message, hint = f"the domain {domain} is used, but never imported", "add it to `opset_import`"
-            self.tensors.faults.append(Fault(UNKNOWN_OPSET, message, hint=hint))
+            message = f"the domain {domain} is used, but never imported"
+            self.tensors.faults.append(Fault(UNKNOWN_OPSET, message, hint="add it to `opset_import`"))
         attributes = dict([self.attribute(value) for tag, value in signature if tag == ATTRIBUTE])
-        name, overload = text(last.get(OP_TYPE, b"")), text(last.get(OVERLOAD, b""))
+        name = text(last.get(OP_TYPE, b""))
+        overload = text(last.get(OVERLOAD, b""))
         return Call(domain, name, self.opsets[domain], attributes, output_count, overload)
 
     def attribute(self, payload: Buffer) -> tuple[str, Any]:
         proto = Message((payload,))
-        if reference := proto.text(21):
-            return proto.text(1), Reference(reference)
-        number = ATTRIBUTE_FIELDS.get(proto.integer(20))
+        name = proto.text(AttributeField.NAME)
+        if reference := proto.text(AttributeField.REF_ATTR_NAME):
+            return name, Reference(reference)
+        number = ATTRIBUTE_FIELDS.get(proto.integer(AttributeField.TYPE))
         if number is None or not _is_set(proto, number):
             # A value in another field than its type names is mistyped, and the schema check will say so.
             number = next((n for n in ATTRIBUTE_FIELDS.values() if _is_set(proto, n)), number)
-        return proto.text(1), self.attribute_value(proto, number)
+        return name, self.attribute_value(proto, number)
 
     def attribute_value(self, proto: Message, number: int | None) -> Any:
         match number:
-            case 2:
-                return (0.0, *proto.floats(2))[-1]
-            case 3:
-                return proto.integer(3)
-            case 4:
-                return proto.text(4)
-            case 5:
-                return self.tensors.dense(proto.message(5))
-            case 6:
-                return self.graph(proto.message(6))
-            case 7:
-                return proto.floats(7)
-            case 8:
-                return tuple(proto.integers(8))
-            case 9:
-                return tuple(proto.texts(9))
-            case 10:
-                return tuple(map(self.tensors.dense, proto.messages(10)))
-            case 11:
-                return tuple(map(self.graph, proto.messages(11)))
-            case 14:
-                return declared_type(proto.message(14))
-            case 15:
-                return tuple(map(declared_type, proto.messages(15)))
-            case 22:
-                return self.tensors.sparse(proto.message(22))[1]
-            case 23:
-                return tuple(self.tensors.sparse(item)[1] for item in proto.messages(23))
+            case AttributeField.F:
+                return (0.0, *proto.floats(number))[-1]
+            case AttributeField.I:
+                return proto.integer(number)
+            case AttributeField.S:
+                return proto.text(number)
+            case AttributeField.T:
+                return self.tensors.dense(proto.message(number))
+            case AttributeField.G:
+                return self.graph(proto.message(number))
+            case AttributeField.FLOATS:
+                return proto.floats(number)
+            case AttributeField.INTS:
+                return tuple(proto.integers(number))
+            case AttributeField.STRINGS:
+                return tuple(proto.texts(number))
+            case AttributeField.TENSORS:
+                return tuple(map(self.tensors.dense, proto.messages(number)))
+            case AttributeField.GRAPHS:
+                return tuple(map(self.graph, proto.messages(number)))
+            case AttributeField.TP:
+                return declared_type(proto.message(number))
+            case AttributeField.TYPE_PROTOS:
+                return tuple(map(declared_type, proto.messages(number)))
+            case AttributeField.SPARSE_TENSOR:
+                return self.tensors.sparse(proto.message(number))[1]
+            case AttributeField.SPARSE_TENSORS:
+                return tuple(self.tensors.sparse(item)[1] for item in proto.messages(number))
         return None
 
     def value_info(self, payload: Buffer) -> tuple[str, Declared]:
         name = kind = b""
         for tag, value in fields(payload):
-            if tag == 10:
+            if tag == VALUE_NAME:
                 name = value
-            elif tag == 18:
+            elif tag == VALUE_TYPE:
                 kind += value
         if kind not in self.types:
             self.types[kind] = declared_type(Message((kind,)))

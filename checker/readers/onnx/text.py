@@ -11,32 +11,31 @@ from google.protobuf import json_format, text_format
 
 from ...errors import MAX_NESTING, Unreadable
 from ...graph.model import Model, Node
-from ..lines import locate
+from ..common.lines import locate
 from ..wire import Message
 from .binary import read_model
 
 STRINGS_AND_COMMENTS = r'"(?:[^"\\\n]|\\.)*+"|#[^\n]*'
+# Each captures a node's first output.
+TEXTPROTO_OUTPUT = r'\boutput\s*:\s*\[?\s*"([^"\n]*)"'
+SYNTAX_OUTPUT = r'(?m)^[ \t]*(?:\[[^\]\n]*\][ \t]*)?"?([^\s,="]+)"?(?:,[^=\n]*)?[ \t]*=[ \t]*[A-Za-z_]'
 
 
-def read_json(document: dict[str, Any], folder: str | None) -> Model:
+def parse_document(document: dict[str, Any]) -> onnx.ModelProto:
     try:
-        proto = json_format.ParseDict(document, onnx.ModelProto(), ignore_unknown_fields=True)
+        return json_format.ParseDict(document, onnx.ModelProto(), ignore_unknown_fields=True)
     except (json_format.ParseError, TypeError, ValueError, RecursionError) as error:
         raise Unreadable(f"it is not valid ONNX JSON: {_one_line(error)}") from None
-    return _read(proto, folder)
 
 
-def read_textproto(text: str, folder: str | None) -> Model:
+def parse_textproto(text: str) -> onnx.ModelProto:
     try:
-        proto = text_format.Parse(text, onnx.ModelProto())
+        return text_format.Parse(text, onnx.ModelProto())
     except (text_format.ParseError, RecursionError) as error:
         raise Unreadable(f"it is not a valid ONNX textproto: {_one_line(error)}") from None
-    model = _read(proto, folder)
-    locate(model, text, r'\boutput\s*:\s*\[?\s*"([^"\n]*)"', _first_output)
-    return model
 
 
-def read_syntax(text: str, folder: str | None) -> Model:
+def parse_syntax(text: str) -> onnx.ModelProto:
     depth = 0
     # onnx's parser recurses in C++, where running out of stack ends the process.
     for bracket in re.findall(r"[(){}]", re.sub(STRINGS_AND_COMMENTS, "", text)):
@@ -44,21 +43,29 @@ def read_syntax(text: str, folder: str | None) -> Model:
         if depth > MAX_NESTING:
             raise Unreadable(f"brackets are nested more than {MAX_NESTING} deep")
     try:
-        proto = onnx.parser.parse_model(text)
+        return onnx.parser.parse_model(text)
     except (onnx.parser.ParseError, ValueError, IndexError, RuntimeError, TypeError) as error:
         raise Unreadable(f"it is not valid ONNX text syntax: {_one_line(error)}") from None
-    model = _read(proto, folder)
-    locate(
-        model,
-        text,
-        r'(?m)^[ \t]*(?:\[[^\]\n]*\][ \t]*)?"?([^\s,="]+)"?(?:,[^=\n]*)?[ \t]*=[ \t]*[A-Za-z_]',
-        _first_output,
-    )
+
+
+def read_json(document: dict[str, Any], path: str | None) -> Model:
+    return _read(parse_document(document), path)
+
+
+def read_textproto(text: str, path: str | None) -> Model:
+    model = _read(parse_textproto(text), path)
+    locate(model, text, TEXTPROTO_OUTPUT, _first_output)
     return model
 
 
-def _read(proto: onnx.ModelProto, folder: str | None) -> Model:
-    return read_model(Message((memoryview(proto.SerializeToString()),)), folder)
+def read_syntax(text: str, path: str | None) -> Model:
+    model = _read(parse_syntax(text), path)
+    locate(model, text, SYNTAX_OUTPUT, _first_output)
+    return model
+
+
+def _read(proto: onnx.ModelProto, path: str | None) -> Model:
+    return read_model(Message((memoryview(proto.SerializeToString()),)), path)
 
 
 def _first_output(node: Node) -> str:

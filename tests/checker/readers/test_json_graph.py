@@ -8,9 +8,9 @@ import pytest
 from support.models import alarms, shape
 
 from gkcheck.checker import check
+from gkcheck.checker.readers.detect import read
 from gkcheck.checker.readers.native import graph as json_graph
 from gkcheck.checker.readers.native import tensors as json_tensors
-from gkcheck.checker.readers.text import read_text
 
 SCHEMA = json.loads((Path(__file__).parents[3] / "docs" / "graph.schema.json").read_text())
 VALIDATOR = jsonschema.Draft202012Validator(SCHEMA)
@@ -184,7 +184,7 @@ def test_ge_takes_a_dtype_by_name():
 def test_a_scale_is_rounded_as_its_dtype_stores_it():
     scales = {"dtype": "float32", "value": [1, 0.1]}
     text = json.dumps(graph(k=scales)).encode()
-    assert read_text(text, None).graph.constants["k"].values == (1.0, 0.10000000149011612)
+    assert read(text).graph.constants["k"].values == (1.0, 0.10000000149011612)
 
 
 def test_a_named_dim_has_its_range_everywhere():
@@ -211,7 +211,7 @@ def test_findings(document, rule, hint):
 def test_equal_calls_are_one_object():
     settings = [{"axis": 1, "keepdims": 0}, {"keepdims": 0, "axis": 1}, {"axis": 1, "keepdims": 0}, {"axis": 0}]
     text = json.dumps(graph(*(node("ArgMax", **attributes) for attributes in settings)))
-    first, *others = (item.call for item in read_text(text.encode(), None).graph.nodes)
+    first, *others = (item.call for item in read(text.encode()).graph.nodes)
     assert [call is first for call in others] == [True, True, False]
 
 
@@ -219,7 +219,7 @@ def test_equal_calls_are_one_object():
 def test_each_node_has_the_line_of_its_operator(sort_keys):
     branching = node("If", then_branch=branch("Abs"), else_branch=branch("Neg"))
     text = json.dumps(graph(node(), branching, node(), node("Exp")), indent=1, sort_keys=sort_keys)
-    nodes = [item for part in read_text(text.encode(), None).graphs() for item in part.nodes]
+    nodes = [item for part in read(text.encode()).graphs() for item in part.nodes]
     assert len({item.line for item in nodes}) == 6
     assert all(f'"{item.call.name}"' in text.splitlines()[item.line - 1] for item in nodes)
 

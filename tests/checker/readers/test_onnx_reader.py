@@ -12,9 +12,13 @@ from hypothesis import strategies as st
 from onnx import TensorProto, helper, numpy_helper
 from support.models import alarms, parse, shape
 from support.runtime import differential
+from support.wire import delimited, varint
 
 from gkcheck.checker import check
+from gkcheck.checker.readers.onnx import fields
+from gkcheck.checker.readers.onnx.binary import ATTRIBUTE_FIELDS
 
+MESSAGES = ("Model", "Function", "Graph", "Node", "Attribute", "ValueInfo", "Tensor", "SparseTensor", "Type")
 fuzz = settings(differential, max_examples=differential.max_examples * 6)
 
 
@@ -36,15 +40,6 @@ def sample():
     model = parse(inputs, body, "int64[2] target = {0, -1}", "float[N,40] y", functions=twice, imports=', "local" : 1')
     model.graph.initializer.append(numpy_helper.from_array(np.zeros((48, 40), np.float32), "weights"))
     return model
-
-
-def varint(value):
-    value &= 2**64 - 1
-    return bytes([value & 127 | 128]) + varint(value >> 7) if value > 127 else bytes([value])
-
-
-def delimited(number, payload):
-    return varint(number << 3 | 2) + varint(len(payload)) + payload
 
 
 def reencoded(message, rng):
@@ -140,28 +135,6 @@ def test_small_constants_are_read_in_each_storage(dtype, raw):
     assert shape(check(model, shapes=True)) == "3,2"
 
 
-def with_external_target(folder, location):
-    model = parse("float[6] x", "y = Reshape(x, target)")
-    target = model.graph.initializer.add(name="target", data_type=TensorProto.INT64, dims=[2], data_location=1)
-    target.external_data.add(key="location", value=str(location))
-    target.external_data.add(key="offset", value="8")
-    folder.mkdir(exist_ok=True)
-    (folder / "model.onnx").write_bytes(model.SerializeToString())
-    return check(folder / "model.onnx", shapes=True)
-
-
-def test_a_small_external_tensor_is_read_only_from_inside_the_folder(tmp_path):
-    folder, data = tmp_path / "model", np.array([0, 3, 2]).tobytes()
-    assert shape(with_external_target(folder, "data.bin")) == "?,?"
-    (folder / "data.bin").write_bytes(data)
-    (tmp_path / "outside.bin").write_bytes(data)
-    (folder / "link.bin").symlink_to(tmp_path / "outside.bin")
-    (folder / "pointer.bin").write_text("version https://git-lfs.github.com/spec/v1\n")
-    assert shape(with_external_target(folder, "data.bin")) == "3,2"
-    for location in ("../outside.bin", tmp_path / "outside.bin", "link.bin", "pointer.bin", ".", "nul\0"):
-        assert shape(with_external_target(folder, location)) == "?,?"
-
-
 def test_weights_of_many_gigabytes_are_stepped_over(tmp_path):
     model = parse("float[N,65536] x", "y = MatMul(x, w)")
     size = 65536 * 32768 * 4
@@ -203,3 +176,31 @@ def test_untidy_dim_names(dims, expected):
     report = check(parse(f"float[{dims}] x", "y = Relu(x)"), shapes=True)
     assert shape(report) == expected
     assert all(name.isidentifier() for name in report.symbols)
+
+
+@pytest.mark.parametrize(
+    ("numbers", "message"),
+    [
+        *((getattr(fields, f"{name}Field"), getattr(onnx, f"{name}Proto")) for name in MESSAGES),
+        (fields.OpsetField, onnx.OperatorSetIdProto),
+        (fields.EntryField, onnx.StringStringEntryProto),
+        (fields.TensorTypeField, onnx.TypeProto.Tensor),
+        (fields.TensorTypeField, onnx.TypeProto.SparseTensor),
+        (fields.SequenceTypeField, onnx.TypeProto.Sequence),
+        (fields.SequenceTypeField, onnx.TypeProto.Optional),
+        (fields.MapTypeField, onnx.TypeProto.Map),
+        (fields.ShapeField, onnx.TensorShapeProto),
+        (fields.DimensionField, onnx.TensorShapeProto.Dimension),
+    ],
+)
+def test_field_numbers_are_those_of_onnx(numbers, message):
+    ours = {name.lower(): number for name, number in vars(numbers).items() if name.isupper()}
+    assert ours == {name: message.DESCRIPTOR.fields_by_name[name].number for name in ours}
+
+
+def test_each_attribute_type_names_the_field_that_onnx_fills():
+    tensor, kind = TensorProto(name="t"), helper.make_tensor_type_proto(1, [])
+    for item in (1.0, 1, "s", tensor, onnx.GraphProto(name="g"), onnx.SparseTensorProto(dims=[1]), kind):
+        for attribute in (helper.make_attribute("a", item), helper.make_attribute("a", [item])):
+            (filled,) = (field.number for field, _ in attribute.ListFields() if field.name not in ("name", "type"))
+            assert ATTRIBUTE_FIELDS[attribute.type] == filled

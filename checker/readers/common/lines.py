@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from ..graph.model import Model, Node
+from ...graph.model import Model, Node
 
 
 def locate(model: Model, text: str, pattern: str, name_of: Callable[[Node], str]) -> None:

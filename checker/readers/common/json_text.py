@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from typing import Any
 
-from ..errors import Unreadable
+from ...errors import Unreadable
 
 # What people write that JSON forbids, as it looks from the place where the parser stops.
 SLIPS = (

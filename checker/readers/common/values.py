@@ -6,9 +6,9 @@ import json
 from collections.abc import Collection, Iterable
 from typing import Any, NoReturn
 
-from ...rules.algebra.dims import INT64_MAX
-from ...rules.facts.tensors import MAX_RANK
-from ..errors import MAX_NODES, Unreadable
+from ....rules.algebra.dims import INT64_MAX
+from ....rules.facts.tensors import MAX_RANK
+from ...errors import MAX_NODES, Unreadable
 from .json_text import Repeating
 
 
@@ -34,7 +34,7 @@ def member(path: str, key: str) -> str:
 
 def choices(name: str, known: Iterable[str], otherwise: str = "") -> str:
     """The end of a message about a wrong name: the nearest right one, or else all of them."""
-    from ...rules.authoring.suggestions import did_you_mean
+    from ....rules.authoring.suggestions import did_you_mean
 
     known = list(known)
     return did_you_mean(name[:100], known) or otherwise or f"it takes {', '.join(known)}"

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from ..errors import NoGraph, Unreadable
-from .wire import Malformed, Truncated
+from contextlib import suppress
+
+from ...errors import NoGraph, Unreadable
+from ..onnx.fields import ModelField
+from ..wire import VARINT, Malformed, Message, Truncated, tag_of
 
 EXPORT = "export it to ONNX first"
 SIGNATURES = (
@@ -25,6 +28,42 @@ SIGNATURES = (
     ),
     *((0, magic, "an image") for magic in (b"\x89PNG", b"\xff\xd8\xff", b"GIF8")),
 )
+MAX_IR_VERSION = 64
+# Fields that give other frameworks' protobufs away.
+MINDIR_VERSION, MINDIR_PRODUCER, MINDIR_GRAPH = 1, 2, 7
+CAFFE_LAYER = 100
+CORE_ML_VERSION, CORE_ML_FIRST_MODEL_KIND = 1, 200
+SAVED_MODEL_VERSION, SAVED_MODEL_META_GRAPH, META_GRAPH_GRAPH = 1, 2, 2
+GRAPH_DEF_NODE, NODE_DEF_OP = 1, 2
+PADDLE_BLOCK, BLOCK_PARENT = 1, 2
+
+
+def explain_protobuf(proto: Message) -> Unreadable:
+    with suppress(Malformed):
+        if what := _other_framework(proto):
+            return NoGraph(f"it seems to be {what}")
+    return NoGraph("it is a protobuf message, but holds no graph: a tensor, perhaps, or a model that is cut short")
+
+
+def _other_framework(proto: Message) -> str | None:
+    is_versioned = proto.text(MINDIR_VERSION).replace(".", "").isdigit()
+    if MINDIR_GRAPH in proto and (is_versioned or proto.text(MINDIR_PRODUCER) == "MindSpore"):
+        return "a MindSpore MindIR model, which gkcheck does not read: export it as AIR or ONNX"
+    if CAFFE_LAYER in proto:
+        return f"a Caffe model: {EXPORT}"
+    if proto.has_integer(CORE_ML_VERSION) and max(proto.values) >= CORE_ML_FIRST_MODEL_KIND:
+        return f"a Core ML model: {EXPORT}"
+    if proto.integer(SAVED_MODEL_VERSION) == 1 and META_GRAPH_GRAPH in proto.message(SAVED_MODEL_META_GRAPH):
+        return f"a TensorFlow SavedModel: {EXPORT}"
+    if _first(proto, GRAPH_DEF_NODE).text(NODE_DEF_OP).isidentifier():
+        return f"a TensorFlow GraphDef: {EXPORT}"
+    if _first(proto, PADDLE_BLOCK).integer(BLOCK_PARENT) == -1:
+        return f"a PaddlePaddle program: {EXPORT}"
+    return None
+
+
+def _first(proto: Message, number: int) -> Message:
+    return Message(proto.payloads(number)[:1])
 
 
 def explain_binary(head: bytes, size: int, error: Malformed) -> Unreadable:
@@ -32,7 +71,7 @@ def explain_binary(head: bytes, size: int, error: Malformed) -> Unreadable:
         if head.startswith(magic, offset):
             return NoGraph(f"it seems to be {what}")
     # A model starts with its IR version, a small number.
-    if head[0] == 8 and size > 1 and 0 < head[1] < 64:
+    if head[0] == tag_of(ModelField.IR_VERSION, VARINT) and size > 1 and 0 < head[1] < MAX_IR_VERSION:
         if isinstance(error, Truncated):
             return Unreadable(f"the ONNX model is cut short or damaged: {error}, after {size:,} bytes")
         return Unreadable(f"it is no sound ONNX model: {error}")

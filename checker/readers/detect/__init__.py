@@ -1,0 +1,117 @@
+"""Tells a file's format by its content, and hands the file to that format's reader."""
+
+from __future__ import annotations
+
+import os
+import stat
+from typing import TYPE_CHECKING, TypeAlias
+
+from ...errors import NoGraph, Unreadable
+from ...graph.model import Model
+from ..wire import Buffer, Malformed, MappedFile
+from .binary import detect_binary
+from .formats import Detected, Format
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
+
+Source: TypeAlias = "str | os.PathLike[str] | bytes | ModelProto"
+# Small files are quicker to read than to map.
+MAP_FROM = 1 << 18
+HEAD_SIZE = 512
+PRINTABLE = b"\t\n\f\r\x1a" + bytes(range(32, 256))
+UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
+
+
+def read(source: Source) -> Model:
+    path = None
+    if isinstance(source, (str, os.PathLike)):
+        path = os.fspath(source)
+        data = _file_contents(path)
+    elif isinstance(source, bytes):
+        data = memoryview(source)
+    else:
+        from ..onnx.in_memory import without_weights
+
+        data = without_weights(source)
+    try:
+        return _read_as(detect(data), path)
+    except Malformed as error:
+        from .foreign import explain_binary
+
+        raise explain_binary(bytes(data[:HEAD_SIZE]), len(data), error) from None
+
+
+def detect(data: Buffer) -> Detected:
+    """Raises `Unreadable` for data in none of the formats."""
+    head = bytes(data[:HEAD_SIZE])
+    if not head:
+        raise NoGraph("the file is empty")
+    if head.startswith(UTF16_MARKS) or not head.translate(None, PRINTABLE):
+        from .text import detect_text
+
+        return detect_text(data)
+    return detect_binary(data)
+
+
+def _file_contents(path: str) -> Buffer:
+    try:
+        with open(path, "rb") as file:
+            status = os.fstat(file.fileno())
+            is_regular = stat.S_ISREG(status.st_mode)
+            if not (is_regular or stat.S_ISFIFO(status.st_mode)):
+                raise Unreadable("it is a device, not a file")
+            if is_regular and status.st_size >= MAP_FROM:
+                return MappedFile.view(file.fileno())
+            return file.read()
+    except (OSError, ValueError) as error:
+        raise Unreadable(f"cannot open it: {getattr(error, 'strerror', None) or error}") from None
+
+
+def _read_as(found: Detected, path: str | None) -> Model:
+    """Each reader is imported only for its own format, which keeps start-up short."""
+    match found.format:
+        case Format.ONNX_BINARY:
+            from ..onnx.binary import read_model
+
+            return read_model(found.parsed, path)
+        case Format.ONNX_JSON:
+            from ..onnx.text import read_json
+
+            return read_json(found.parsed, path)
+        case Format.ONNX_SYNTAX:
+            from ..onnx.text import read_syntax
+
+            return read_syntax(found.text, path)
+        case Format.ONNX_TEXTPROTO:
+            from ..onnx.text import read_textproto
+
+            return read_textproto(found.text, path)
+        case Format.GE_AIR:
+            from ..ge.proto import read_air
+
+            return read_air(found.parsed)
+        case Format.GE_DUMP:
+            from ..ge.proto import read_dump
+
+            return read_dump(found.text)
+        case Format.GE_JSON:
+            from ..ge.model_json import read_model_json
+
+            return read_model_json(found.parsed)
+        case Format.GE_SINGLE_OPS:
+            from ..ge.single_ops import read_single_ops
+
+            return read_single_ops(found.parsed)
+        case Format.GE_VIEWER_DUMP:
+            from ..ge.viewer import read_viewer_dump
+
+            return read_viewer_dump(found.text)
+        case Format.MINDSPORE_KERNEL:
+            from ..mindspore.graph_kernel import read_kernel
+
+            return read_kernel(found.parsed)
+        case Format.JSON_GRAPH:
+            from ..native.graph import read_graph
+
+            return read_graph(found.parsed, found.text)
