@@ -6,72 +6,18 @@ import json
 import os
 import tomllib
 from collections.abc import Callable, Collection
-from typing import Any, NoReturn, TypeVar
+from typing import Any, TypeVar
 
 from ...checker import Promise
-from ...rules.findings import SEVERITIES
+from ...checker.errors import Unreadable
+from ...checker.readers.common.values import as_list, as_name, as_names, as_object, member, mistyped, one_of, refuse
+from ...rules.findings import SEVERITIES, Severity
 from .settings import OUTPUT_FORMATS, InputOptions, PerFile, Settings, UsageError
 from .values import parse_promise, parse_shape
 
 Value = TypeVar("Value")
 KEYS = ("select", "ignore", "severity", "fail-on", "exclude", "plugins", "baseline", "output-format", "per-file")
 PER_FILE_KEYS = ("dims", "input-shapes", "input-formats", "ignore", "ignore-nodes")
-
-
-class Entry:
-    """A value of the config, which knows where it stands and so can say what is wrong with it."""
-
-    def __init__(self, value: Any, file: str, keys: tuple[str, ...] = ()) -> None:
-        self.value, self.file, self.keys = value, file, keys
-
-    def fail(self, problem: str) -> NoReturn:
-        path = ".".join(key if key.replace("-", "_").isidentifier() else f'"{key}"' for key in self.keys)
-        raise UsageError(": ".join(filter(None, (self.file, path, problem))))
-
-    def expect(self, fits: bool, wanted: str) -> Any:
-        if not fits:
-            self.fail(f"expected {wanted}, but found {json.dumps(self.value, default=str, ensure_ascii=False)[:80]}")
-        return self.value
-
-    def get(self, key: str, default: Any) -> Entry:
-        return Entry(self.value.get(key, default), self.file, (*self.keys, key))
-
-    def table(self, read: Callable[[Entry], Value]) -> dict[str, Value]:
-        return {key: read(self.get(key, None)) for key in self.expect(isinstance(self.value, dict), "a table")}
-
-    def allow_keys(self, known: Collection[str]) -> None:
-        for key in self.expect(isinstance(self.value, dict), "a table"):
-            if key not in known:
-                from ...rules.authoring.suggestions import did_you_mean
-
-                if key in (*KEYS, *PER_FILE_KEYS):
-                    place = "above the first table" if key in KEYS else 'in a table like [per-file."model.onnx"]'
-                    self.fail(f"`{key}` belongs {place}")
-                self.fail(f"unknown key `{key}`: {did_you_mean(key, known) or 'the keys are ' + ', '.join(known)}")
-
-    def text(self) -> str:
-        return str(self.expect(isinstance(self.value, str) and bool(self.value), "a string"))
-
-    def texts(self) -> list[str]:
-        fits = isinstance(self.value, list) and all(isinstance(item, str) and item for item in self.value)
-        return list(self.expect(fits, "a list of strings"))
-
-    def one_of(self, choices: tuple[str, ...]) -> Any:
-        return self.expect(self.value in choices, f"one of {', '.join(choices)}")
-
-    def parsed(self, parse: Callable[[str], Value], text: str) -> Value:
-        try:
-            return parse(text)
-        except ValueError as error:
-            self.fail(str(error))
-
-    def promise(self) -> Promise:
-        return self.parsed(parse_promise, str(self.expect(type(self.value) in (int, str), 'a size or "LO..HI"')))
-
-    def shape(self) -> list[int | str]:
-        sizes = self.value if isinstance(self.value, list) else [self.value]
-        self.expect(type(self.value) is not int and all(type(size) in (int, str) for size in sizes), "a list of sizes")
-        return self.parsed(parse_shape, ",".join(map(str, sizes)))
 
 
 def parse_config(data: bytes, path: str) -> Settings | None:
@@ -84,33 +30,96 @@ def parse_config(data: bytes, path: str) -> Settings | None:
     if isinstance(tools, dict) and "gkcheck" in tools:
         if stray := document.keys() & set(KEYS):
             raise UsageError(f"{path}: `{min(stray)}` stands outside the [tool.gkcheck] table")
-        return _settings(Entry(tools["gkcheck"], path, ("tool", "gkcheck")))
-    return None if os.path.basename(path) == "pyproject.toml" else _settings(Entry(document, path))
+        return _checked_settings(tools["gkcheck"], "tool.gkcheck", path)
+    return None if os.path.basename(path) == "pyproject.toml" else _checked_settings(document, "", path)
 
 
-def _settings(top: Entry) -> Settings:
-    top.allow_keys(KEYS)
-    folder, default = os.path.dirname(top.file), Settings()
+def _checked_settings(value: Any, path: str, file: str) -> Settings:
+    try:
+        return _settings(Table(value, path, KEYS), file)
+    except Unreadable as error:
+        raise UsageError(f"{file}: {error}") from None
+
+
+class Table:
+    """A table of settings. Each is read by a function that takes its value and its path."""
+
+    def __init__(self, value: Any, path: str, keys: Collection[str]) -> None:
+        for key in as_object(value, path, wanted="a table"):
+            if key not in keys and key in (*KEYS, *PER_FILE_KEYS):
+                place = "above the first table" if key in KEYS else 'in a table like [per-file."model.onnx"]'
+                refuse(member(path, key), f"belongs {place}")
+        self.values = as_object(value, path, keys)
+        self.path = path
+
+    def get(self, key: str, read: Callable[[Any, str], Value], default: Value) -> Value:
+        return read(self.values[key], member(self.path, key)) if key in self.values else default
+
+    def names(self, key: str) -> list[str]:
+        return as_names(self.values.get(key, []), member(self.path, key))
+
+    def each(self, key: str, read: Callable[[Any, str], Value]) -> dict[str, Value]:
+        """An inner table, whose keys are the user's own."""
+        path = member(self.path, key)
+        inner = as_object(self.values.get(key, {}), path, wanted="a table")
+        return {name: read(value, member(path, name)) for name, value in inner.items()}
+
+
+def _settings(top: Table, file: str) -> Settings:
+    folder = os.path.dirname(file)
+    default = Settings()
+    baseline = top.get("baseline", as_name, None)
     return Settings(
-        config=top.file,
-        select=top.get("select", []).texts() if "select" in top.value else None,
-        ignore=top.get("ignore", []).texts(),
-        severity=top.get("severity", {}).table(lambda entry: entry.one_of(SEVERITIES)),
-        fail_on=top.get("fail-on", default.fail_on).one_of(SEVERITIES),
-        exclude=[(pattern, os.path.abspath(folder)) for pattern in top.get("exclude", []).texts()],
-        plugins=[(name, os.path.abspath(folder)) for name in top.get("plugins", []).texts()],
-        baseline=os.path.join(folder, top.get("baseline", "").text()) if "baseline" in top.value else None,
-        output_format=top.get("output-format", default.output_format).one_of(OUTPUT_FORMATS),
-        per_file=list(top.get("per-file", {}).table(_per_file).values()),
+        config=file,
+        select=top.get("select", as_names, None),
+        ignore=top.names("ignore"),
+        severity=top.each("severity", _severity),
+        fail_on=top.get("fail-on", _severity, default.fail_on),
+        exclude=[(pattern, os.path.abspath(folder)) for pattern in top.names("exclude")],
+        plugins=[(name, os.path.abspath(folder)) for name in top.names("plugins")],
+        baseline=baseline and os.path.join(folder, baseline),
+        output_format=top.get("output-format", _output_format, default.output_format),
+        per_file=[_per_file(pattern, table) for pattern, table in top.each("per-file", _per_file_table).items()],
     )
 
 
-def _per_file(table: Entry) -> PerFile:
-    table.allow_keys(PER_FILE_KEYS)
+def _per_file_table(value: Any, path: str) -> Table:
+    return Table(value, path, PER_FILE_KEYS)
+
+
+def _per_file(pattern: str, table: Table) -> PerFile:
     inputs = InputOptions(
-        table.get("input-shapes", {}).table(Entry.shape),
-        table.get("dims", {}).table(Entry.promise),
-        table.get("input-formats", {}).table(Entry.text),
+        table.each("input-shapes", _shape),
+        table.each("dims", _promise),
+        table.each("input-formats", as_name),
     )
-    by_node = table.get("ignore-nodes", {}).table(Entry.texts)
-    return PerFile(table.keys[-1], inputs, table.get("ignore", []).texts(), by_node)
+    return PerFile(pattern, inputs, table.names("ignore"), table.each("ignore-nodes", as_names))
+
+
+def _severity(value: Any, path: str) -> Severity:
+    return one_of(value, path, SEVERITIES)
+
+
+def _output_format(value: Any, path: str) -> str:
+    return one_of(value, path, OUTPUT_FORMATS)
+
+
+def _promise(value: Any, path: str) -> Promise:
+    if type(value) not in (int, str):
+        mistyped(path, 'a size or "LO..HI"', value)
+    return _parsed(parse_promise, str(value), path)
+
+
+def _shape(value: Any, path: str) -> list[int | str]:
+    sizes = [value] if isinstance(value, str) else as_list(value, path, "a list of sizes")
+    for index, size in enumerate(sizes):
+        if type(size) not in (int, str):
+            mistyped(f"{path}[{index}]", "a size or a name", size)
+    return _parsed(parse_shape, ",".join(map(str, sizes)), path)
+
+
+def _parsed(parse: Callable[[str], Value], text: str, path: str) -> Value:
+    try:
+        return parse(text)
+    except ValueError as error:
+        refuse(path, f"is not valid: {error}")

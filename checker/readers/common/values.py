@@ -1,15 +1,20 @@
-"""Takes values out of parsed JSON. A mistake is refused with its path, such as `nodes[2].inputs[0]`."""
+"""Takes values out of parsed JSON or TOML. A mistake is refused with its path, such as `nodes[2].inputs[0]`."""
 
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Collection, Iterable
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 from ....rules.algebra.dims import INT64_MAX
 from ....rules.facts.tensors import MAX_RANK
 from ...errors import MAX_NODES, Unreadable
 from .json_text import Repeating
+
+Choice = TypeVar("Choice", bound=str)
+MAX_SHOWN = 60
+BARE_KEY = re.compile(r"[^\W\d][\w-]*")
 
 
 def refuse(path: str, complaint: str) -> NoReturn:
@@ -22,14 +27,18 @@ def mistyped(path: str, wanted: str, value: Any) -> NoReturn:
 
 def shown(value: Any) -> str:
     """A value in a few words, on one line."""
-    if isinstance(value, (dict, list)):
-        return "a list" if isinstance(value, list) else "an object"
-    text = json.dumps(value, ensure_ascii=isinstance(value, str) and not value.isprintable())
-    return text if len(text) <= 60 else f"{text[:57]}..."
+    if isinstance(value, list):
+        return "a list"
+    if isinstance(value, dict):
+        return f"{{{shown(next(iter(value)))}: ...}}" if value else "{}"
+    text = json.dumps(value, default=str, ensure_ascii=isinstance(value, str) and not value.isprintable())
+    return text if len(text) <= MAX_SHOWN else f"{text[: MAX_SHOWN - 3]}..."
 
 
 def member(path: str, key: str) -> str:
-    return f"{path}.{key}".removeprefix(".") if key.isidentifier() and len(key) <= 60 else f"{path}[{shown(key)}]"
+    """A path as both TOML and jq write it: dotted, with quotes around a key that is no plain word."""
+    step = key if len(key) <= MAX_SHOWN and BARE_KEY.fullmatch(key) else shown(key)
+    return f"{path}.{step}" if path else step
 
 
 def choices(name: str, known: Iterable[str], otherwise: str = "") -> str:
@@ -40,10 +49,12 @@ def choices(name: str, known: Iterable[str], otherwise: str = "") -> str:
     return did_you_mean(name[:100], known) or otherwise or f"it takes {', '.join(known)}"
 
 
-def as_object(value: Any, path: str, keys: Collection[str] = (), required: Iterable[str] = ()) -> dict[str, Any]:
+def as_object(
+    value: Any, path: str, keys: Collection[str] = (), required: Iterable[str] = (), wanted: str = "an object"
+) -> dict[str, Any]:
     """An object that has every `required` key and, if `keys` are given, no others."""
     if not isinstance(value, dict):
-        mistyped(path, "an object", value)
+        mistyped(path, wanted, value)
     if isinstance(value, Repeating):
         refuse(path, f"has the key {shown(value.repeated)} twice")
     for key in value if keys else ():
@@ -55,9 +66,9 @@ def as_object(value: Any, path: str, keys: Collection[str] = (), required: Itera
     return value
 
 
-def as_list(value: Any, path: str) -> list[Any]:
+def as_list(value: Any, path: str, wanted: str = "a list") -> list[Any]:
     if not isinstance(value, list):
-        mistyped(path, "a list", value)
+        mistyped(path, wanted, value)
     return value
 
 
@@ -83,6 +94,18 @@ def as_name(value: Any, path: str) -> str:
     if not as_string(value, path):
         refuse(path, "is an empty name")
     return str(value)
+
+
+def as_names(value: Any, path: str) -> list[str]:
+    items = as_list(value, path, "a list of strings")
+    return [as_name(item, f"{path}[{index}]") for index, item in enumerate(items)]
+
+
+def one_of(value: Any, path: str, allowed: Collection[Choice]) -> Choice:
+    for choice in allowed:
+        if choice == value:
+            return choice
+    mistyped(path, f"one of {', '.join(allowed)}", value)
 
 
 def as_integer(value: Any, path: str, least: int = -INT64_MAX - 1, wanted: str = "an integer") -> int:
