@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 if TYPE_CHECKING:
     from ...rules import Context, Rule, Tensor
 
+# Exporters write these for any dim that they cannot name, so two of them need not be equal.
+PLACEHOLDERS = frozenset(("none", "null", "nan", "unk", "unknown", "dynamic", "dyn", "any"))
+
 
 class Declared(NamedTuple):
     """A type as the file states it. A dim is a size, a name or None; `dims` is None for an unknown rank.
@@ -19,6 +22,10 @@ class Declared(NamedTuple):
     dims: tuple[int | str | None, ...] | None = None
     format: str = "ND"
     ranges: tuple[tuple[int, int | None], ...] | None = None  # One pair for each dim; a high end of None is open.
+
+
+def is_placeholder(name: str) -> bool:
+    return name.lower() in PLACEHOLDERS or not any(map(str.isalpha, name))
 
 
 class Descriptors(Protocol):

@@ -12,10 +12,7 @@ from ...rules.algebra.notation import shape_text
 from ...rules.facts import tensors
 from ...rules.facts.layouts import LETTERED, ND
 from ..errors import OptionError
-from ..graph.model import Declared, Fault, Model
-
-# Exporters write these for any dim that they cannot name, so two of them need not be equal.
-PLACEHOLDERS = frozenset(("none", "null", "nan", "unk", "unknown", "dynamic", "dyn", "any"))
+from ..graph.model import Declared, Fault, Model, is_placeholder
 
 
 class Promise(NamedTuple):
@@ -48,10 +45,6 @@ def _wrapped(declared: Declared, shape: list[Dim] | None) -> Tensor:
     if shape is None or inner:
         return Unranked(declared.dtype, declared.format)
     return Tensor(declared.dtype, shape, format=declared.format)
-
-
-def is_placeholder(name: str) -> bool:
-    return name.lower() in PLACEHOLDERS or not any(map(str.isalpha, name))
 
 
 class Sizes:

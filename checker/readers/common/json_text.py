@@ -48,16 +48,20 @@ def parse_json(text: str) -> Any:
 
 
 def _explained(error: json.JSONDecodeError) -> str:
-    text, position = error.doc, error.pos
-    before, rest = text[:position].rstrip(), text[position:]
+    text = error.doc
+    position = error.pos
+    before = text[:position].rstrip()
+    rest = text[position:]
     if not rest.strip() or error.msg.startswith("Unterminated"):
         return f"the JSON is cut short: it ends at line {error.lineno} with a string or bracket still open"
     cause = next((cause for pattern, cause in SLIPS if re.match(pattern, rest)), None)
     # Parsers differ in whether they stop at such a comma or after it.
     comma = len(before) - 1 if before.endswith(",") else position
     if re.match(r",\s*[\]}]", text[comma:]):
-        cause, position = "JSON allows no comma before a closing bracket", comma
+        cause = "JSON allows no comma before a closing bracket"
+        position = comma
     elif cause is None:
         cause = "more text follows the document" if error.msg == "Extra data" else error.msg.removesuffix(" at").lower()
-    line, column = text.count("\n", 0, position) + 1, position - text.rfind("\n", 0, position)
+    line = text.count("\n", 0, position) + 1
+    column = position - text.rfind("\n", 0, position)
     return f"it is not valid JSON: line {line}, column {column}: {cause}"

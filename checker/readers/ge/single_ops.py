@@ -16,8 +16,11 @@ from .descriptors import NodeDescriptors
 from .tensors import PLAIN_FORMATS, Descriptor, checked_dims, count, descriptor_fault, format_named, sound_ranges
 
 ATTRIBUTE_TYPES: dict[str, tuple[type, ...]] = {
-    **{"bool": (bool, int), "int": (bool, int), "float": (int, float)},
-    **{"string": (str,), "data_type": (str, int)},
+    "bool": (bool, int),
+    "int": (bool, int),
+    "float": (int, float),
+    "string": (str,),
+    "data_type": (str, int),
 }
 
 
@@ -51,7 +54,8 @@ def _refuse_look_alikes(document: list[Any]) -> None:
 
 
 def _add_operator(model: Model, op: dict[str, Any], operator: str, name: str, path: str) -> None:
-    graph, faults = model.graph, []
+    graph = model.graph
+    faults = []
     sides: dict[str, list[Descriptor]] = {"input": [], "output": []}
     inputs = []
     for side, ports in sides.items():
@@ -84,9 +88,16 @@ def _add_operator(model: Model, op: dict[str, Any], operator: str, name: str, pa
 
 
 def _is_omitted(tensor: dict[str, Any]) -> bool:
-    return str(tensor.get("format")).upper().endswith("RESERVED") and str(tensor.get("type")).upper().endswith(
-        "UNDEFINED"
-    )
+    has_no_format = str(tensor.get("format")).upper().endswith("RESERVED")
+    return has_no_format and str(tensor.get("type")).upper().endswith("UNDEFINED")
+
+
+def _upper(tensor: dict[str, Any], key: str, path: str) -> str:
+    return "" if tensor.get(key) is None else as_string(tensor[key], f"{path}.{key}").upper()
+
+
+def _dims(tensor: dict[str, Any], key: str, path: str) -> tuple[int, ...] | None:
+    return None if tensor.get(key) is None else checked_dims(_integers(tensor[key], f"{path}.{key}"))
 
 
 def _integers(value: Any, path: str) -> tuple[int, ...]:
@@ -95,25 +106,23 @@ def _integers(value: Any, path: str) -> tuple[int, ...]:
 
 def _descriptor(tensor: dict[str, Any], path: str) -> tuple[Descriptor, tuple[Rule, str] | None]:
     """The descriptor, and what is wrong with its ranges."""
-    dtype, layout, format = (
-        as_string("" if tensor.get(key) is None else tensor[key], f"{path}.{key}").upper()
-        for key in ("type", "format", "origin_format")
-    )
-    stored, origin = (
-        None if tensor.get(key) is None else checked_dims(_integers(tensor[key], f"{path}.{key}"))
-        for key in ("shape", "origin_shape")
-    )
-    layout = format_named(layout)
-    format = format_named(format) if format else layout if layout in PLAIN_FORMATS else ND
+    dtype = _upper(tensor, "type", path)
+    layout = format_named(_upper(tensor, "format", path))
+    format = layout if layout in PLAIN_FORMATS else ND
+    if origin_format := _upper(tensor, "origin_format", path):
+        format = format_named(origin_format)
+    stored = _dims(tensor, "shape", path)
+    origin = _dims(tensor, "origin_shape", path)
     dims = origin or (stored if layout in PLAIN_FORMATS else None)
-    if not tensor.get("origin_format") and layout not in (*PLAIN_FORMATS, "FRACTAL_NZ"):
+    if not origin_format and layout not in (*PLAIN_FORMATS, "FRACTAL_NZ"):
         dims = None  # Nothing says which axes were blocked.
     described = Descriptor(dtype_named(dtype), dims, format, stored, layout)
     listed = as_axes(tensor.get("shape_range") or [], f"{path}.shape_range")
     pairs = [_integers(pair, f"{path}.shape_range[{index}]") for index, pair in enumerate(listed)]
     if not pairs:
         return described, None
-    ranges, dynamic = sound_ranges(pairs), (stored or ()).count(-1)
+    ranges = sound_ranges(pairs)
+    dynamic = (stored or ()).count(-1)
     if len(pairs) != dynamic:
         message = f"needs a range for each -1 in {shape_text(stored or (-2,))}, so {dynamic}, but has {len(pairs)}"
         return described, (findings.INVALID_SIZE, message)
@@ -128,7 +137,8 @@ def _descriptor(tensor: dict[str, Any], path: str) -> tuple[Descriptor, tuple[Ru
 def _constant(tensor: dict[str, Any], described: Descriptor, path: str) -> Tensor | None:
     if not tensor.get("is_const") or tensor.get("const_value") is None:
         return None
-    dtype, size = described.dtype, count(described.dims)
+    dtype = described.dtype
+    size = count(described.dims)
     values = as_list(tensor["const_value"], f"{path}.const_value")
     if size != len(values) or dtype not in ("int32", "int64", "uint32", "uint64") or not is_followed(dtype, size):
         return None

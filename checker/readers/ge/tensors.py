@@ -20,15 +20,33 @@ from ..common.contents import constant, is_followed, unpacked
 from .schema import Record
 
 FORMAT_NUMBERS = {
-    **{0: "NCHW", 1: "NHWC", 2: ND, 3: "NC1HWC0", 4: "FRACTAL_Z", 12: "NC1HWC0_C04", 13: "FRACTAL_Z_C04"},
-    **{14: "CHWN", 16: "HWCN", 27: "NDHWC", 29: "FRACTAL_NZ", 30: "NCDHW", 31: "DHWCN", 32: "NDC1HWC0"},
-    **{33: "FRACTAL_Z_3D", 36: "DHWNC"},
+    0: "NCHW",
+    1: "NHWC",
+    2: ND,
+    3: "NC1HWC0",
+    4: "FRACTAL_Z",
+    12: "NC1HWC0_C04",
+    13: "FRACTAL_Z_C04",
+    14: "CHWN",
+    16: "HWCN",
+    27: "NDHWC",
+    29: "FRACTAL_NZ",
+    30: "NCDHW",
+    31: "DHWCN",
+    32: "NDC1HWC0",
+    33: "FRACTAL_Z_3D",
+    36: "DHWNC",
 }
 NO_FORMAT = ("", "RESERVED", "FORMAT_RESERVED", "ALL", "NULL")
 # Formats in which the stored shape is a logical one.
 PLAIN_FORMATS = NAMED_FORMATS | {ND, "NC", "CN", "NCL", "MD"}
 UNKNOWN_RANKS = ((-2,), (-3,))
 MAX_GROUPS = 1 << 20
+# A format held as a number has the format in its lowest byte, and a convolution's groups in the next two.
+FORMAT_MASK = 0xFF
+GROUPS_SHIFT = 8
+GROUPS_MASK = 0xFFFF
+DUAL_DTYPE = 13
 
 Dims = tuple[int, ...]
 Ranges = tuple[tuple[int, int | None], ...]
@@ -56,7 +74,9 @@ class Descriptor(NamedTuple):
         return self.dims is not None and not _size_fault(self.dims)
 
     def declared(self) -> Declared:
-        dims = tuple(None if dim < 0 else dim for dim in self.dims or ()) if self.is_sound else None
+        if not self.is_sound:
+            return Declared(self.dtype, None, self.origin_format)
+        dims = tuple(None if dim < 0 else dim for dim in self.dims or ())
         return Declared(self.dtype, dims, self.origin_format, self.ranges if dims else None)
 
     def fact(self) -> Tensor:
@@ -115,14 +135,19 @@ def format_named(name: str | None) -> str:
     return ND if name in NO_FORMAT else name
 
 
+def _format(packed: int | None, name: str | None) -> str:
+    """The number wins over the name."""
+    numbered = None if packed is None else FORMAT_NUMBERS.get(packed & FORMAT_MASK)
+    return numbered or format_named(name)
+
+
 def read_descriptor(record: Record, is_inferred: bool) -> Descriptor:
     """Unless it `is_inferred`, a descriptor with an empty shape is a blank one, whose dtype is a mere default."""
-    packed, packed_origin = (attribute(record, f"{view}format_for_int", int) for view in ("", "origin_"))
-    layout, format = (
-        FORMAT_NUMBERS.get(-1 if number is None else number & 0xFF) or format_named(name)
-        for number, name in ((packed, record.get("layout")), (packed_origin, attribute(record, "origin_format", str)))
-    )
-    stored, origin = record.get("shape", ()), listed(record, "origin_shape", int)
+    packed = attribute(record, "format_for_int", int)
+    layout = _format(packed, record.get("layout"))
+    format = _format(attribute(record, "origin_format_for_int", int), attribute(record, "origin_format", str))
+    stored = record.get("shape", ())
+    origin = listed(record, "origin_shape", int)
     if not (stored or origin or is_inferred):
         return Descriptor(format=format, layout=layout)
     dims = checked_dims(origin or stored) if origin or layout in PLAIN_FORMATS else None
@@ -136,7 +161,7 @@ def read_descriptor(record: Record, is_inferred: bool) -> Descriptor:
     if number is None:
         dtype = dtype_numbered(record.get("dtype", 0), PROTO_NAMES)
     else:
-        dtype = "dual" if number == 13 else dtype_numbered(number)
+        dtype = "dual" if number == DUAL_DTYPE else dtype_numbered(number)
     return Descriptor(
         dtype,
         dims,
@@ -145,14 +170,17 @@ def read_descriptor(record: Record, is_inferred: bool) -> Descriptor:
         layout,
         ranges if len(ranges or ()) == len(dims or ()) else None,
         sound_ranges(listed(record, "value_range", tuple)),
-        (packed or 0) >> 8 & 0xFFFF,
+        (packed or 0) >> GROUPS_SHIFT & GROUPS_MASK,
     )
 
 
 def read_constant(record: Record) -> Tensor:
     """A TensorDef. Its elements are kept only where they can bear on a shape."""
-    described, data = read_descriptor(record.get("desc", {}), is_inferred=True), record.get("data", b"")
-    dtype, dims, size = described.dtype, described.dims or (), count(described.dims)
+    described = read_descriptor(record.get("desc", {}), is_inferred=True)
+    data = record.get("data", b"")
+    dtype = described.dtype
+    dims = described.dims or ()
+    size = count(described.dims)
     if not (dtype and size and is_followed(dtype, size) and described.stored == dims):
         return described.fact()
     length = size * (bit_width(dtype) or 0) // 8
@@ -177,7 +205,8 @@ def _json_bytes(data: str, length: int) -> bytes:
 
 def data_fault(record: Record) -> str | None:
     """What is wrong with a TensorDef whose data is there, but too short."""
-    described, data = read_descriptor(record.get("desc", {}), is_inferred=True), record.get("data", b"")
+    described = read_descriptor(record.get("desc", {}), is_inferred=True)
+    data = record.get("data", b"")
     if isinstance(data, str) or described.dtype not in STRUCT_CODES:
         return None
     needed = (count(described.stored) or 0) * (bit_width(described.dtype) or 0) // 8
@@ -187,7 +216,8 @@ def data_fault(record: Record) -> str | None:
 
 def descriptor_fault(described: Descriptor) -> tuple[Rule, str] | None:
     """What is wrong with a descriptor by itself. The message follows the name of its port."""
-    dims, stored = described.dims, described.stored
+    dims = described.dims
+    stored = described.stored
     for shape in (dims, stored):
         if shape and (fault := _size_fault(shape)):
             return findings.INVALID_SIZE, f"has shape {shape_text(shape)}, {fault}"
@@ -209,7 +239,9 @@ def descriptor_fault(described: Descriptor) -> tuple[Rule, str] | None:
 
 def _storage_shapes(described: Descriptor) -> Iterator[Shape]:
     """The usual storage shape first, then those that follow from what a descriptor need not state."""
-    origin, format, layout = described.fact().shape, described.format, described.layout
+    origin = described.fact().shape
+    format = described.format
+    layout = described.layout
     last = described.stored[-1] if described.stored else 0
     c0 = last if last in (2, 4, 8, 16, 32, 64, 128, 256) else default_c0(described.dtype)
     usual = storage_shape(origin, format, layout, c0, described.groups or 1)

@@ -73,7 +73,9 @@ def _describe(port: Record, key: str, value: Any, axis: str | None) -> None:
 def _value(held: Any) -> Any:
     """An attribute with a type and no value is zero or empty."""
     kinds = onnx.AttributeProto
-    if held.type in (kinds.STRING, kinds.STRINGS):
-        return decoded(held.s) if held.type == kinds.STRING else tuple(map(decoded, held.strings))
+    if held.type == kinds.STRING:
+        return decoded(held.s)
+    if held.type == kinds.STRINGS:
+        return tuple(map(decoded, held.strings))
     numbers = {kinds.INT: held.i, kinds.FLOAT: held.f, kinds.INTS: tuple(held.ints), kinds.FLOATS: tuple(held.floats)}
     return numbers.get(held.type)

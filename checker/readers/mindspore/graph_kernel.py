@@ -45,7 +45,8 @@ class KernelReader:
         self.exports: dict[str, list[Declared]] = {}
 
     def read(self) -> Model:
-        document, graph = self.document, self.graph
+        document = self.document
+        graph = self.graph
         is_single = document.get("op_desc") is None and document.get("composite") is False
         for port in self.inputs(document, ""):
             if port.constant is None and port.name in graph.inputs:
@@ -78,8 +79,10 @@ class KernelReader:
     def node(self, value: Any, path: str) -> Node:
         stated = as_object(value, path, required=("name",))
         operator = as_name(stated["name"], member(path, "name"))
-        inputs, outputs = list(self.inputs(stated, path)), self.outputs(stated, path)
-        names, is_repeat = [], []
+        inputs = list(self.inputs(stated, path))
+        outputs = self.outputs(stated, path)
+        names = []
+        is_repeat = []
         for port in inputs:
             names.append(port.name if port.constant is None else self.stored(port))
             is_repeat.append((names[-1], port.declared) in self.uses)
@@ -90,7 +93,8 @@ class KernelReader:
             for export in self.exports.get(port.name, ())
             if export != port.declared
         )
-        uses, results = (tuple([port.declared for port in ports]) for ports in (inputs, outputs))
+        uses = tuple([port.declared for port in inputs])
+        results = tuple([port.declared for port in outputs])
         descriptors = KernelDescriptors(uses, tuple(is_repeat), results, exports)
         attributes = _attributes(stated.get("attr"), member(path, "attr"))
         key = operator, descriptors, repr(attributes)
@@ -104,7 +108,8 @@ class KernelReader:
     def stored(self, port: Port) -> str:
         """Stores an inline constant. Each use carries its own value, so one whose name is taken gets another."""
         assert port.constant is not None
-        key, graph = (port.name, port.constant.key()), self.graph
+        key = (port.name, port.constant.key())
+        graph = self.graph
         if key not in self.inline:
             is_taken = port.name in graph.constants or port.name in graph.inputs or port.name in self.made
             self.inline[key] = f"{port.name}#{len(self.inline)}" if is_taken else port.name
@@ -158,7 +163,8 @@ def _declared(stated: dict[str, Any], path: str) -> Declared:
 
 def _constant(value: Any, declared: Declared, path: str) -> Tensor:
     """Only integers bear on shapes. An empty list carries a garbage number, and a lone number fills any shape."""
-    tensor, dtype = described(declared), declared.dtype
+    tensor = described(declared)
+    dtype = declared.dtype
     shape: Any = declared.dims
     if dtype not in INTEGER_RANGES or shape is None or not all(isinstance(dim, int) and dim for dim in shape):
         return tensor

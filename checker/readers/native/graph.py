@@ -10,8 +10,7 @@ from ....rules.authoring.op import GE, MINDSPORE, ONNX
 from ....rules.authoring.schema import find_schema, newest_opset
 from ....rules.facts.dtypes import ONNX_DTYPES
 from ...errors import MAX_NESTING, NoGraph
-from ...graph.model import Call, Declared, Graph, Model, Node
-from ...infer.inputs import is_placeholder
+from ...graph.model import Call, Declared, Graph, Model, Node, is_placeholder
 from ..common.contents import left_out, record_unread
 from ..common.values import (
     as_integer,
@@ -72,7 +71,8 @@ def read_graph(document: Any, text: str) -> Model:
 def _is_meant_as_graph(document: Any) -> bool:
     if not isinstance(document, dict):
         return False
-    keys, nodes = {key.lower() for key in document}, document.get("nodes")
+    keys = {key.lower() for key in document}
+    nodes = document.get("nodes")
     first = nodes[0] if isinstance(nodes, list) and nodes and isinstance(nodes[0], dict) else {}
     return (
         (isinstance(dialect := document.get("dialect"), str) and dialect.lower() in DOMAINS)
@@ -113,7 +113,8 @@ def _opsets(value: Any, dialect: str) -> dict[str, int]:
 
 class GraphReader:
     def __init__(self, dialect: str, opsets: dict[str, int]) -> None:
-        self.dialect, self.opsets = dialect, opsets
+        self.dialect = dialect
+        self.opsets = opsets
         self.calls: dict[tuple[Any, ...], Call] = {}
         self.in_text_order: list[Node] = []
         self.depth = 0
@@ -146,15 +147,19 @@ class GraphReader:
         return list(types), types
 
     def nodes(self, value: Any, path: str) -> list[Node]:
-        nodes, calls, in_text_order = [], self.calls, self.in_text_order
+        nodes = []
+        calls = self.calls
+        in_text_order = self.in_text_order
         for index, stated in enumerate(as_nodes(value, path)):
             # The usual node passes these few quick tests. Any other is gone through key by key.
             try:
-                name, inputs, outputs = stated.get("name", ""), stated["inputs"], stated["outputs"]
+                name = stated.get("name", "")
+                inputs = stated["inputs"]
+                outputs = stated["outputs"]
                 attributes = stated.get("attrs")
                 spelt = repr(attributes) if attributes or type(attributes) is not dict else "None"
                 call = calls[stated["op"], stated.get("domain"), len(outputs), spelt]
-                "".join([name, *inputs, *outputs])
+                "".join([name, *inputs, *outputs])  # Raises unless each is a string.
                 is_usual = type(inputs) is type(outputs) is list and type(stated) is dict and stated.keys() <= NODE_KEYS
             except (AttributeError, KeyError, TypeError, RecursionError):
                 is_usual = False
@@ -167,17 +172,18 @@ class GraphReader:
 
     def node(self, value: Any, path: str) -> Node:
         stated = as_object(value, path, NODE_KEYS, ("op", "outputs"))
-        name, operator = as_string(_given(stated, "name", ""), f"{path}.name"), as_name(stated["op"], f"{path}.op")
+        name = as_string(_given(stated, "name", ""), f"{path}.name")
+        operator = as_name(stated["op"], f"{path}.op")
         inputs = _names(_given(stated, "inputs", []), f"{path}.inputs")
         outputs = _names(stated["outputs"], f"{path}.outputs")
-        domain, first_inner = self.domain(stated.get("domain"), f"{path}.domain"), len(self.in_text_order)
+        domain = self.domain(stated.get("domain"), f"{path}.domain")
+        first_inner = len(self.in_text_order)
         opset = self.opsets.get(domain) or newest_opset(domain) or 1
         schema = find_schema(domain, operator, opset) if self.dialect == "onnx" else None
         given = as_object(_given(stated, "attrs", {}), f"{path}.attrs")
+        kinds = schema.attributes if schema else {}
         attributes = {
-            key: self.attribute(
-                key, item, schema.attributes.get(key, "") if schema else "", member(f"{path}.attrs", key)
-            )
+            key: self.attribute(key, item, kinds.get(key, ""), member(f"{path}.attrs", key))
             for key, item in given.items()
             if item is not None
         }
@@ -267,7 +273,9 @@ def _share_ranges(inputs: dict[str, Declared]) -> None:
         for axis, (dim, (low, high)) in enumerate(zip(kind.dims or (), kind.ranges or ())):
             if isinstance(dim, str) and not is_placeholder(dim):
                 lo, hi = shared.get(dim, (low, high))
-                lo, hi = shared[dim] = max(lo, low), min((end for end in (hi, high) if end is not None), default=None)
+                lo = max(lo, low)
+                hi = min((end for end in (hi, high) if end is not None), default=None)
+                shared[dim] = lo, hi
                 if hi is not None and lo > hi:
                     place = f"{member('inputs', name)}.range[{axis}]"
                     refuse(place, f"has no size in common with the range that {shown(dim)} has elsewhere")

@@ -114,7 +114,8 @@ def _range(pair: Any, dim: int | str | None, path: str) -> tuple[int, int | None
 def read_constant(value: Any, path: str, dialect: str) -> Tensor:
     """A constant has a value, or a shape alone if it is a weight. With both, a flat value takes that shape."""
     stated = as_object(value, path, CONSTANT_KEYS, ("dtype",))
-    dtype, format = read_dtype(stated["dtype"], f"{path}.dtype"), _format(stated.get("format"), f"{path}.format")
+    dtype = read_dtype(stated["dtype"], f"{path}.dtype")
+    format = _format(stated.get("format"), f"{path}.format")
     if "(" in dtype:
         refuse(f"{path}.dtype", f"is {dtype}, but a constant is a tensor")
     shape: Any = read_shape(stated.get("shape"), f"{path}.shape")
@@ -146,7 +147,9 @@ def read_elements(value: Any, path: str, dtype: str, shape: tuple[int, ...] | No
             refuse(_element_path(path, nesting, index), f"is {shown(item)}, which {dtype} cannot hold")
     if dtype in FLOAT_CODES and is_followed(dtype, len(items)):
         items = [_rounded(item, dtype) for item in items]
-    return constant(dtype, nesting if shape is None else shape, [*map(int, items)] if lo is not None else items)
+    elif lo is not None:
+        items = [int(item) for item in items]
+    return constant(dtype, nesting if shape is None else shape, items)
 
 
 def _rounded(number: float, dtype: str) -> float:
