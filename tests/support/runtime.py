@@ -49,6 +49,15 @@ def run(model, feeds):
         return str(error)
 
 
+def loads(source):
+    """Whether the runtime accepts a model, given as a path or as bytes."""
+    try:
+        onnxruntime.InferenceSession(source)
+    except Exception:
+        return False
+    return True
+
+
 def build(nodes, operands, outputs, opset, symbolic, ml_opset=5):
     """A model over named operands. If it is `symbolic`, each non-empty axis of a fed one has a name of its own."""
     inputs = [

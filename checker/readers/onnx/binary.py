@@ -23,6 +23,7 @@ from .fields import (
     TensorField,
     ValueInfoField,
 )
+from .function_opsets import settle_opsets
 from .tensors import TensorReader, declared_type
 
 # Nodes and types are too many to make a `Message` of each, so their fields are told by whole tags.
@@ -61,7 +62,6 @@ NUMERIC_FIELDS: dict[int, tuple[type, ...]] = {
     AttributeField.INTS: (int, *DELIMITED),
 }
 NOT_IMPORTED = 0
-IR_WITH_OPSETS = 3
 IR_WITH_DEFAULTS = 4  # Until then, every initializer had to be listed as an input.
 
 
@@ -72,22 +72,31 @@ def read_model(proto: Message, path: str | None) -> Model:
     model = Model(Graph(), "onnx")
     tensors = TensorReader(path, model.faults)
     opsets = _opsets(proto.messages(ModelField.OPSET_IMPORT))
-    ir_version = proto.integer(ModelField.IR_VERSION)
-    if not opsets and ir_version >= IR_WITH_OPSETS:
+    if not opsets:
         raise Unreadable("the model imports no opset: the file is cut short, or its `opset_import` was never set")
-    opsets = opsets or {ONNX: 1}
+    if not proto.has_integer(ModelField.IR_VERSION):
+        raise Unreadable("the model has no IR version, so onnxruntime refuses it: set its `ir_version`")
     model.faults += unknown_opsets(opsets)
     graph = model.graph = GraphReader(tensors, opsets).graph(proto.message(ModelField.GRAPH))
-    if ir_version < IR_WITH_DEFAULTS:
+    if proto.integer(ModelField.IR_VERSION) < IR_WITH_DEFAULTS:
         graph.inputs = {name: declared for name, declared in graph.inputs.items() if name not in graph.constants}
     for function in proto.messages(ModelField.FUNCTIONS):
-        domain = function.text(FunctionField.DOMAIN) or ONNX
-        key = (domain, function.text(FunctionField.NAME), function.text(FunctionField.OVERLOAD))
-        model.functions[key] = read_function(function, tensors, opsets)
+        _add_function(model, function, tensors, opsets)
     tensors.report_misfits()
     if tensors.unread:
         record_unread(model, tensors.unread.get)
     return model
+
+
+def _add_function(model: Model, proto: Message, tensors: TensorReader, opsets: dict[str, int]) -> None:
+    domain = proto.text(FunctionField.DOMAIN) or ONNX
+    name = proto.text(FunctionField.NAME)
+    key = (domain, name, proto.text(FunctionField.OVERLOAD))
+    if key in model.functions:
+        hint = "delete one, or give it a name or an overload of its own"
+        model.faults.append(Fault(REDEFINED_TENSOR, f"two functions are named `{domain}.{name}`", hint=hint))
+    function = model.functions[key] = read_function(proto, tensors, opsets)
+    model.faults += settle_opsets(function.graph, _opsets(proto.messages(FunctionField.OPSET_IMPORT)), opsets)
 
 
 def read_function(proto: Message, tensors: TensorReader, opsets: dict[str, int]) -> Function:

@@ -4,11 +4,11 @@ import json
 import os
 
 import numpy as np
-import onnxruntime
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 from support import ge
 from support.models import alarms, parse, shape
+from support.runtime import loads
 
 from gkcheck.checker import check
 from gkcheck.checker.readers.detect import read
@@ -110,14 +110,6 @@ def test_a_constant_that_a_json_graph_or_a_ge_model_leaves_out_is_recorded():
     assert set(read(ge.as_binary(ge.model(bare, ge.const("full", (2, 3))))).unread) == {"k:0"}
 
 
-def runs(path):
-    try:
-        onnxruntime.InferenceSession(path)
-    except Exception:  # onnxruntime's errors have no common base.
-        return False
-    return True
-
-
 @pytest.mark.parametrize("count", [4, 1000], ids=["constant", "weight"])
 @pytest.mark.parametrize(
     ("spare", "entries"),
@@ -142,7 +134,7 @@ def test_an_extent_is_an_error_exactly_where_onnxruntime_refuses_it(tmp_path, co
     model.graph.initializer.append(external("w", TensorProto.FLOAT, [count], location="w.bin", **entries))
     put(tmp_path / "w.bin", bytes(4 * count + spare))
     path = put(tmp_path / "model.onnx", model)
-    assert alarms(check(path)) == ([] if runs(path) else ["invalid-tensor"])
+    assert alarms(check(path)) == ([] if loads(path) else ["invalid-tensor"])
 
 
 def test_a_file_that_is_cut_short_is_one_error_and_is_never_opened(tmp_path, monkeypatch):
