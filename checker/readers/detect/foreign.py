@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
 
 from ...errors import NoGraph, Unreadable
@@ -29,6 +30,9 @@ SIGNATURES = (
     *((0, magic, "an image") for magic in (b"\x89PNG", b"\xff\xd8\xff", b"GIF8")),
 )
 MAX_IR_VERSION = 64
+# TorchAir draws a graph in TensorFlow's text format, with each port as an attribute named `[i]x` or `[o]y`.
+TENSORFLOW_NODE = r'\s*node\s*\{\s*name\s*:\s*"[^"\n]*"\s*op\s*:'
+TORCHAIR_PORT = r'key\s*:\s*"\[[io]\]'
 # Fields that give other frameworks' protobufs away.
 MINDIR_VERSION = 1
 MINDIR_PRODUCER = 2
@@ -85,7 +89,7 @@ def explain_binary(head: bytes, size: int, error: Malformed) -> Unreadable:
     return NoGraph("it is binary data, but no ONNX or GE model")
 
 
-def explain_text(text: str) -> Unreadable:
+def explain_text(text: str) -> Unreadable | None:
     start = text.lstrip()[:200].lower()
     if start.startswith("version https://git-lfs"):
         return NoGraph("it is a Git LFS pointer, not the model: fetch it with `git lfs pull`")
@@ -93,4 +97,8 @@ def explain_text(text: str) -> Unreadable:
         return NoGraph("it is an HTML page, probably saved in place of a download: fetch the raw file")
     if start.startswith("<?xml"):
         return NoGraph("it is an XML document")
-    return NoGraph("it is text, but in none of the graph formats" if start else "the file is blank")
+    if not re.match(TENSORFLOW_NODE, text):
+        return None
+    if re.search(TORCHAIR_PORT, text):
+        return NoGraph("it is TorchAir's drawing of a graph, for viewers: check the `.air` file beside it")
+    return NoGraph(f"it seems to be a TensorFlow GraphDef: {EXPORT}")

@@ -30,7 +30,8 @@ GLIMPSE = 1 << 16
 def detect_text(data: Buffer) -> Detected:
     if len(data) > MAX_TEXT_BYTES:
         message = f"it is {len(data) >> 20} MB of text, and the limit is {MAX_TEXT_BYTES >> 20} MB"
-        raise _refusal(message, bytes(data[:GLIMPSE]).decode(errors="replace"))
+        start = bytes(data[:GLIMPSE]).decode(errors="replace")
+        raise explain_text(start) or _refusal(message, start)
     text = str(data, json.detect_encoding(bytes(data[:4])), "replace")
     if not re.match(JSON, text):
         return Detected(_text_format(text), text=text)
@@ -50,7 +51,9 @@ def _text_format(text: str) -> Format:
         return Format.GE_DUMP
     if re.match(ONNX_TEXTPROTO, text):
         return Format.ONNX_TEXTPROTO
-    raise explain_text(text)
+    if not text.strip():
+        raise NoGraph("the file is blank")
+    raise explain_text(text) or NoGraph("it is text, but in none of the graph formats")
 
 
 def _json_format(document: Any) -> Format:

@@ -22,6 +22,7 @@ ATTRIBUTE_TYPES: dict[str, tuple[type, ...]] = {
     "string": (str,),
     "data_type": (str, int),
 }
+ANY_SIZE = (-1, -1)
 
 
 def read_single_ops(document: list[Any]) -> Model:
@@ -30,6 +31,8 @@ def read_single_ops(document: list[Any]) -> Model:
     taken: set[str] = set()
     for position, item in enumerate(as_nodes(document, "")):
         path = f"[{position}]"
+        if isinstance(item, dict) and "compile_flag" in item and "op" not in item:
+            continue  # A setting for the operators after it.
         op = as_object(item, path, required=("op",))
         operator = as_name(op["op"], f"{path}.op")
         name = as_string(op.get("name") or f"{operator}_{position}", f"{path}.name")
@@ -121,7 +124,7 @@ def _descriptor(tensor: dict[str, Any], path: str) -> tuple[Descriptor, tuple[Ru
     pairs = [_integers(pair, f"{path}.shape_range[{index}]") for index, pair in enumerate(listed)]
     if not pairs:
         return described, None
-    ranges = sound_ranges(pairs)
+    ranges = sound_ranges([(0, -1) if pair == ANY_SIZE else pair for pair in pairs])
     dynamic = (stored or ()).count(-1)
     if len(pairs) != dynamic:
         message = f"needs a range for each -1 in {shape_text(stored or (-2,))}, so {dynamic}, but has {len(pairs)}"

@@ -46,3 +46,14 @@ def test_an_onnx_model_that_mindspore_wrote_is_onnx():
 def test_a_ge_model_whose_name_looks_like_a_version_is_ge():
     contents = message((1, "1.1")) + as_binary({"graph": model(data("x", desc([2])))["graph"]})
     assert check(contents, shapes=True).tensors["x:0"].shape == (2,)
+
+
+@pytest.mark.parametrize("is_too_large", [False, True])
+@pytest.mark.parametrize(("key", "words"), [("[o]y", "the `.air` file beside it"), ("dtype", "TensorFlow GraphDef")])
+def test_torchairs_drawing_points_to_the_air_file(monkeypatch, key, words, is_too_large):
+    if is_too_large:
+        monkeypatch.setattr("gkcheck.checker.readers.detect.text.MAX_TEXT_BYTES", 10)
+    attribute = f"""attr {{ key: "{key}" value {{ s: 'name: "y"' }} }}"""
+    report = check(f'node {{\n  name: "arg0_1"\n  op: "Data"\n  {attribute}\n}}\n'.encode())
+    assert (alarms(report), report.holds_graph) == (["unreadable"], False)
+    assert words in report.findings[0].message

@@ -291,3 +291,15 @@ DYNAMIC = tensor([-1, 8], shape_range=[[2, 9]])
 )
 def test_a_single_operator(document, expected):
     assert outcome(model_report(document), f"{document[0]['op']}_0:0") == expected
+
+
+def test_a_list_may_start_with_a_compile_flag():
+    flag = {"compile_flag": 1}
+    assert alarms(model_report([flag, *single("Relu", [tensor([2])], [tensor([2])])])) == []
+    assert alarms(model_report([flag, *single("Add", [tensor([2]), tensor([3])], [tensor([3])])])) == ["broadcast"]
+
+
+def test_a_range_may_be_open_at_both_ends():
+    ports = [tensor([-1, -1], shape_range=[[-1, -1], [2, 9]])]
+    report = model_report(single("Relu", ports, ports))
+    assert (alarms(report), report.tensors["Relu_0:0"].range[1]) == ([], (2, 9))
