@@ -23,7 +23,6 @@ from .fields import (
     TensorField,
     ValueInfoField,
 )
-from .function_opsets import settle_opsets
 from .tensors import TensorReader, declared_type
 
 # Nodes and types are too many to make a `Message` of each, so their fields are told by whole tags.
@@ -89,6 +88,8 @@ def read_model(proto: Message, path: str | None) -> Model:
 
 
 def _add_function(model: Model, proto: Message, tensors: TensorReader, opsets: dict[str, int]) -> None:
+    from .function_opsets import settle_opsets
+
     domain = proto.text(FunctionField.DOMAIN) or ONNX
     name = proto.text(FunctionField.NAME)
     key = (domain, name, proto.text(FunctionField.OVERLOAD))

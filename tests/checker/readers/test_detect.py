@@ -1,11 +1,13 @@
 """A protobuf of another framework is named for what it is, and never taken for a graph."""
 
+import onnx
 import pytest
 from support.ge import as_binary, data, desc, model
 from support.models import alarms, parse
 from support.wire import message
 
 from gkcheck.checker import check
+from gkcheck.checker.rewrite.annotate import annotated
 
 # MindIR keeps its graph where GE does, and its outputs, each with a name and a tensor, where GE has its operators.
 MINDIR_VALUE = message((1, "out"), (2, message((1, 2), (2, 1))))
@@ -57,3 +59,11 @@ def test_torchairs_drawing_points_to_the_air_file(monkeypatch, key, words, is_to
     report = check(f'node {{\n  name: "arg0_1"\n  op: "Data"\n  {attribute}\n}}\n'.encode())
     assert (alarms(report), report.holds_graph) == (["unreadable"], False)
     assert words in report.findings[0].message
+
+
+@pytest.mark.parametrize("extension", ["onnx", "onnxtxt", "textproto", "json"])
+def test_each_form_of_onnx_is_annotated_whatever_its_name(tmp_path, extension):
+    original, path = parse("float[2] x", "y = Relu(x)"), tmp_path / f"model.{extension}"
+    onnx.save(original, path)
+    copy = onnx.ModelProto.FromString(annotated(path.read_bytes(), [], str(tmp_path / "copy.onnx")))
+    assert copy.graph.output[0].type == original.graph.input[0].type
