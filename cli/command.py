@@ -55,7 +55,7 @@ OPTIONS = [
     _option("--shapes", "Also list every tensor.", is_flag=True),
     _option("--annotate", "Write a copy of an ONNX model with its shapes and findings, for Netron.", **FILE),
     _choice("--color", "WHEN", ("auto", "always", "never"), "When to use colour: {}. Default: auto."),
-    _option("--config", "Use this config, not the nearest gkcheck.toml or pyproject.toml.", **FILE),
+    _option("--config", "Use this config and its plug-ins, not the nearest gkcheck.toml or pyproject.toml.", **FILE),
     _option("--isolated", "Look for no config.", is_flag=True),
     _list("--exclude", "PATTERN", "Skip these files and folders inside a folder."),
     _option("--force-exclude", "Skip excluded files even when they are named.", is_flag=True),
@@ -63,7 +63,7 @@ OPTIONS = [
     _option("--jobs", "How many processes to use. Default: automatic.", type=click.IntRange(1), metavar="N"),
     _option("--explain", "Explain a rule.", metavar="RULE", shell_complete=_complete_rules),
     _option("--list-rules", "List the rules.", is_flag=True),
-    _option("--list-ops", "List the operators that have a rule.", is_flag=True),
+    _option("--list-ops", "List the operators that gkcheck knows.", is_flag=True),
     _choice("--completion", "SHELL", ("bash", "zsh", "fish"), "Print the completion script for one of {}."),
     _option("--version", "Show the version.", is_flag=True),
 ]

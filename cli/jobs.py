@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping
 from typing import NamedTuple, TypeVar
 
@@ -30,11 +29,10 @@ class Outcome(NamedTuple):
 
 def plan(target: Target, settings: Settings) -> Job:
     tables = []
-    if settings.config and settings.per_file and target.data is None:
-        from .files.patterns import matches
+    if settings.per_file:
+        from .files.tables import tables_for
 
-        folder = os.path.abspath(os.path.dirname(settings.config))
-        tables = [table for table in settings.per_file if matches(target.path, table.pattern, folder)]
+        tables = tables_for(target, settings)
     return Job(target, settings.inputs, tables, settings.shapes)
 
 
@@ -55,7 +53,9 @@ def perform(job: Job) -> Outcome:
 
 def _fitted(job: Job) -> Outcome:
     """A flag speaks of all files, so a name that this one lacks is left out. A table's names have to fit."""
-    (path, _, data), flags = job.target, job.flags
+    path = job.target.path
+    source = path if job.target.data is None else job.target.data
+    flags = job.flags
     configured = InputOptions()
     for table in job.tables:
         configured = configured.updated(table.inputs)
@@ -64,23 +64,29 @@ def _fitted(job: Job) -> Outcome:
     while True:
         shapes, dims, formats = configured.updated(flags)
         try:
-            source = path if data is None else data
             report = check(source, input_shapes=shapes, dims=dims, input_formats=formats, shapes=job.shapes)
             return Outcome(report._replace(path=path, findings=(*report.findings, *notes)), unfit)
         except OptionError as error:
-            inputs, promises = error.unknown_inputs, error.unknown_dims
-            lacked = [("input", name) for name in inputs if name in flags.shapes or name in flags.formats]
-            lacked += [("dynamic dim", name) for name in promises if name in flags.dims]
-            if lacked:
+            is_about_names = error.unknown_inputs or error.unknown_dims
+            if lacked := _lacked(flags, error):
                 unfit |= dict.fromkeys(lacked, str(error))
                 flags = InputOptions(
-                    _without(flags.shapes, inputs), _without(flags.dims, promises), _without(flags.formats, inputs)
+                    shapes=_without(flags.shapes, error.unknown_inputs),
+                    dims=_without(flags.dims, error.unknown_dims),
+                    formats=_without(flags.formats, error.unknown_inputs),
                 )
-            elif not (inputs or promises) and (flags.shapes or flags.dims) and (configured.shapes or configured.dims):
+            elif not is_about_names and (flags.shapes or flags.dims) and (configured.shapes or configured.dims):
                 configured = InputOptions(formats=configured.formats)
                 notes.append(Finding("unused-option", "note", f"the config's sizes gave way to the flags: {error}"))
             else:
                 return Outcome(failure(path, "invalid-option", str(error)), unfit)
+
+
+def _lacked(flags: InputOptions, error: OptionError) -> list[tuple[str, str]]:
+    """The names in the flags that the model lacks, each after its kind."""
+    inputs = [("input", name) for name in error.unknown_inputs if name in flags.shapes or name in flags.formats]
+    dims = [("dynamic dim", name) for name in error.unknown_dims if name in flags.dims]
+    return inputs + dims
 
 
 def _without(values: Mapping[str, Value], names: tuple[str, ...]) -> dict[str, Value]:
@@ -91,18 +97,18 @@ def settle_unfit(outcomes: list[Outcome]) -> list[Report]:
     """A name that fits no file is an error. One that fits other files is noted, so that no promise lapses unseen."""
     read = [set(unfit) for report, unfit in outcomes if all(f.rule != "unreadable" for f in report.findings)]
     fitting_none = set.intersection(*read) if read else set()
-    reports = []
-    for report, unfit in outcomes:
-        added = []
-        if wrong := [key for key in unfit if key in fitting_none]:
+    return [_settled(outcome, fitting_none) for outcome in outcomes]
+
+
+def _settled(outcome: Outcome, fitting_none: set[tuple[str, str]]) -> Report:
+    report, unfit = outcome
+    for (kind, name), complaint in unfit.items():
+        if (kind, name) in fitting_none:
             # The checker's complaint is about the first name that it missed, which may fit another file.
-            (kind, name), complaint = wrong[0], unfit[wrong[0]]
             message = complaint if f"`{name}`:" in complaint else f"no model has the {kind} `{name}`; {complaint}"
-            added = [Finding("invalid-option", "error", message)]
-        elif unfit:
-            names = ", ".join(f"{kind} `{name}`" for kind, name in unfit)
-            added = [Finding("unused-option", "note", f"the model has no {names}, so that option was not applied")]
-        reports.append(
-            Report(report.path, tuple(added)) if wrong else report._replace(findings=(*report.findings, *added))
-        )
-    return reports
+            return failure(report.path, "invalid-option", message)
+    if not unfit:
+        return report
+    names = ", ".join(f"{kind} `{name}`" for kind, name in unfit)
+    note = Finding("unused-option", "note", f"the model has no {names}, so that option was not applied")
+    return report._replace(findings=(*report.findings, note))

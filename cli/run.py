@@ -2,106 +2,129 @@
 
 from __future__ import annotations
 
-import os
 from importlib import import_module
+from typing import TYPE_CHECKING, TypeAlias
 
-from ..checker import Report
+from ..checker import Finding, Report
 from .config.selection import Selection
 from .config.settings import Settings, UsageError
-from .files.discovery import GRAPH_SUFFIXES, Target, find_targets
+from .files.discovery import Target, find_targets, named_folders
+from .files.paths import is_same_file, is_within
 from .jobs import Job, failure, perform, plan, settle_unfit
+from .output.summary import counted, overall
 from .output.terminal import PIPE_WIDTH, Screen, plain, tell, write
 from .results import Checked, Results
 
+if TYPE_CHECKING:
+    from .files.baseline import Baseline
+    from .files.writing import Output
+
+# The output formats that render one text, each with its module. The others give lines for a terminal.
 DOCUMENTS = {"json": "json_report", "sarif": "sarif", "github": "github", "junit": "junit", "markdown": "markdown"}
+Reports: TypeAlias = list[tuple[Report, Selection]]
 
 
 def run(settings: Settings) -> int:
     if settings.shapes and settings.output_format in ("sarif", "github", "junit"):
         raise UsageError(f"{settings.output_format} has no place for --shapes: use full, concise, json or markdown")
-    targets = _apart_from_outputs(find_targets(settings), settings)
-    if settings.annotate and (len(targets) != 1 or targets[0].folder):
-        raise UsageError("--annotate takes exactly one model")
-    baseline = None
-    if path := settings.write_baseline or settings.baseline:
-        from .files.baseline import Baseline
+    targets = find_targets(settings)
+    outputs = _outputs(settings, targets)
+    # What the last run wrote may lie in a folder that this one checks.
+    for output in outputs.values():
+        targets = [target for target in targets if not is_same_file(target.path, output.path)]
+    baseline = _baseline(settings)
 
-        baseline = Baseline(path, may_be_new=bool(settings.write_baseline))
-    results = _check([plan(target, settings) for target in targets], settings)
-    messages = []
-    if baseline:
-        if settings.write_baseline:
-            messages.append(f"{baseline.path}: recorded {_findings(baseline.record(results))}")
-        elif mended := baseline.count_mended(results):
-            messages.append(f"{baseline.path}: {_findings(mended)} no longer found; prune it with --write-baseline")
-        results = results._replace(files=[baseline.subtract(file) for file in results.files])
-    _report(results, settings)
-    for message in messages:
-        tell(message)
-    if settings.annotate and results.files[0].was_read:
-        _annotate(targets[0], results.files[0].report, settings.annotate)
+    reports, passed_over = _check([plan(target, settings) for target in targets], settings)
+    files, remark = _sifted(reports, baseline, outputs.get("--write-baseline"))
+    results = Results(files, settings.fail_on, settings.shapes, passed_over)
+
+    _report(results, settings, outputs.get("--output-file"))
+    if remark:
+        tell(remark)
+    if "--annotate" in outputs and files[0].was_read:
+        _annotate(targets[0], files[0].report, outputs["--annotate"])
     return results.exit_code
 
 
-def _findings(count: int) -> str:
-    return f"{count} finding{'s' * (count != 1)}"
+def _outputs(settings: Settings, targets: list[Target]) -> dict[str, Output]:
+    if not (settings.output_file or settings.write_baseline or settings.annotate):
+        return {}
+    from .destinations import guarded_outputs
+
+    return guarded_outputs(settings, targets)
 
 
-def _apart_from_outputs(targets: list[Target], settings: Settings) -> list[Target]:
-    """A run neither writes over a model nor checks its own output."""
-    outputs = [path for path in (settings.output_file, settings.write_baseline, settings.annotate) if path]
-    if not outputs:
-        return targets
-    from .files.writing import is_same_file
+def _baseline(settings: Settings) -> Baseline | None:
+    if settings.write_baseline or not settings.baseline:
+        return None
+    from .files.baseline import read_baseline
 
-    if settings.output_file and settings.output_file.lower().endswith(GRAPH_SUFFIXES):
-        raise UsageError(f"--output-file takes the report's path, but {settings.output_file} is named like a model")
-    others = [path for path in (settings.config, settings.write_baseline or settings.baseline) if path]
-    for path in filter(None, (settings.output_file, settings.annotate)):
-        if any(is_same_file(path, other) for other in others):
-            raise UsageError(f"{path} has another use in this run, so it is not written over")
-        others.append(path)
-    kept = [target for target in targets if not any(is_same_file(target.path, path) for path in outputs)]
-    for target in set(targets).difference(kept):
-        if not target.may_be_other:
-            raise UsageError(f"{target.path} is to be checked, so it is not written over")
-    return kept
+    return read_baseline(settings.baseline)
 
 
-def _check(jobs: list[Job], settings: Settings) -> Results:
+def _check(jobs: list[Job], settings: Settings) -> tuple[Reports, int]:
+    """The reports, and how many files were passed over as they hold no graph."""
     if len(jobs) > 1:
         from .workers import perform_all
 
         outcomes = perform_all(jobs, settings)
     else:
         outcomes = list(map(perform, jobs))
-    graphs = [
-        (job, report)
-        for job, report in zip(jobs, settle_unfit(outcomes))
-        if report.holds_graph or not job.target.may_be_other
+    reports: Reports = []
+    passed_over = []
+    for job, report in zip(jobs, settle_unfit(outcomes)):
+        if report.holds_graph or not job.target.may_be_other:
+            reports.append((report, Selection(settings, job.tables)))
+        else:
+            passed_over.append(report.path)
+    # A run that was meant to cover more than it did is no pass.
+    misses = [*_empty_folders(reports, settings), *_lapsed_tables(reports, passed_over, settings)]
+    return reports + [(miss, Selection(settings)) for miss in misses], len(passed_over)
+
+
+def _empty_folders(reports: Reports, settings: Settings) -> list[Report]:
+    return [
+        failure(folder, "unreadable", "the folder holds no graph")
+        for folder in named_folders(settings)
+        if not any(is_within(report.path, folder) for report, _ in reports)
     ]
-    files = [Selection(settings, job.tables).apply(report) for job, report in graphs]
-    if folders := [path for path in dict.fromkeys(settings.paths) if path != "-" and os.path.isdir(path)]:
-        from .files.folders import empty_folders, lapsed_tables
-
-        files += [
-            Checked(failure(folder, "unreadable", "the folder holds no graph"))
-            for folder in empty_folders(folders, [job.target.path for job, _ in graphs], settings)
-        ]
-        for table in lapsed_tables(folders, jobs, settings):
-            tell(f'warning: {settings.config}: no file matches "{table.pattern}", so its sizes were not applied')
-    return Results(files, settings.fail_on, settings.shapes, len(jobs) - len(graphs))
 
 
-def _report(results: Results, settings: Settings) -> None:
+def _lapsed_tables(reports: Reports, passed_over: list[str], settings: Settings) -> list[Report]:
+    if not (settings.config and settings.per_file):
+        return []
+    from .files.tables import lapsed_tables
+
+    used = {table.pattern for _, selection in reports for table in selection.tables}
+    step = "mend its pattern, or remove the table"
+    findings = tuple(
+        Finding("invalid-option", "error", f'no file matches the table per-file."{table.pattern}": {step}')
+        for table in lapsed_tables(settings, used, passed_over)
+    )
+    return [Report(settings.config, findings)] if findings else []
+
+
+def _sifted(reports: Reports, baseline: Baseline | None, new_baseline: Output | None) -> tuple[list[Checked], str]:
+    """The findings that are neither ignored nor accepted, and what there is to say of the baseline."""
+    remark = ""
+    if new_baseline:
+        from .files.baseline import update_baseline
+
+        baseline, recorded = update_baseline(new_baseline, reports)
+        remark = f"{baseline.path}: recorded {counted(recorded, 'finding')}"
+    elif baseline is None:
+        return [selection.apply(report) for report, selection in reports], remark
+    elif mended := sum(baseline.count_mended(report, selection) for report, selection in reports):
+        remark = f"{baseline.path}: {counted(mended, 'finding')} no longer found; prune it with --write-baseline"
+    return [baseline.subtract(report, selection) for report, selection in reports], remark
+
+
+def _report(results: Results, settings: Settings, output: Output | None) -> None:
     name = settings.output_format
     module = import_module(f"{__package__}.output.{DOCUMENTS.get(name, name)}")
-    if settings.output_file and settings.output_file != "-":
-        from .files.writing import write_file
-        from .output.summary import overall
-
+    if output:
         text = module.render(results) if name in DOCUMENTS else plain(module.lines(results, PIPE_WIDTH))
-        write_file(settings.output_file, text.encode())
+        output.write(text.encode())
         _tell_fatal(results)
         tell(plain([overall(results)]).rstrip())
     elif name in DOCUMENTS:
@@ -119,12 +142,12 @@ def _tell_fatal(results: Results) -> None:
             tell(f"{file.report.path}: error[{finding.rule}]: {finding.message}")
 
 
-def _annotate(target: Target, report: Report, out: str) -> None:
+def _annotate(target: Target, report: Report, output: Output) -> None:
     from ..checker.rewrite.annotate import CannotAnnotate, annotated
-    from .files.writing import write_file
 
+    source = target.path if target.data is None else target.data
     try:
-        write_file(out, annotated(target.path if target.data is None else target.data, report.findings, out))
+        output.write(annotated(source, report.findings, output.path))
     except CannotAnnotate as error:
         raise UsageError(f"cannot annotate {target.path}: {error}") from None
-    tell(f"{out}: written with the shapes and findings")
+    tell(f"{output.path}: written with the shapes and findings")

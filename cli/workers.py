@@ -10,45 +10,61 @@ from time import monotonic
 
 from .config.resolve import load_plugins
 from .config.settings import Settings
+from .files.discovery import Target
 from .jobs import Job, Outcome, failure, perform
 
-# In seconds. The first files pay for imports, so the pace is not judged before WARM_UP.
-WARM_UP = 0.15
-WORTH_WORKERS = 0.5
-WORTH_A_BAR = 0.3
+# Work is counted in bytes of graph, of which a core checks some 20 MB a second.
+WORK_OF_ANY_FILE = 8_000
+MOST_WORK_OF_A_FILE = 400_000  # The rest of a larger one is mostly weights, which are not read.
+WORK_FOR_A_WORKER = 2_000_000  # Two workers break even at half of this each.
+MAX_WORKERS = 32
+MAX_BATCH = 16
+
+SECONDS_BEFORE_A_BAR = 0.3
+SECONDS_BETWEEN_DRAWS = 0.1
 
 
 def perform_all(jobs: list[Job], settings: Settings) -> list[Outcome]:
     gc.enable()
-    outcomes, start = [], monotonic()
-    pending = _outcomes(jobs, settings)
+    workers = min(settings.jobs or workers_that_pay(jobs, _cores()), len(jobs), MAX_WORKERS)
+    pending = _in_workers(jobs, workers, settings) if workers > 1 else map(perform, jobs)
+    is_watched = sys.stderr is not None and sys.stderr.isatty()
+    start = monotonic()
+    outcomes = []
     for outcome in pending:
         outcomes.append(outcome)
-        if monotonic() - start > WORTH_A_BAR and len(outcomes) < len(jobs) and sys.stderr and sys.stderr.isatty():
+        if is_watched and len(outcomes) < len(jobs) and monotonic() - start > SECONDS_BEFORE_A_BAR:
             return outcomes + _with_bar(pending, len(outcomes), len(jobs), settings)
     return outcomes
 
 
-def _outcomes(jobs: list[Job], settings: Settings) -> Iterator[Outcome]:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    start = monotonic()
-    for done, job in enumerate(jobs):
-        left, elapsed = len(jobs) - done, monotonic() - start
-        pays = done and elapsed > WARM_UP and elapsed / done * left > WORTH_WORKERS
-        workers = min(settings.jobs or (cores if pays else 1), left, 32)
-        if workers > 1:
-            yield from _in_workers(jobs[done:], workers, settings)
-            return
-        yield perform(job)
+def workers_that_pay(jobs: list[Job], cores: int) -> int:
+    """How many processes to check in. One means this one."""
+    work = sum(WORK_OF_ANY_FILE + min(_size(job.target), MOST_WORK_OF_A_FILE) for job in jobs)
+    return max(1, min(work // WORK_FOR_A_WORKER, cores))
+
+
+def _size(target: Target) -> int:
+    if target.data is not None:
+        return len(target.data)
+    return os.path.getsize(target.path) if os.path.isfile(target.path) else 0
+
+
+def _cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def _in_workers(jobs: list[Job], workers: int, settings: Settings) -> Iterator[Outcome]:
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
+    # Where a worker is spawned and not forked, Python would import its own library from the working folder first.
+    os.environ["PYTHONSAFEPATH"] = "1"
     done = 0
     while done < len(jobs):
         pool = ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(settings,))
-        batch = 1 if workers == 1 else min(len(jobs) // (8 * workers) + 1, 16)
+        batch = 1 if workers == 1 else min(len(jobs) // (8 * workers) + 1, MAX_BATCH)
         try:
             for outcome in pool.map(perform, jobs[done:], chunksize=batch):
                 done += 1
@@ -75,7 +91,8 @@ def _with_bar(pending: Iterator[Outcome], done: int, total: int, settings: Setti
     from rich.progress import BarColumn, MofNCompleteColumn, Progress
 
     console = Console(stderr=True, no_color=True if settings.color == "never" else None)
-    outcomes, drawn = [], 0.0
+    outcomes = []
+    drawn = 0.0
     # It draws from this thread, as workers may yet be forked.
     with Progress(
         "checking", BarColumn(), MofNCompleteColumn(), console=console, transient=True, auto_refresh=False
@@ -84,7 +101,7 @@ def _with_bar(pending: Iterator[Outcome], done: int, total: int, settings: Setti
         for outcome in pending:
             outcomes.append(outcome)
             bar.advance(task)
-            if monotonic() - drawn > 0.1:
+            if monotonic() - drawn > SECONDS_BETWEEN_DRAWS:
                 drawn = monotonic()
                 bar.refresh()
     return outcomes

@@ -5,8 +5,12 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from hashlib import sha256
 from keyword import iskeyword
+from mmap import mmap
 from typing import Any
+from urllib.parse import quote, unquote_to_bytes
 
 import onnx
 from google.protobuf import message
@@ -20,6 +24,10 @@ from ..readers.onnx.text import parse_document, parse_syntax, parse_textproto
 from ..report import Finding, Report, TensorInfo
 
 MARK = "gkcheck: "
+# A copy ends in these two metadata entries: its model's path from the copy, and a digest of every byte before it.
+ORIGIN_KEY = "gkcheck.annotated_from"
+DIGEST_KEY = "gkcheck.sha256"
+DIGEST_LENGTH = 64
 CODES = {ONNX_DTYPES[code]: code for code in onnx.TensorProto.DataType.values() if code and code < len(ONNX_DTYPES)}
 Scope = tuple[str, ...]
 
@@ -52,7 +60,46 @@ def annotated(source: str | bytes, findings: Sequence[Finding], destination: str
             described.doc_string = "\n".join(s for s in described.doc_string.split("\n") if not s.startswith(MARK))
     for finding in findings:
         _attach(finding, model, nodes)
-    return bytes(model.SerializeToString())
+    return _sealed(model, source, destination)
+
+
+def origin_of_copy(content: mmap, path: str) -> str | None:
+    """The path of the model that this file is an annotated copy of, or "" if it was given as bytes.
+
+    None for any other file, and for a copy that was edited since: that is somebody's work.
+    """
+    is_marked = DIGEST_KEY.encode() in content[-2 * DIGEST_LENGTH :]
+    if not is_marked or _digest(content[:-DIGEST_LENGTH]) != content[-DIGEST_LENGTH:]:
+        return None
+    metadata = {entry.key: entry.value for entry in onnx.ModelProto.FromString(content[:]).metadata_props}
+    origin = os.fsdecode(unquote_to_bytes(metadata.get(ORIGIN_KEY, "")))
+    return origin and os.path.join(_real_folder(path), origin)
+
+
+def _sealed(model: onnx.ModelProto, source: str | bytes, destination: str) -> bytes:
+    for entry in list(model.metadata_props):
+        if entry.key in (ORIGIN_KEY, DIGEST_KEY):
+            model.metadata_props.remove(entry)
+    origin = ""
+    if isinstance(source, str):
+        folder, name = os.path.split(source)
+        origin = os.path.join(os.path.realpath(folder), name)
+        with suppress(ValueError):  # It is on another drive.
+            origin = os.path.relpath(origin, _real_folder(destination))
+    seal = onnx.ModelProto()
+    seal.metadata_props.add(key=ORIGIN_KEY, value=quote(os.fsencode(origin.replace(os.sep, "/"))))
+    seal.metadata_props.add(key=DIGEST_KEY, value="0" * DIGEST_LENGTH)
+    # Protobuf merges messages that follow each other, which puts the digest at the very end.
+    body: bytes = model.SerializeToString() + seal.SerializeToString()[:-DIGEST_LENGTH]
+    return body + _digest(body)
+
+
+def _digest(data: bytes) -> bytes:
+    return sha256(data).hexdigest().encode()
+
+
+def _real_folder(path: str) -> str:
+    return os.path.dirname(os.path.realpath(path))
 
 
 def _parse(data: bytes) -> onnx.ModelProto:
@@ -140,12 +187,23 @@ def _dim(dim: int | str | None, names: dict[str, str]) -> int | str | None:
 
 def _attach(finding: Finding, model: onnx.ModelProto, nodes: dict[Scope, onnx.NodeProto]) -> None:
     """A finding inside a function goes on the call, and one without a node on the model."""
-    examples = [f"{word} at {sizes}" for word, sizes in (("works", finding.works), ("fails", finding.fails)) if sizes]
-    text = "; ".join(
-        [f"{finding.severity}[{finding.rule}]: {finding.message}", *examples, *filter(None, [finding.hint])]
-    )
+    parts = [f"{finding.severity}[{finding.rule}]: {finding.message}"]
+    if finding.works:
+        parts.append(f"works at {finding.works}")
+    if finding.fails:
+        parts.append(f"fails at {finding.fails}")
+    if finding.hint:
+        parts.append(finding.hint)
+    text = "; ".join(parts)
     path = (*finding.scope, finding.node or "")
-    first = next((nodes[path[:end]] for end in range(len(path), 0, -1) if path[:end] in nodes), model)
-    others = [nodes[key] for name in finding.similar if (key := (*finding.scope, name)) in nodes]
-    for described, line in ((first, text), *((node, f"like {finding.node}: {text}") for node in others)):
-        described.doc_string = f"{described.doc_string}\n{MARK}{' '.join(line.split())}".lstrip("\n")
+    while path and path not in nodes:
+        path = path[:-1]
+    _describe(nodes[path] if path else model, text)
+    for name in finding.similar:
+        if (*finding.scope, name) in nodes:
+            _describe(nodes[*finding.scope, name], f"like {finding.node}: {text}")
+
+
+def _describe(described: onnx.ModelProto | onnx.NodeProto, text: str) -> None:
+    line = " ".join(text.split())
+    described.doc_string = f"{described.doc_string}\n{MARK}{line}".lstrip("\n")

@@ -10,12 +10,7 @@ from .settings import Settings, UsageError
 
 def resolve(flags: dict[str, Any], isolated: bool = False) -> Settings:
     """The settings of a run, with its plug-ins loaded. `flags` holds the fields that the command line gave."""
-    if "config" in flags:
-        configured = _read(flags["config"])
-        if configured is None:
-            raise UsageError(f"{flags['config']} has no [tool.gkcheck] table")
-    else:
-        configured = (None if isolated else _find()) or Settings()
+    configured = _configured(flags.get("config"), isolated)
     if "select" in flags:
         configured = configured._replace(ignore=[name for name in configured.ignore if name not in flags["select"]])
     extended: dict[str, Any] = {
@@ -38,16 +33,34 @@ def load_plugins(settings: Settings) -> None:
         load_plugin(name, folder)
 
 
+def _configured(path: str | None, isolated: bool) -> Settings:
+    if path is not None:
+        named = _read(path)
+        if named is None:
+            raise UsageError(f"{path} has no [tool.gkcheck] table")
+        return named
+    found = None if isolated else _find()
+    if found and found.plugins:
+        # It may have come with a downloaded model.
+        raise UsageError(
+            f"{found.config} lists `plugins`, but a config that was only found runs no code: if you trust it, add "
+            f"`--config {found.config}`; or leave it out with `--isolated`, and name any plug-in with `--plugin`"
+        )
+    return found or Settings()
+
+
 def _find() -> Settings | None:
     """The nearest config at or above the working folder."""
-    folder, below = os.getcwd(), None
-    while folder != below:
+    folder = os.getcwd()
+    while True:
         for name in ("gkcheck.toml", "pyproject.toml"):
             path = os.path.join(folder, name)
             if os.path.isfile(path) and (settings := _read(os.path.relpath(path))):
                 return settings
-        folder, below = os.path.dirname(folder), folder
-    return None
+        parent = os.path.dirname(folder)
+        if parent == folder:
+            return None
+        folder = parent
 
 
 def _read(path: str) -> Settings | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ class UsageError(Exception):
 
 
 class InputOptions(NamedTuple):
-    """What the user says of a model's inputs."""
+    """What the user says of a model's inputs. `formats` are those of tensors, such as NHWC."""
 
     shapes: Mapping[str, Sequence[int | str]] = {}
     dims: Mapping[str, Promise] = {}
@@ -59,3 +60,7 @@ class Settings(NamedTuple):
     annotate: str | None = None
     jobs: int | None = None
     config: str | None = None
+
+    @property
+    def config_folder(self) -> str:
+        return os.path.abspath(os.path.dirname(self.config or ""))

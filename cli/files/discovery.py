@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..config.settings import Settings, UsageError
@@ -27,61 +27,81 @@ class Target(NamedTuple):
         return self.folder is not None and self.path.lower().endswith(SHARED_SUFFIXES)
 
 
+class Walk:
+    """The search of one folder on the command line. Links to folders are not followed, so no loop of them is either."""
+
+    def __init__(self, root: str, exclude: Sequence[tuple[str, str]]) -> None:
+        self.root = root
+        # The user asked for the root by name, which beats a pattern that excludes it.
+        self.exclude = [entry for entry in exclude if not _is_excluded(root, [entry], is_folder=True)]
+
+    def files(self) -> Iterator[str]:
+        pending = [self.root]
+        while pending:
+            folder = pending.pop()
+            try:
+                entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+            except OSError:
+                yield folder  # Opening it fails again, and is reported as for a file.
+                continue
+            inner = []
+            for entry in entries:
+                path = entry.path.removeprefix(os.curdir + os.sep)
+                if entry.is_dir(follow_symlinks=False):
+                    if self.enters(path):
+                        inner.append(path)
+                elif may_hold_graph(path) and not _is_excluded(path, self.exclude):
+                    yield path
+            pending += reversed(inner)
+
+    def enters(self, folder: str) -> bool:
+        """Whether the walk goes into this folder, once it has come to the one around it."""
+        name = os.path.basename(folder)
+        if name.startswith(".") or name in SKIPPED_FOLDERS or os.path.islink(folder):
+            return False
+        if any(os.path.lexists(os.path.join(folder, mark)) for mark in ENVIRONMENT_MARKS):
+            return False
+        return not _is_excluded(folder, self.exclude, is_folder=True)
+
+
 def find_targets(settings: Settings) -> list[Target]:
     targets: dict[str, Target] = {}
-    for path in settings.paths:
+    for path in _wanted_paths(settings):
         if path == "-":
             if sys.stdin is None:
                 raise UsageError("standard input is closed")
-            targets[path] = targets.get(path) or Target(STDIN, data=sys.stdin.buffer.read())
-        elif settings.force_exclude and is_excluded(path, settings):
-            continue
+            targets[path] = Target(STDIN, data=sys.stdin.buffer.read())
         elif os.path.isdir(path):
-            for found in _walk(path, settings):
+            for found in Walk(path, settings.exclude).files():
                 targets.setdefault(os.path.abspath(found), Target(found, path))
         else:
             targets[os.path.abspath(path)] = Target(path)
     return list(targets.values())
 
 
-def is_excluded(path: str, settings: Settings) -> bool:
-    if not settings.exclude:
-        return False
-    from .patterns import matches
-
-    return any(matches(path, pattern, folder) for pattern, folder in settings.exclude)
+def named_folders(settings: Settings) -> list[str]:
+    return [path for path in _wanted_paths(settings) if path != "-" and os.path.isdir(path)]
 
 
-def _walk(root: str, settings: Settings) -> Iterator[str]:
-    """Links to folders are not followed, so no loop of them is either."""
-    if is_excluded(root, settings):  # The user asked for it by name.
-        kept = [entry for entry in settings.exclude if not is_excluded(root, Settings(exclude=[entry]))]
-        settings = settings._replace(exclude=kept)
-    pending = [root]
-    while pending:
-        folder = pending.pop()
-        try:
-            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-        except OSError:
-            yield folder  # Opening it fails again, and is reported as for a file.
-            continue
-        if folder != root and any(entry.name in ENVIRONMENT_MARKS for entry in entries):
-            continue
-        inner = []
-        for entry in entries:
-            path = entry.path.removeprefix(os.curdir + os.sep)
-            if entry.is_dir(follow_symlinks=False):
-                if not (entry.name.startswith(".") or entry.name in SKIPPED_FOLDERS or is_excluded(path, settings)):
-                    inner.append(path)
-            elif _may_hold_graph(path) and not is_excluded(path, settings):
-                yield path
-        pending += reversed(inner)
-
-
-def _may_hold_graph(path: str) -> bool:
+def may_hold_graph(path: str) -> bool:
     name = os.path.basename(path).lower()
     if name.startswith("._"):  # What macOS leaves beside each file on a foreign disk.
         return False
     if name.endswith(GRAPH_SUFFIXES):  # A broken link to a model is an error, but a pipe would never end.
         return os.path.isfile(path) or not os.path.exists(path)
     return name.endswith(SHARED_SUFFIXES) and os.path.isfile(path)
+
+
+def _wanted_paths(settings: Settings) -> Iterator[str]:
+    exclude = settings.exclude if settings.force_exclude else ()
+    for path in dict.fromkeys(settings.paths):
+        if path == "-" or not _is_excluded(path, exclude, is_folder=os.path.isdir(path)):
+            yield path
+
+
+def _is_excluded(path: str, exclude: Sequence[tuple[str, str]], *, is_folder: bool = False) -> bool:
+    if not exclude:
+        return False
+    from .patterns import matches
+
+    return any(matches(path, pattern, folder, is_folder=is_folder) for pattern, folder in exclude)

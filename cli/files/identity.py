@@ -1,4 +1,4 @@
-"""What makes a finding the same one after a re-export, which numbers nodes and tensors anew."""
+"""What makes a finding the same one after a re-export or an upgrade, which renumber nodes and reword messages."""
 
 from __future__ import annotations
 
@@ -6,21 +6,31 @@ import re
 from typing import NamedTuple
 
 from ...checker import Finding
-from ..results import node_path
+from ...rules.findings import RULES
 
-# Quoted names, and the counters that exporters put in unquoted ones: `Add_12`, `unk__3`, `s77`.
-NAMES = re.compile(r"`[^`]*`|\b[A-Za-z]\w*_[0-9]+\b|\b[su][0-9]+\b")
 NUMBER = re.compile(r"[_.]*[0-9]+")
+# The rules under which a finding may have been recorded before it got its present one.
+FORMER_RULES = {
+    "unknown-operator": ("undefined-operator", "unchecked-operator"),
+    "open-requirement": ("unknown-operand", "unchecked-operator"),
+}
 
 
 class Identity(NamedTuple):
+    """Baselines store it, so no part of it may follow how a report is worded."""
+
     rule: str
     op: str
     node: str
-    message: str
 
 
 def identify(finding: Finding) -> Identity:
-    """Sizes in the message count, since other sizes are another fault. Numbers in names do not."""
-    message = NAMES.sub(lambda name: NUMBER.sub("", name[0]), finding.message)
-    return Identity(finding.rule, finding.op or "", NUMBER.sub("", node_path(finding)), message)
+    way = (*finding.scope, finding.node) if finding.node else finding.scope
+    return Identity(finding.rule, finding.op or "", NUMBER.sub("", " > ".join(way)))
+
+
+def is_former_rule(former: str, rule: str) -> bool:
+    """Whether a finding of `rule` may be the one that was recorded under `former`."""
+    if rule == "failing-branch":
+        return former in RULES and RULES[former].severity == "error"
+    return former in FORMER_RULES.get(rule, ())

@@ -1,43 +1,68 @@
-"""Path patterns, as in `.gitignore`."""
+"""Path patterns. They match as in `.gitignore`, and may also start with `./` or `../`."""
 
 from __future__ import annotations
 
 import os
-from fnmatch import fnmatchcase
+import re
+import warnings
+from functools import cache
+
+from pathspec import GitIgnoreSpec
+
+from ..config.settings import UsageError
+from .paths import is_outside, relative_path
+
+LEADING_DOTS = re.compile(r"/?((?:\.\.?/)+)")
+WILDCARD = re.compile(r"[*?\[\\]")
 
 
-def matches(path: str, pattern: str, folder: str) -> bool:
+def matches(path: str, pattern: str, folder: str, *, is_folder: bool = False) -> bool:
     """Whether the pattern names this path or a folder around it. One with a slash inside starts at `folder`."""
-    pattern = pattern.replace("\\", "/").rstrip("/")
-    names = relative_path(path, folder).split("/")
-    if "/" not in pattern:
-        return any(_is_named(name, pattern) for name in (names[-1:] if names[0] == ".." else names))
-    return _starts_with(names, [part for part in pattern.split("/") if part not in ("", ".")])
+    pattern, folder = _without_dots(pattern, folder)
+    relative = relative_path(path, folder)
+    if relative == os.curdir:
+        return False
+    if is_outside(relative):
+        # Git has no say here. A pattern that starts at the folder cannot match, and one that starts anywhere can.
+        if not _is_anchored(pattern):
+            relative = os.path.basename(relative)
+        elif not pattern.startswith("**/"):
+            return False
+    # A slash at the end asks for a folder. pathspec cannot tell one from a file, and takes `a/**/` for `a/**`.
+    if pattern.endswith("/") and not is_folder:
+        relative = relative.rpartition("/")[0]
+    return bool(relative) and _compiled(pattern.rstrip("/")).match_file(relative)
 
 
-def relative_path(path: str, folder: str) -> str:
-    """The path from `folder`, with forward slashes, however either was reached. A linked file keeps its own name."""
-    parent, name = os.path.split(os.path.abspath(path))
+def home_folder(pattern: str, folder: str) -> str:
+    """The deepest folder that holds every file that the pattern points to."""
+    pattern, folder = _without_dots(pattern, folder)
+    if not _is_anchored(pattern):
+        return folder
+    literal_start = WILDCARD.split(pattern)[0].lstrip("/")
+    return os.path.normpath(os.path.join(folder, os.path.dirname(literal_start)))
+
+
+def _is_anchored(pattern: str) -> bool:
+    return "/" in pattern.rstrip("/")
+
+
+def _without_dots(pattern: str, folder: str) -> tuple[str, str]:
+    """Git knows no `./` and no `../`, so they move the folder that the pattern starts at."""
+    pattern = pattern.replace(os.sep, "/")
+    if dots := LEADING_DOTS.match(pattern):
+        return "/" + pattern[dots.end() :], os.path.normpath(os.path.join(folder, dots[1]))
+    return pattern, folder
+
+
+@cache
+def _compiled(pattern: str) -> GitIgnoreSpec:
+    # A pattern stands alone, so it is no comment, and has nothing to negate.
+    line = "\\" + pattern if pattern.startswith(("#", "!")) else pattern
     try:
-        relative = os.path.relpath(os.path.join(parent, name), folder)
-        if relative.startswith(os.pardir + os.sep):
-            relative = os.path.relpath(os.path.join(os.path.realpath(parent), name), os.path.realpath(folder))
-    except ValueError:  # It is on another drive.
-        relative = os.path.join(parent, name)
-    return relative.replace(os.sep, "/")
-
-
-def _starts_with(names: list[str], parts: list[str]) -> bool:
-    if not parts:
-        return True
-    if parts[0] == "**":
-        return any(_starts_with(names[skipped:], parts[1:]) for skipped in range(len(names)))
-    return bool(names) and _is_named(names[0], parts[0]) and _starts_with(names[1:], parts[1:])
-
-
-def _is_named(name: str, part: str) -> bool:
-    return name == part or (name != ".." and fnmatchcase(name, part))
-
-
-def matches_node(name: str, pattern: str) -> bool:
-    return name == pattern or fnmatchcase(name, pattern)
+        # `re` only warns of brackets that it reads otherwise than git, as in `[[:digit:]]`.
+        with warnings.catch_warnings(action="error", category=FutureWarning):
+            return GitIgnoreSpec.from_lines([line])
+    except (ValueError, re.error, FutureWarning):
+        hint = "write a set like [0-9], and put a backslash only before a character that is meant as it is"
+        raise UsageError(f"cannot read the pattern `{pattern}`: {hint}") from None

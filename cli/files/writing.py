@@ -1,27 +1,96 @@
-"""Writes the files that a run is asked for."""
+"""Writes the files that a run is asked for. None replaces a file that gkcheck did not write itself."""
 
 from __future__ import annotations
 
+import mmap
 import os
-from contextlib import suppress
+import stat
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
 
 from ..config.settings import UsageError
 
+STANDARD_STREAMS = (1, 2)
+LOCK_SECONDS = 60
 
-def write_file(path: str, data: bytes) -> None:
-    """A reader, or a run that is cut short, sees the old file or the new one and never a part."""
-    try:
-        if os.path.exists(path) and not os.path.isfile(path):  # A pipe or a device cannot be replaced.
-            with open(path, "wb") as stream:
+
+class Output(NamedTuple):
+    """A file to write, and how to tell an earlier one of its kind, which is all that it may replace."""
+
+    option: str
+    path: str
+    kind: str  # Such as "a report".
+    is_own: Callable[[mmap.mmap], bool]  # Mapped, as it may be asked about gigabytes of weights.
+
+    @property
+    def is_stream(self) -> bool:
+        """Whether it is a pipe, a terminal or the like, where writing replaces nothing."""
+        if not os.path.exists(self.path):
+            return False
+        mode = os.stat(self.path).st_mode
+        return stat.S_ISFIFO(mode) or stat.S_ISCHR(mode) or self._descriptor() is not None
+
+    def require_replaceable(self) -> None:
+        with self._explaining_errors():
+            if not os.path.exists(self.path) or self.is_stream:
+                return
+            if not os.path.isfile(self.path):
+                raise self.refusal("is no regular file")
+            if os.path.getsize(self.path) == 0:
+                return
+            with open(self.path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+                if not self.is_own(content):
+                    raise self.refusal(f"is not {self.kind}", ", or first remove that file if you do not need it")
+
+    def refusal(self, reason: str, other_step: str = "") -> UsageError:
+        step = f"give {self.option} another path to write to{other_step}"
+        return UsageError(f"{self.path} {reason}, so it is not written over: {step}")
+
+    def write(self, data: bytes) -> None:
+        """A reader, or a run that is cut short, sees the old file or the new one and never a part."""
+        self.require_replaceable()  # Once more, as a long check leaves time for a file to appear.
+        with self._explaining_errors():
+            if not self.is_stream:
+                _replace(os.path.realpath(self.path), data)
+                return
+            # Opening /dev/stdout anew would empty the file that the shell has sent it to.
+            descriptor = self._descriptor()
+            with open(self.path if descriptor is None else os.dup(descriptor), "wb") as stream:
                 stream.write(data)
-        else:
-            _replace(os.path.realpath(path), data)
-    except OSError as error:
-        raise UsageError(f"cannot write {path}: {error.strerror}") from None
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keeps other runs waiting, for one that reads the file and then writes it."""
+        from filelock import SoftFileLock, Timeout
+
+        # The soft lock removes its file again, and takes over from a run that was killed.
+        lock = f"{os.path.realpath(self.path)}.gkcheck-lock"
+        with self._explaining_errors():
+            try:
+                with SoftFileLock(lock, timeout=LOCK_SECONDS):
+                    yield
+            except Timeout:
+                raise UsageError(f"another run is writing {self.path}: if none is, remove {lock}") from None
+
+    def _descriptor(self) -> int | None:
+        """Standard output or error, if the path leads there."""
+        for descriptor in STANDARD_STREAMS:
+            with suppress(OSError):  # It is closed.
+                if os.path.samestat(os.stat(self.path), os.fstat(descriptor)):
+                    return descriptor
+        return None
+
+    @contextmanager
+    def _explaining_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise UsageError(f"cannot write {self.path}: {error.strerror}") from None
 
 
 def _replace(path: str, data: bytes) -> None:
-    draft = f"{path}.{os.getpid()}.tmp"
+    draft = f"{path}.{os.urandom(8).hex()}.tmp"
     os.makedirs(os.path.dirname(path), exist_ok=True)
     try:
         with open(draft, "xb") as file:
@@ -32,10 +101,3 @@ def _replace(path: str, data: bytes) -> None:
     finally:
         with suppress(FileNotFoundError):
             os.remove(draft)
-
-
-def is_same_file(a: str, b: str) -> bool:
-    try:
-        return os.path.samefile(a, b)
-    except OSError:
-        return os.path.realpath(a) == os.path.realpath(b)

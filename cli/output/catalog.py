@@ -18,7 +18,7 @@ from .terminal import Line
 class Operator(NamedTuple):
     domain: str
     name: str
-    opsets: list[int]  # Those at which its rule starts or changes.
+    opsets: list[int]  # Those at which its definition starts or changes.
     summary: str
 
 
@@ -45,7 +45,8 @@ def _rule_lines() -> Iterator[Line]:
 
 def _operator_lines() -> Iterator[Line]:
     found = list(operators())
-    domain_width, name_width = max(len(op.domain) for op in found), max(len(op.name) for op in found)
+    domain_width = max(len(op.domain) for op in found)
+    name_width = max(len(op.name) for op in found)
     for op in found:
         yield [(f"{op.domain:{domain_width}}  ", "dim"), (f"{op.name:{name_width}}  ", "bold"), (op.summary, "")]
 
@@ -62,5 +63,7 @@ def _explained(rule: Rule) -> Iterator[Line]:
     }
     for heading, text in sections.items():
         if text:
-            yield from ([], [(heading, "bold")])
-            yield from ([("  ", ""), (line, "cyan" if heading == title else "")] for line in text.splitlines())
+            style = "cyan" if heading == title else ""
+            yield []
+            yield [(heading, "bold")]
+            yield from ([("  ", ""), (line, style)] for line in text.splitlines())

@@ -38,8 +38,12 @@ def examples(finding: Finding) -> str:
 
 def sentence(finding: Finding) -> str:
     """The node, the message and the examples."""
-    where, sizes = place(finding), examples(finding)
-    return f"{where and f'{where}: '}{finding.message}{sizes and f' ({sizes})'}"
+    text = finding.message
+    if where := place(finding):
+        text = f"{where}: {text}"
+    if sizes := examples(finding):
+        text = f"{text} ({sizes})"
+    return text
 
 
 def one_line(path: str, finding: Finding) -> Line:
@@ -52,7 +56,8 @@ def in_full(path: str, finding: Finding, width: int) -> Iterator[Line]:
     yield [("  --> ", MARGIN), (position(path, finding), ""), (where and f": {where}", "")]
     yield from _operands(finding.operands, width)
     is_said = not finding.works and any(note.startswith(f"at {finding.fails}:") for note in finding.notes)
-    for note in filter(None, (*finding.notes, "" if is_said else examples(finding))):
+    notes = finding.notes if is_said else (*finding.notes, examples(finding))
+    for note in filter(None, notes):
         yield [("   = ", MARGIN), (note, "")]
     if finding.hint:
         yield [("   = ", MARGIN), ("help: ", "bold"), (finding.hint, "")]
@@ -63,7 +68,8 @@ def _operands(operands: Sequence[Operand], width: int) -> Iterator[Line]:
     type_width = max((len(operand.type) for operand in operands if len(operand.type) <= width // 2), default=0)
     for operand in operands:
         start = [BAR, (f"{operand.role:{role_width}} ", ""), (f"{operand.type:{type_width}}  ", "cyan")]
-        start += [(f" {operand.traced}", "bold")] if operand.traced else []
+        if operand.traced:
+            start.append((f" {operand.traced}", "bold"))
         hops = [[(" <- ", MARGIN), (str(hop), "")] for hop in operand.origin]
         whole = [*start, *(span for hop in hops for span in hop)]
         if sum(len(text) for text, _ in whole) <= width:

@@ -10,7 +10,8 @@ from .terminal import Line
 
 
 def lines(results: Results, width: int) -> Iterator[Line]:
-    was_long = is_started = False
+    was_long = False
+    is_started = False
     for file in results.files:
         details = list(_details(results, file, width))
         block = [*details, *summary.of_file(results, file, width)]
@@ -19,7 +20,8 @@ def lines(results: Results, width: int) -> Iterator[Line]:
             if is_started and (is_long or was_long):
                 yield []
             yield from block
-            was_long, is_started = is_long, True
+            was_long = is_long
+            is_started = True
     if is_started and len(results.files) > 1:
         yield []
     yield from summary.of_run(results)

@@ -21,7 +21,8 @@ def render(results: Results) -> str:
 
 def _suite(results: Results, file: Checked) -> Element:
     path = inert(file.report.path)
-    suite, output = Element("testsuite", name=path), []
+    suite = Element("testsuite", name=path)
+    output = []
     names: dict[str, int] = {}
     for finding in results.listed(file):
         text = plain(in_full(path, finding, PIPE_WIDTH))
@@ -31,7 +32,8 @@ def _suite(results: Results, file: Checked) -> Element:
         # GitLab shows only the first of the cases that share a name.
         name = inert(f"{finding.rule} at {node_path(finding)}" if finding.node else finding.rule)
         names[name] = names.get(name, 0) + 1
-        name += f" ({names[name]})" if names[name] > 1 else ""
+        if names[name] > 1:
+            name += f" ({names[name]})"
         case = SubElement(suite, "testcase", name=name, classname=path, file=path)
         if finding.line:
             case.set("line", str(finding.line))

@@ -79,14 +79,16 @@ def _flowchart(finding: Finding) -> Iterator[str]:
     boxes: dict[object, str] = {}
     edges: dict[str, None] = {}
     for operand in finding.operands:
-        after, caption = "failure", f"|{_label(f'{operand.role} {operand.type}')}|"
+        after = "failure"
+        caption = f"|{_label(f'{operand.role} {operand.type}')}|"
         for hop in operand.origin:
             key = (after, hop) if hop.op == "..." else hop[:2]
             if key not in boxes:
                 boxes[key] = f"n{len(boxes)}"
                 yield f"  {boxes[key]}[{_label(str(hop))}]"
             edges[f"  {boxes[key]} -->{caption} {after}"] = None
-            after, caption = boxes[key], ""
+            after = boxes[key]
+            caption = ""
     yield from edges
     yield "  style failure stroke:#d1242f,stroke-width:3px"
 

@@ -16,7 +16,7 @@ from ...rules.explanations import explain
 from ...rules.findings import RULES
 from .. import VERSION
 from ..files.identity import identify
-from ..files.patterns import relative_path
+from ..files.paths import is_outside, relative_path
 from ..results import Results, grouped, node_path
 from .diagnostic import sentence
 from .summary import overall
@@ -68,8 +68,7 @@ def _results(report: Report, rules: list[str]) -> Iterator[dict[str, Any]]:
 
 def _uri(path: str) -> str:
     relative = relative_path(path, os.getcwd())
-    is_outside = relative.startswith("../") or os.path.isabs(relative)
-    return Path(os.path.abspath(path)).as_uri() if is_outside else quote(os.fsencode(relative))
+    return Path(os.path.abspath(path)).as_uri() if is_outside(relative) else quote(os.fsencode(relative))
 
 
 def _location(uri: str, finding: Finding) -> dict[str, Any]:

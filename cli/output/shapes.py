@@ -19,10 +19,14 @@ def table(report: Report, width: int) -> Iterator[Line]:
     """No name is cut short: one that is too long for its column gets a line of its own."""
     cells = [HEADINGS, *rows(report)]
     limits = (width // 2, 24, 24, 24, 0)
-    widths = [max((len(c) for c in column if len(c) <= limit), default=0) for column, limit in zip(zip(*cells), limits)]
+    widths = [_widest(column, limit) for column, limit in zip(zip(*cells), limits)]
     for row in cells:
         if len(row[0]) > limits[0]:
             yield [("  ", ""), (row[0], "")]
             row = ("", *row[1:])
         styles = ("bold",) * len(row) if row is HEADINGS else STYLES
         yield [("  ", ""), *((f"{cell:<{size or 1}}  ", style) for cell, size, style in zip(row, widths, styles))]
+
+
+def _widest(column: tuple[str, ...], limit: int) -> int:
+    return max((len(cell) for cell in column if len(cell) <= limit), default=0)

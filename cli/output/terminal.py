@@ -58,10 +58,13 @@ class Screen:
                 rows.append(text)
                 continue
             # A line's first span is its margin, if it is indented, and what wraps stays to the right of it.
-            margin = min(len(line[0][0]) if line[0][0].startswith(" ") else 2, self.width // 3)
+            first_span, _ = line[0]
+            indent = len(first_span) if first_span.startswith(" ") else 2
+            margin = min(indent, self.width // 3)
             for index, row in enumerate(text[margin:].wrap(console, self.width - margin)):
                 row.rstrip()
-                rows.append((Text(" " * margin) if index else text[:margin]) + row)
+                start = Text(" " * margin) if index else text[:margin]
+                rows.append(start + row)
         with console.capture() as capture:
             console.print(Text("\n").join(rows), soft_wrap=True)
         return capture.get()

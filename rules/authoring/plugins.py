@@ -52,6 +52,12 @@ def _import_file(path: str) -> None:
 
 
 def _import_module(name: str, folder: str) -> None:
+    from importlib.util import find_spec
+
+    # An installed plug-in never sees the folder, which could supply any module that it or its imports only try for.
+    if find_spec(name.partition(".")[0]):
+        import_module(name)
+        return
     sys.path.append(folder)
     try:
         import_module(name)

@@ -9,7 +9,7 @@ from gkcheck.cli.main import invoke
 @pytest.fixture(autouse=True)
 def scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for name in ("NO_COLOR", "FORCE_COLOR", "COLUMNS"):
+    for name in ("NO_COLOR", "FORCE_COLOR", "COLUMNS", "PYTHONSAFEPATH"):
         monkeypatch.delenv(name, raising=False)
 
 

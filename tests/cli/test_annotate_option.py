@@ -8,7 +8,7 @@ import onnx
 import onnxruntime
 import pytest
 from onnx import numpy_helper
-from support.command_line import ROOT, broken, put
+from support.command_line import ROOT, broken, healthy, put
 from support.models import parse
 
 WEIGHTS = np.arange(2048, dtype=np.float32).reshape(4, 512)
@@ -73,7 +73,7 @@ def test_a_text_model_becomes_binary(gkcheck):
     [
         ("m.onnx --annotate m.onnx", "not written over"),
         ("m.onnx --annotate link.onnx", "not written over"),
-        ("m.onnx --annotate m.data", "holds its weights"),
+        ("m.onnx --annotate m.data", "not written over"),
         ("m.onnx --annotate elsewhere/out.onnx", "same folder"),
         ("m.onnx ge.json --annotate out.onnx", "exactly one model"),
         ("ge.json --annotate out.onnx", "only ONNX models"),
@@ -90,3 +90,20 @@ def test_refusals_change_no_file(gkcheck, arguments, words):
     result = gkcheck(*arguments.split())
     assert result.code == 2 and words in result.err
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_the_place_of_missing_weights_is_left_free(gkcheck):
+    onnx.save(weighted(), "m.onnx", save_as_external_data=True, location="m.data")
+    os.remove("m.data")
+    result = gkcheck("m.onnx", "--annotate=m.data")
+    assert (result.code, os.listdir()) == (2, ["m.onnx"]) and "holds its weights" in result.err
+
+
+def test_a_copy_of_a_copy_is_a_valid_model_with_its_own_metadata(gkcheck):
+    model = healthy()
+    onnx.helper.set_model_props(model, {"author": "me"})
+    gkcheck(put("m.onnx", model), "--annotate=a.onnx")
+    gkcheck("a.onnx", "--annotate=b.onnx")
+    onnx.checker.check_model("b.onnx")
+    metadata = {entry.key: entry.value for entry in onnx.load("b.onnx").metadata_props}
+    assert (metadata["author"], metadata["gkcheck.annotated_from"]) == ("me", "a.onnx")

@@ -64,7 +64,7 @@ def test_the_custom_operator():
     put("tools/acme_ops.py", ROW_SCALE)
     put("gkcheck.toml", 'plugins = ["tools/acme_ops.py"]')
     good = put("good.onnx", custom("RowScale", "float[N, 8] x, float[N] f", "x, f"))
-    result = spawn(good, f"{ROOT}/docs/examples/acme_model.onnxtxt")
+    result = spawn(good, f"{ROOT}/docs/examples/acme_model.onnxtxt", "--config=gkcheck.toml")
     assert result.rules == ["dim-mismatch"] and "2 nodes checked, 0 unchecked" in result.out
 
 

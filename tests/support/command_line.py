@@ -11,6 +11,9 @@ from typing import NamedTuple
 import onnx
 from support.models import parse
 
+from gkcheck.checker import check
+from gkcheck.cli import jobs
+
 ROOT = Path(__file__).parents[2]
 COMMAND = [sys.executable, "-m", "gkcheck.cli"]
 
@@ -42,6 +45,29 @@ def put(path, content):
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     Path(path).write_bytes(content.encode() if isinstance(content, str) else content)
     return path
+
+
+def contents():
+    """Every file under the working folder, to show that a run changed none."""
+    return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file() and path.suffix != ".pyc"}
+
+
+def change_findings(monkeypatch, change):
+    """From now on the command sees `change(findings)`, as it would in another release."""
+
+    def changed_check(source, **options):
+        report = check(source, **options)
+        return report._replace(findings=tuple(change(report.findings)))
+
+    monkeypatch.setattr(jobs, "check", changed_check)
+
+
+def reword_findings(monkeypatch):
+    def reworded(findings):
+        for index, finding in enumerate(findings):
+            yield finding._replace(message=f"in other words, {index}", hint="a new hint", notes=(), operands=())
+
+    change_findings(monkeypatch, reworded)
 
 
 def healthy(dim="batch"):

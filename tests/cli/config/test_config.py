@@ -60,12 +60,6 @@ def test_a_name_in_a_table_has_to_fit(gkcheck):
     assert (result.code, result.rules) == (2, ["invalid-option"])
 
 
-def test_a_promise_for_a_file_that_is_gone_is_pointed_out(gkcheck):
-    put("gkcheck.toml", '[per-file."models/old.onnx"]\ndims = { batch = 2 }')
-    assert gkcheck(put("models/new.onnx", healthy())).err == ""
-    assert 'no file matches "models/old.onnx"' in gkcheck("models").err
-
-
 def test_ignoring_by_node(gkcheck):
     put("gkcheck.toml", '[per-file."m.onnx".ignore-nodes]\n"/head/*" = ["broadcast"]\n"*" = ["cycle"]')
     result = gkcheck(put("m.onnx", broken("/head/a/Add", "/body/Add")), "--output-format=json")

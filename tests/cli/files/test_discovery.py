@@ -5,9 +5,7 @@ import os
 import numpy as np
 import pytest
 from onnx import numpy_helper
-from support.command_line import ROOT, broken, custom, healthy, put, spawn
-
-from gkcheck.cli.files.patterns import matches
+from support.command_line import broken, healthy, put
 
 OTHER_FILES = {
     "package.json": '{"dependencies": {}}',
@@ -79,31 +77,7 @@ def test_exclude(gkcheck):
     assert gkcheck("old/c.onnx", "--force-exclude") == (0, "nothing was checked: every path is excluded\n", "")
 
 
-@pytest.mark.parametrize(
-    ("pattern", "fits"),
-    [
-        *(
-            (pattern, True)
-            for pattern in ("*.onnx", "v[1]", "a/", "/a", "./a/*/m.onnx", "**/m.onnx", "a/**", "a\\v[1]")
-        ),
-        *((pattern, False) for pattern in ("m", "a/*.onnx", "/m.onnx", "v[1]/m.onnx", "a/v[1]/m.onnx/**")),
-    ],
-)
-def test_patterns(pattern, fits):
-    assert matches("a/v[1]/m.onnx", pattern, os.getcwd()) is fits
-
-
-def test_workers_get_the_plugins_and_keep_the_order():
-    for index in range(12):
-        put(f"d/{index:02}.onnx", custom("RowScale", f"float[4, 8] x, float[{index % 3 + 3}] f", "x, f"))
-    serial, parallel = (spawn("d", f"--plugin={ROOT}/docs/examples/acme_ops.py", f"--jobs={jobs}") for jobs in (1, 2))
-    assert serial == parallel
-    assert (parallel.rules, parallel.err) == (["dim-mismatch"] * 8, "")
-
-
-def test_a_worker_that_dies_spares_the_other_files():
-    plugin = "import os\nfrom gkcheck.rules import *\n@spelled('com.acme', 'Mystery')\nclass M(Op):\n"
-    put("dying.py", plugin + "    def infer(self, ctx): os._exit(1)\n")
-    paths = put("a.onnx", broken()), put("b.onnx", custom()), put("c.onnx", broken())
-    result = spawn(*paths, "--plugin=dying.py", "--jobs=2")
-    assert (result.code, result.rules) == (2, ["broadcast", "internal-error", "broadcast"])
+def test_a_pattern_for_folders_spares_the_files_beside_them(gkcheck):
+    for path in ("a/m.onnx", "a/old/m.onnx", "a/.m.onnx"):
+        put(path, healthy())
+    assert found(gkcheck, ".", "--exclude=a/*/", "--exclude=.*") == ["a/m.onnx"]

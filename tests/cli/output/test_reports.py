@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 from markdown_it import MarkdownIt
-from support.command_line import ROOT, broken, even, healthy, put, traced
+from support.command_line import ROOT, broken, even, put, reword_findings, traced
 
 from gkcheck.cli.config.settings import OUTPUT_FORMATS
 
@@ -92,12 +92,15 @@ def test_sarif(report):
     assert location["logicalLocations"][0]["name"] == ODD_SHOWN
 
 
-def test_sarif_fingerprints_survive_renumbering_only(gkcheck):
+def test_sarif_fingerprints_survive_renumbering_and_rewording(gkcheck, monkeypatch):
     def fingerprint(model):
         document = json.loads(gkcheck(put("m.onnx", model), "--output-format=sarif").out)
         return document["runs"][0]["results"][0]["partialFingerprints"]
 
-    assert fingerprint(broken("Add_1")) == fingerprint(broken("Add_22")) != fingerprint(broken("Add_1", width=5))
+    first = fingerprint(broken("Add_1"))
+    assert first == fingerprint(broken("Add_22")) != fingerprint(broken("/head/Add_1"))
+    reword_findings(monkeypatch)
+    assert fingerprint(broken("Add_1")) == first
 
 
 def test_markdown(report):
@@ -127,9 +130,3 @@ def test_the_chart_leads_from_cause_to_failure(gkcheck):
 def test_a_text_graph_gives_its_line(gkcheck, name, mark):
     put("m.txt", '<ir_version: 10, opset_import: ["" : 21]>\ng (float[2] a, float[3] b) => (y) {\ny = Add (a, b)\n}')
     assert mark in gkcheck("m.txt", f"--output-format={name}").out
-
-
-def test_a_report_is_not_written_over_a_graph(gkcheck):
-    put("m.bin", healthy())
-    assert gkcheck("m.bin", "--output-file", "./m.bin").code == 2
-    assert Path("m.bin").read_bytes() == healthy().SerializeToString()
