@@ -132,8 +132,7 @@ def update_baseline(output: Output, reports: Iterable[tuple[Report, Selection]])
         return save(Baseline(output.path))
     # It is read under the lock, so that what another run has recorded in the meantime is kept.
     with output.locked():
-        has_content = os.path.exists(output.path) and os.path.getsize(output.path) > 0
-        return save(read_baseline(output.path) if has_content else Baseline(output.path))
+        return save(read_baseline(output.path) if output.has_content else Baseline(output.path))
 
 
 def is_baseline(path: str, content: mmap) -> bool:

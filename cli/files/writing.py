@@ -24,6 +24,15 @@ class Output(NamedTuple):
     is_own: Callable[[mmap.mmap], bool]  # Mapped, as it may be asked about gigabytes of weights.
 
     @property
+    def real_path(self) -> str:
+        """The file that is replaced. `a.json/` and `gone/../a.json` do not exist, and yet lead to `a.json`."""
+        return os.path.realpath(self.path)
+
+    @property
+    def has_content(self) -> bool:
+        return os.path.isfile(self.real_path) and os.path.getsize(self.real_path) > 0
+
+    @property
     def is_stream(self) -> bool:
         """Whether it is a pipe, a terminal or the like, where writing replaces nothing."""
         if not os.path.exists(self.path):
@@ -33,13 +42,13 @@ class Output(NamedTuple):
 
     def require_replaceable(self) -> None:
         with self._explaining_errors():
-            if not os.path.exists(self.path) or self.is_stream:
+            if self.is_stream or not os.path.lexists(self.real_path):
                 return
-            if not os.path.isfile(self.path):
+            if not os.path.isfile(self.real_path):
                 raise self.refusal("is no regular file")
-            if os.path.getsize(self.path) == 0:
+            if not self.has_content:
                 return
-            with open(self.path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            with open(self.real_path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
                 if not self.is_own(content):
                     raise self.refusal(f"is not {self.kind}", ", or first remove that file if you do not need it")
 
@@ -52,7 +61,7 @@ class Output(NamedTuple):
         self.require_replaceable()  # Once more, as a long check leaves time for a file to appear.
         with self._explaining_errors():
             if not self.is_stream:
-                _replace(os.path.realpath(self.path), data)
+                _replace(self.real_path, data)
                 return
             # Opening /dev/stdout anew would empty the file that the shell has sent it to.
             descriptor = self._descriptor()
@@ -65,7 +74,7 @@ class Output(NamedTuple):
         from filelock import SoftFileLock, Timeout
 
         # The soft lock removes its file again, and takes over from a run that was killed.
-        lock = f"{os.path.realpath(self.path)}.gkcheck-lock"
+        lock = f"{self.real_path}.gkcheck-lock"
         with self._explaining_errors():
             try:
                 with SoftFileLock(lock, timeout=LOCK_SECONDS):

@@ -69,6 +69,14 @@ def test_a_link_to_another_file_is_refused(refused, option, link):
     refused("m.onnx", option, "out")
 
 
+@pytest.mark.parametrize("option", OPTIONS)
+@pytest.mark.parametrize("path", ["weights.data/", "weights.data/.", "gone/../weights.data", "gone/..", "loop"])
+def test_a_path_is_judged_by_where_it_leads(refused, option, path):
+    put("weights.data", b"\0\1")
+    os.symlink("loop", "loop")
+    refused("m.onnx", option, path)
+
+
 def test_a_graph_in_the_checked_folder_is_refused(refused):
     refused("graphs", "--output-file", put("graphs/a.json", json.dumps(GRAPH)))
 
