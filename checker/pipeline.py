@@ -1,116 +1,156 @@
-"""One check, from a file to its report."""
+"""One check, from a file to its report, as a sequence of passes."""
 
 from __future__ import annotations
 
 import gc
 import os
-from _thread import RLock
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import NamedTuple
 
 from ..rules import findings
-from ..rules.algebra import dims as algebra
-from .diagnose import verdicts
-from .diagnose.as_declared import AsDeclared
+from ..rules.algebra.scope import Scope
+from .diagnose.declarations import claim_findings, claims_of
 from .diagnose.describe import Describer, fault_finding
+from .diagnose.faults import branch_findings, fault_findings
+from .diagnose.ledger import Verdict, classify, coverage
 from .errors import NoGraph, Unreadable
 from .graph.model import Fault, Model
 from .graph.structure import check_structure
 from .infer.engine import Engine
-from .infer.inputs import Promise, Sizes
-from .infer.trace import Stated, Survey
+from .infer.inputs import Inputs
+from .infer.trace import Trace
+from .promise import Promised, promise_of
 from .readers.detect import Source, read
 from .report import Finding, Report
-
-# The algebra's tables are shared, and belong to one check at a time.
-_one_at_a_time = RLock()
 
 
 def check(
     source: Source,
     *,
     input_shapes: Mapping[str, Sequence[int | str]] | None = None,
-    dims: Mapping[str, int | tuple[int, ...] | range] | None = None,
+    dims: Mapping[str, Promised] | None = None,
     input_formats: Mapping[str, str] | None = None,
     shapes: bool = False,
 ) -> Report:
     """Check a model, given as a path, as a file's bytes or as an `onnx.ModelProto`.
 
     `input_shapes` sets whole shapes, in which -1 keeps a dim as declared. `dims` promises sizes by name: one size,
-    `(lo, hi)`, `(lo, hi, step)` or a `range`. `shapes` fills the report's `tensors` and `symbols`.
-    A model that cannot be read gives an `unreadable` finding. Options that do not fit it raise `OptionError`.
+    `(lo, hi)`, `(lo, hi, step)`, a `range`, or a string as `--dim` takes it. `shapes` fills the report's `tensors` and
+    `symbols`. A model that cannot be read gives an `unreadable` finding. Options that do not fit raise `OptionError`.
     """
     path = os.fspath(source) if isinstance(source, (str, os.PathLike)) else "<model>"
-    promises = {name: _promise(sizes) for name, sizes in (dims or {}).items()}
-    with _one_at_a_time:
-        # A check makes many small objects and next to no garbage, so collecting during one only costs time.
-        was_collecting = gc.isenabled()
-        gc.disable()
-        try:
+    promises = {name: promise_of(name, sizes) for name, sizes in (dims or {}).items()}
+    # A check makes many small objects and next to no garbage, so collecting during one only costs time.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        with Scope():
             model = read(source)
-            return _check(model, Sizes(model, input_shapes or {}, promises, input_formats or {}), path, shapes)
-        except Unreadable as error:
-            finding = fault_finding(Fault(findings.UNREADABLE, str(error)))
-            return Report(path, (finding,), holds_graph=not isinstance(error, NoGraph))
-        finally:
-            algebra.interned.clear()
-            if was_collecting:
-                gc.enable()
+            inputs = Inputs(model, input_shapes or {}, promises, input_formats or {})
+            faults = [fault_finding(fault) for fault in (*model.faults, *check_structure(model), *inputs.faults)]
+            return _report(_most_exact(model, inputs, faults), path, shapes)
+    except Unreadable as error:
+        finding = fault_finding(Fault(findings.UNREADABLE, str(error)))
+        return Report(path, (finding,), holds_graph=not isinstance(error, NoGraph))
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
-def _promise(sizes: int | tuple[int, ...] | range) -> Promise:
-    if isinstance(sizes, range):
-        return Promise(sizes.start, sizes.stop - 1, sizes.step)
-    return Promise(sizes, sizes) if isinstance(sizes, int) else Promise(*sizes)
+class Analysis(NamedTuple):
+    engine: Engine
+    trace: Trace
+    describe: Describer
+    verdict: Verdict
+
+    @property
+    def has_errors(self) -> bool:
+        return _has_errors(self.verdict.findings)
 
 
-def _check(model: Model, sizes: Sizes, path: str, list_shapes: bool) -> Report:
-    found = [fault_finding(fault) for fault in (*model.faults, *check_structure(model), *sizes.faults)]
-    engine, describe = Engine(model, sizes), Describer(sizes)
-    survey = Survey(engine.propagate_assuming())
-    as_declared = AsDeclared(model) if sizes.is_narrowed else None
-    found += verdicts.faults(survey, describe, as_declared)
-    claims = list(verdicts.claims(survey, sizes, model.dialect))
-    broken_claims = [claim for claim in claims if claim.condition is False]
-    report = Report(path, coverage=survey.coverage(model))
-    doubts: dict[str, str] = {}
-    if sizes.axes and (
-        survey.undecided or len(broken_claims) < len(claims) or any(map(verdicts.is_for_solver, survey.refuted))
-    ):
-        from .diagnose.sizes import Judge
+def _has_errors(found: list[Finding]) -> bool:
+    return any(finding.severity == "error" for finding in found)
 
-        judge = Judge(survey, engine, describe, is_sound=all(finding.severity != "error" for finding in found))
-        broken_claims += judge.stale([claim for claim in claims if claim.condition is not False])
-        judge.run(as_declared)
-        found += judge.findings
-        accepts = tuple(finding.message for finding in judge.findings if finding.rule == findings.SIZE_CONTRACT.name)
-        report, doubts = report._replace(accepts=accepts), judge.doubts()
-    found += _claim_findings(broken_claims, describe)
-    if sizes.promises and all(finding.severity != "error" for finding in found):
-        proved, undecided = verdicts.promises(sizes, doubts, report.coverage, found)
-        report, found = report._replace(proved=proved), found + undecided
-    if survey.suspects or sizes.has_formats:
-        from .diagnose.lints import lint
 
-        found += lint(survey, describe, model.dialect)
-    found += verdicts.gaps(survey, describe)
-    if list_shapes:
+def _most_exact(model: Model, inputs: Inputs, faults: list[Finding]) -> Analysis:
+    """The usual analysis takes a few things as given. An error counts only if it stands without them."""
+
+    @cache
+    def as_declared() -> Verdict:
+        return _analyse(Engine(model, Inputs(model, {}, {}, {})), [], None).verdict
+
+    reference = as_declared if inputs.is_narrowed else None
+    usual = _analyse(Engine(model, inputs), faults, reference)
+    if not (usual.has_errors and usual.engine.has_taken_as_given):
+        return usual
+    exact = _analyse(Engine(model, inputs, is_exact=True), faults, reference)
+    return usual if exact.has_errors else exact
+
+
+def _analyse(engine: Engine, faults: list[Finding], as_declared: Callable[[], Verdict] | None) -> Analysis:
+    """Propagate, and judge the requirements. `faults` are those that reading the model showed."""
+    inputs, describe = engine.inputs, Describer(engine.inputs)
+    trace = Trace(engine.propagate(inputs.facts))
+    ledger = classify(trace)
+    if ledger.open and engine.has_summarised and not inputs.axes:
+        trace = Trace(engine.propagate(inputs.facts, unrolls=True))
+        ledger = classify(trace)
+    found = [*faults, *fault_findings(ledger.refuted, describe)]
+    claims = list(claims_of(trace, inputs, engine.model.dialect))
+    doubtful = [claim for claim in claims if claim.condition is not False]
+    verdict = Verdict(ledger, [])
+    is_solvable = any(entry.condition is not False for entry in ledger.open)
+    if ledger.contract or ledger.failing_branches or is_solvable or doubtful or inputs.promises:
+        from .diagnose.judging import judge
+
+        verdict = judge(ledger, doubtful, engine, describe, _has_errors(found), as_declared)
+    found += verdict.findings
+    found += branch_findings(verdict.ledger.failing_branches, describe)
+    found += claim_findings([*(claim for claim in claims if claim.condition is False), *verdict.stale], describe)
+    return Analysis(engine, trace, describe, verdict._replace(findings=found))
+
+
+def _report(analysis: Analysis, path: str, lists_shapes: bool) -> Report:
+    engine, trace, _, verdict = analysis
+    found = [*verdict.findings, *_remarks(analysis)]
+    report = Report(
+        path,
+        coverage=coverage(engine.model, trace, verdict.ledger),
+        accepts=tuple(limitation.text for limitation in verdict.contract),
+        proved=() if analysis.has_errors else verdict.proved,
+        contract=verdict.contract,
+    )
+    if assumptions := [assumption for visit in trace.visits for assumption in visit.step.assumptions]:
+        from .diagnose.wording import assumption_lines
+
+        report = report._replace(assumes=assumption_lines(assumptions))
+    if lists_shapes:
         from .diagnose.tensors import list_tensors
 
-        tensors, symbols = list_tensors(survey, describe)
+        tensors, symbols = list_tensors(engine, trace, verdict.ledger, analysis.has_errors)
         report = report._replace(tensors=tensors, symbols=symbols)
-    for frame, scope in survey.frames.items():
+    for frame, scope in trace.frames.items():
         for node, crash in frame.crashes.items():
             found.append(fault_finding(Fault(findings.INTERNAL_ERROR, f"the rule raised {crash}", node, scope)))
     return report._replace(findings=tuple(sorted(found, key=lambda f: -findings.SEVERITIES.index(f.severity))))
 
 
-def _claim_findings(broken: list[Stated], describe: Describer) -> list[Finding]:
-    """One edit leaves every later declaration stale, so the first of each kind stands for the rest."""
-    found = []
-    for rule in (findings.DECLARED_DTYPE, findings.STALE_SHAPE):
-        if group := [claim for claim in broken if claim.requirement.rule is rule]:
-            order = {node: index for index, node in enumerate(group[0].place.frame.graph.nodes)}
-            first, *others = sorted(group, key=lambda claim: order.get(claim.place.node, len(order)))
-            finding = describe.finding(first.place, first.requirement)
-            found.append(finding._replace(similar=tuple(claim.place.node.label for claim in others)))
+def _remarks(analysis: Analysis) -> list[Finding]:
+    """What does not bear on the verdict: failing defaults, mistakes that run, and the notes on what is open."""
+    engine, trace, describe, verdict = analysis
+    found: list[Finding] = []
+    if engine.inputs.defaults and not analysis.has_errors:
+        from .diagnose.defaults import default_findings
+
+        found += default_findings(engine, describe)
+    if engine.inputs.has_formats or any(visit.step.lints for visit in trace.visits):
+        from .diagnose.lints import lint
+
+        found += lint(trace, describe, engine.model.dialect)
+    if verdict.ledger.open:
+        from .diagnose.gaps import gap_notes
+
+        has_faults = bool(verdict.ledger.errors) or any(frame.graph.unresolved for frame in trace.frames)
+        found += gap_notes(verdict.ledger.open, engine.model, describe, has_faults)
     return found

@@ -80,12 +80,25 @@ class SymbolInfo(NamedTuple):
     name: str  # As `--dim` takes it.
 
 
+class Limitation(NamedTuple):
+    """One term of the model's contract, on the dims at these axes of these inputs.
+
+    `kind` is `at-least` or `at-most` with one number, `one-of` with the sizes, `remainder` with a period and then the
+    remainders, or `relation`.
+    """
+
+    kind: str
+    axes: tuple[tuple[str, int], ...]
+    numbers: tuple[int, ...]
+    text: str
+
+
 class Coverage(NamedTuple):
     """Every node of the model, in subgraphs and functions too, is counted once."""
 
     checked: int = 0
-    borrowed: int = 0  # Through the operator's function body or onnx's inference.
-    unchecked: int = 0  # It has no rule, or too little is known of its operands.
+    borrowed: int = 0  # Through the operator's function body.
+    unchecked: int = 0  # It has no rule, or a requirement that was not decided.
     unreached: int = 0  # In a branch that is never taken, or a function that is never called.
 
 
@@ -98,6 +111,8 @@ class Report(NamedTuple):
     tensors: Mapping[str, TensorInfo] = {}
     symbols: Mapping[str, SymbolInfo] = {}
     holds_graph: bool = True  # False for a sound file of another kind.
+    assumes: tuple[str, ...] = ()  # What the verdict takes for granted of the values that the caller feeds.
+    contract: tuple[Limitation, ...] = ()  # `accepts` as data.
 
     @property
     def errors(self) -> tuple[Finding, ...]:
@@ -108,6 +123,11 @@ class Report(NamedTuple):
         return tuple(finding for finding in self.findings if finding.severity == "warning")
 
     @property
+    def is_unchecked(self) -> bool:
+        """Whether not a single node was checked."""
+        return not (self.coverage.checked or self.coverage.borrowed)
+
+    @property
     def passed(self) -> bool:
-        """Whether there is no error and no warning."""
-        return all(finding.severity == "note" for finding in self.findings)
+        """Whether anything was checked, and there is no error and no warning."""
+        return not self.is_unchecked and all(finding.severity == "note" for finding in self.findings)

@@ -2,10 +2,12 @@
 
 from . import findings
 from .algebra.conditions import Truth, all_of, any_of, at_most, choose, divides, equal, implies, less, negate
-from .algebra.dims import Dim, bounds, ceil_div, maximum, minimum, product, total, unknown
+from .algebra.dims import Dim, bounds, ceil_div, maximum, minimum, product, total, unknown, untracked
 from .authoring.context import Context
-from .authoring.op import GE, MICROSOFT, MINDSPORE, ML, ONNX, Attr, Input, Inputs, Op, Outputs, spelled
-from .facts.tensors import Axis, Shape, Tensor, Unknown, Unranked
+from .authoring.op import GE, MICROSOFT, MINDSPORE, ML, ONNX, Attr, Input, Inputs, Op, Outputs, Trait, spelled
+from .facts import axes
+from .facts.axes import AxisMap
+from .facts.tensors import Axis, Element, Shape, Tensor, Undecided, Unranked
 from .findings import Rule
 
 __all__ = [
@@ -16,8 +18,10 @@ __all__ = [
     "ONNX",
     "Attr",
     "Axis",
+    "AxisMap",
     "Context",
     "Dim",
+    "Element",
     "Input",
     "Inputs",
     "Op",
@@ -25,12 +29,14 @@ __all__ = [
     "Rule",
     "Shape",
     "Tensor",
+    "Trait",
     "Truth",
-    "Unknown",
+    "Undecided",
     "Unranked",
     "all_of",
     "any_of",
     "at_most",
+    "axes",
     "bounds",
     "ceil_div",
     "choose",
@@ -46,4 +52,5 @@ __all__ = [
     "spelled",
     "total",
     "unknown",
+    "untracked",
 ]

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from .algebra.conditions import Truth
 from .algebra.dims import Dim
+from .algebra.notation import value_text
 
 Severity = Literal["note", "warning", "error"]
 SEVERITIES: tuple[Severity, ...] = ("note", "warning", "error")
@@ -23,7 +24,10 @@ class Rule:
 
 
 class Requirement(NamedTuple):
-    """Something that a node needs and that is not proved. A `condition` of False is a fault."""
+    """Something that a node needs and that is not proved. A `condition` of False is a fault.
+
+    Under a rule of `UNJUDGED` it stands for whatever the node's rule could not state, and its message is the reason.
+    """
 
     condition: Truth
     rule: Rule
@@ -39,9 +43,15 @@ class Requirement(NamedTuple):
 
     @property
     def message(self) -> str:
-        from .algebra.notation import value_text
-
         return self.template.format(*map(value_text, self.arguments)) if self.arguments else self.template
+
+
+class Assumption(NamedTuple):
+    """A limit on the values that the caller feeds to an input, such as token ids: `least <= value < below`."""
+
+    input: str
+    least: Dim | None = None
+    below: Dim | None = None
 
 
 # Shapes
@@ -74,12 +84,14 @@ CYCLE = Rule("cycle", "error", "a graph cannot feed a result back; use a Loop")
 UNDEFINED_TENSOR = Rule("undefined-tensor", "error", "a node was probably removed or renamed without its users")
 REDEFINED_TENSOR = Rule("redefined-tensor", "error", "give each tensor a name of its own")
 UNDEFINED_OPERATOR = Rule("undefined-operator", "error", "check its spelling, its domain and the model's opset")
+UNKNOWN_OPERATOR = Rule("unknown-operator", "warning", "a custom operator belongs in a domain of its own")
 RECURSIVE_FUNCTION = Rule("recursive-function", "error", "functions are inlined, so none may call itself")
 INVALID_TENSOR = Rule("invalid-tensor", "error", "the file is damaged, or was edited by hand: export it again")
 UNKNOWN_OPSET = Rule("unknown-opset", "warning", "export at a released opset, or upgrade gkcheck and onnx")
 UNSORTED_NODES = Rule("unsorted-nodes", "warning", "onnxruntime sorts nodes itself, but onnx's checker refuses this")
 SPEC_VIOLATION = Rule("spec-violation", "warning", "onnxruntime accepts this, but another runtime may not")
 FAILING_BRANCH = Rule("failing-branch", "warning", "the model runs only as long as this branch is not taken")
+FAILING_DEFAULT = Rule("failing-default", "warning", "mend the initializer, or always feed this input")
 
 # Declarations and formats
 DECLARED_DTYPE = Rule("declared-dtype", "error", "mend the declaration, or the node that sets the type")
@@ -110,6 +122,7 @@ SOFTMAX_FLATTENS = Rule("softmax-flattens", "warning", "export at opset 13 or la
 # The check itself
 UNCHECKED_OPERATOR = Rule("unchecked-operator", "note", "a plug-in can add a rule for it")
 UNKNOWN_OPERAND = Rule("unknown-operand", "note", "declare the input's shape, or set it with --input-shape")
+OPEN_REQUIREMENT = Rule("open-requirement", "note")
 INVALID_OPTION = Rule("invalid-option", "error")
 UNUSED_OPTION = Rule("unused-option", "note")
 UNREADABLE = Rule("unreadable", "error")
@@ -119,3 +132,5 @@ INTERNAL_ERROR = Rule("internal-error", "error", "this is a fault in gkcheck or 
 SIGNATURE = (ARITY, ATTRIBUTE_MISSING, ATTRIBUTE_TYPE, ATTRIBUTE_UNKNOWN, DTYPE_UNSUPPORTED)
 # Faults that no size bears on: a runtime refuses them as it loads the model, whichever branches are taken.
 AT_LOAD = (*SIGNATURE, DTYPE_MISMATCH, UNDEFINED_OPERATOR, RECURSIVE_FUNCTION, INTERNAL_ERROR)
+# A node was not checked in full.
+UNJUDGED = (UNCHECKED_OPERATOR, OPEN_REQUIREMENT)

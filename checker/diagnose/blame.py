@@ -5,15 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from itertools import count, islice
-from typing import Any
 
-from ...rules import MINDSPORE, Dim, Op, Tensor
+from ...rules import MINDSPORE, Axis, AxisMap, Dim, Element, Tensor
 from ...rules.algebra.notation import shape_text, value_text
 from ...rules.authoring.binding import input_roles
 from ...rules.authoring.schema import find_schema
+from ...rules.facts.axes import How, Link
 from ..graph.model import Node
 from ..infer.frames import Frame, Step
-from ..infer.trace import Place
+from ..infer.origins import element_origins
+from ..infer.trace import Visit
 from ..report import Hop, Operand
 
 MAX_WALK = 120
@@ -45,13 +46,13 @@ def type_text(fact: Tensor, format: str = "ND") -> str:
 
 
 def operands(
-    place: Place,
+    visit: Visit,
     blamed: tuple[tuple[int, int | None], ...],
     format_of: Callable[[Frame, str], str],
     element: tuple[int, int] | None = None,
 ) -> tuple[Operand, ...]:
     """The node's inputs: all of a few, or else the blamed ones. Only the blamed are traced far."""
-    node, step, frame = place.node, place.step, place.frame
+    node, step, frame = visit.node, visit.step, visit.frame
     axes = dict(reversed(blamed))
     given = [(i, name, fact) for i, (name, fact) in enumerate(zip(node.inputs, step.inputs)) if fact is not None]
     if len(given) > 3 and axes:
@@ -60,10 +61,9 @@ def operands(
     for position, name, fact in given[:MAX_OPERANDS]:
         axis, traced = axes.get(position), ""
         if element and element[0] == position:
-            walk, traced = trace_size(frame, name, element[1], None), str(element[1])
+            walk, traced = trace_size(frame, name, Element(fact, element[1])), str(fact.elements()[element[1]])
         elif axis is not None and _looks(frame.facts.get(name) or fact) == _looks(fact):
-            size = fact.shape[axis]
-            walk, traced = trace_size(frame, name, size, axis), f"{value_text(size)} at axis {axis}"
+            walk, traced = trace_size(frame, name, fact.at(axis)), f"{value_text(fact.shape[axis])} at axis {axis}"
         else:
             walk = islice(trace_shape(frame, name), None if position in axes or not axes else 1)
         hops = _shortened(walk)
@@ -108,7 +108,7 @@ def _shortened(walk: Iterator[Hop | None]) -> tuple[Hop, ...]:
     return (*hops[: MAX_HOPS - 1], Hop(f"{len(hops) - MAX_HOPS} more", "..."), hops[-1])
 
 
-def _looks(fact: Tensor) -> object:
+def _looks(fact: Tensor) -> tuple[object, object]:
     return fact.dtype, fact.ranked and fact.shape
 
 
@@ -116,10 +116,10 @@ def trace_shape(frame: Frame, name: str) -> Iterator[Hop | None]:
     """The producer, then each earlier node that changed the shape or the dtype."""
     for distance in count():
         frame, name = frame.home(name)
-        if name not in frame.producers:
+        if (made := frame.producer(name)) is None:
             yield _leaf(frame, name, distance > 0)
             return
-        node, step = frame.producers[name]
+        node, step = made
         fact = frame.facts[name]
         sources = [(source, given) for source, given in zip(node.inputs, step.inputs) if given is not None]
         if fact is None or not sources or fact.values is not None:
@@ -135,56 +135,64 @@ def trace_shape(frame: Frame, name: str) -> Iterator[Hop | None]:
             )
 
 
-def trace_size(frame: Frame, name: str, size: Dim, axis: int | None) -> Iterator[Hop | None]:
-    """Follows one size, which is on `axis` or else among the tensor's elements, through what moved or changed it."""
+def trace_size(frame: Frame, name: str, part: Axis | Element) -> Iterator[Hop | None]:
+    """Follows one axis or element of a tensor back through what moved or changed it, as the rules tell."""
     for distance in count():
         frame, name = frame.home(name)
-        if name not in frame.producers:
+        if (made := frame.producer(name)) is None:
             yield _leaf(frame, name, distance > 0)
             return
-        node, step = frame.producers[name]
-        fact, first = frame.facts[name], step.inputs[0] if step.inputs else None
+        node, step = made
+        output = node.outputs.index(name)
+        source, change = None, None
         # A node's descriptors may give an operand another shape than its producer did.
-        if fact is None or (axis is not None and not (fact.ranked and axis < fact.rank)):
-            yield _hop(node)
-            return
-        moved = None
-        if step.op and axis is not None and type(step.op).source_axis is not Op.source_axis:
+        if _looks(step.outputs[output])[1] == _looks(part.tensor)[1]:
             with frame.guarding(node):
-                moved = step.op.source_axis(axis)
-        if moved is not None:
-            yield _hop(node, f"from axis {moved}" if moved != axis else "")
-            name, axis = node.inputs[0], moved
-        elif (source := _holder(step, fact, size, axis)) is not None:
-            yield (
-                _hop(node)
-                if not distance or (isinstance(size, int) and axis is not None and source[1] is None)
-                else None
-            )
-            name, axis = node.inputs[source[0]], source[1]
-        elif axis is not None and first is not None and first.ranked and first.rank == fact.rank:
-            name, size = node.inputs[0], first.shape[axis]
-            yield _hop(node, f"from {value_text(size)}")
-        else:
-            parts = [type_text(f).partition(" = ")[2] or shape_text(f.shape) for f in step.inputs[:2] if f and f.ranked]
-            yield _hop(node, f"of {' and '.join(parts)}" if parts else "")
+                follow = _axis_source if isinstance(part, Axis) else _element_source
+                source, change = follow(step, output, part.position)
+        position = step.position_of(source.tensor) if source else None
+        if source is None or position is None:
+            yield _hop(node, _operands_text(step))
             return
+        yield _hop(node, change or "") if change is not None or not distance else None
+        name, part = node.inputs[position], source
 
 
-def _holder(step: Step, output: Tensor, size: Dim, axis: int | None) -> tuple[int, int | None] | None:
-    """The input that already has this size, and its axis there: the same axis is likeliest, then an element."""
-    ranked: list[Any] = [(position, fact) for position, fact in enumerate(step.inputs) if fact and fact.ranked]
-    for position, fact in ranked:
-        if axis is None:
-            break
-        for candidate in (axis + fact.rank - output.rank, axis if position == 0 else -1):
-            if 0 <= candidate < fact.rank and fact.shape[candidate] == size and not (fact.values and not output.values):
-                return position, candidate
-    for position, fact in ranked:
-        if size in (fact.values or ()):
-            return position, None
-    for position, fact in ranked:
-        is_resized = position == 0 and axis is not None and fact.rank == output.rank
-        if size in fact.shape and size != 1 and not is_resized:
-            return position, fact.shape.index(size)
-    return None
+def _axis_source(step: Step, output: int, axis: int) -> tuple[Axis | Element | None, str | None]:
+    """Where an axis gets its size, and what to say of the node on the way. None says nothing."""
+    links = step.axis_map(output)
+    if links is None:
+        return None, None
+    link, size = links[axis], step.outputs[output].shape[axis]
+    if link.how is How.KEPT and (source := _deciding_source(link, size)):
+        return source, _move_text(links, axis, source)
+    if link.stated_by:
+        return link.stated_by, "" if isinstance(size, int) else None
+    if len(link.sources) != 1:
+        return None, None
+    (source,) = link.sources
+    return source, None if source.size == size else f"from {value_text(source.size)}"
+
+
+def _deciding_source(link: Link, size: Dim) -> Axis | None:
+    """Of axes that broadcast together, one that is not stretched."""
+    unstretched = [source for source in link.sources if source.size != 1 or size == 1]
+    return next((source for source in unstretched if source.size == size), next(iter(unstretched), None))
+
+
+def _move_text(links: AxisMap, axis: int, source: Axis) -> str | None:
+    order = [other.position for link in links for other in link.sources if other.tensor is source.tensor]
+    if order == sorted(order):
+        return None
+    return f"from axis {source.position}" if source.position != axis else ""
+
+
+def _element_source(step: Step, output: int, index: int) -> tuple[Axis | Element | None, str | None]:
+    copies = [origin.source for origin in element_origins(step, output, index) if origin.is_copy]
+    return copies[0] if copies else None, None
+
+
+def _operands_text(step: Step) -> str:
+    operands = [fact for fact in step.inputs[:2] if fact and fact.ranked]
+    parts = [type_text(fact).partition(" = ")[2] or shape_text(fact.shape) for fact in operands]
+    return f"of {' and '.join(parts)}" if parts else ""

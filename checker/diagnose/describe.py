@@ -8,8 +8,8 @@ from ...rules import Rule
 from ...rules.findings import Requirement
 from ..graph.model import Fault
 from ..infer.frames import Frame
-from ..infer.inputs import Sizes
-from ..infer.trace import Place
+from ..infer.inputs import Inputs
+from ..infer.trace import Visit
 from ..report import Finding
 
 if TYPE_CHECKING:
@@ -26,8 +26,8 @@ def fault_finding(fault: Fault) -> Finding:
 
 
 class Describer:
-    def __init__(self, sizes: Sizes) -> None:
-        self.sizes = sizes
+    def __init__(self, inputs: Inputs) -> None:
+        self.inputs = inputs
         self.traced = 0
         self._formats: dict[Frame, Formats] = {}
 
@@ -38,26 +38,26 @@ class Describer:
 
             outer = self.formats(frame.parent).of if frame.parent else {}
             inherited = {name: outer[name] for name in frame.graph.captured if name in outer}
-            self._formats[frame] = Formats(frame, inherited if frame.parent else self.sizes.formats)
+            self._formats[frame] = Formats(frame, inherited if frame.parent else self.inputs.formats)
         return self._formats[frame]
 
     def format_of(self, frame: Frame, name: str) -> str:
         fact = frame.facts.get(name)
         return self.formats(frame).of.get(name) or (fact.format if fact else "ND")
 
-    def brief(self, place: Place, rule: Rule, message: str, hint: str = "") -> Finding:
-        return fault_finding(Fault(rule, message, place.node, place.scope, hint))
+    def brief(self, visit: Visit, rule: Rule, message: str, hint: str = "") -> Finding:
+        return fault_finding(Fault(rule, message, visit.node, visit.scope, hint))
 
-    def finding(self, place: Place, requirement: Requirement, element: tuple[int, int] | None = None) -> Finding:
+    def finding(self, visit: Visit, requirement: Requirement, element: tuple[int, int] | None = None) -> Finding:
         """A finding with its operands, their origins and the exporter's source line.
 
-        `element` is an input's position and one of its values, to be traced in place of its shape.
+        `element` is an input's position and the index of one of its elements, to be traced in visit of its shape.
         """
         from .blame import operands, source_line
 
-        finding = self.brief(place, requirement.rule, requirement.message, requirement.hint)
+        finding = self.brief(visit, requirement.rule, requirement.message, requirement.hint)
         self.traced += 1
         if self.traced > MAX_TRACED:
             return finding
-        traced = operands(place, requirement.blamed, self.format_of, element)
-        return finding._replace(operands=traced, source=source_line(place.node))
+        traced = operands(visit, requirement.blamed, self.format_of, element)
+        return finding._replace(operands=traced, source=source_line(visit.node))

@@ -1,194 +1,163 @@
-"""Judges all the undecided requirements of a model together."""
+"""Turns a solution into the model's contract: warnings where a dim is not really dynamic, and else notes."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable
+from typing import NamedTuple
 
-from ...rules import findings
-from ...rules.algebra.conditions import Truth, divides, equal, negate
-from ..infer.engine import Engine
-from ..infer.trace import Stated, Survey, is_by_size
-from ..report import Finding
-from ..solver.budget import Effort, GaveUp
-from ..solver.constraints import Need, connected, gather
-from ..solver.contract import Contract
-from ..solver.search import Point, Search, isolate, symbols_of
-from ..solver.wording import listed
-from .as_declared import AsDeclared
+from ...rules import Rule, findings
+from ...rules.algebra.dims import Symbol
+from ..infer.inputs import Inputs
+from ..report import Finding, Limitation
+from ..solver.budget import GaveUp
+from ..solver.constraints import Group
+from ..solver.contract import Admission, Contract, Term
+from ..solver.defects import Defect, first_tie, fixed_dims
+from ..solver.limits import Limit
+from ..solver.search import Point, symbols_of
+from ..solver.solution import GROUP_BUDGET, Solution
 from .describe import Describer
 from .examples import Examples
-from .verdicts import is_for_solver
+from .settling import obligations_of
+from .wording import MAX_TEXT, listed, only, quoted, runs, shortened
 
-# About a second for a model, and a few more for promises, whose proof the user asked for.
-MODEL_EFFORT = 1_500_000
-PROMISE_EFFORT = 4_000_000
-GROUP_EFFORT = 400_000
+RULES = {"fixed": findings.FIXED_DIM, "shrunk": findings.SHRUNK_AXIS, "tied": findings.TIED_DIMS}
 
 
-class Judge:
-    def __init__(self, survey: Survey, engine: Engine, describe: Describer, is_sound: bool) -> None:
-        self.survey, self.describe, self.sizes = survey, describe, describe.sizes
-        steps = {s: divides(p.step, s.dim - p.lo) for s, p in self.sizes.promised.items()}
-        self.search = Search(Effort(MODEL_EFFORT + PROMISE_EFFORT * bool(steps)), steps)
-        refuted = [stated for stated in survey.refuted if not is_for_solver(stated)]
-        broken = {stated.place.node for stated in refuted if stated.requirement.rule.severity == "error"}
-        self.is_sound = is_sound
-        self.examples = Examples(engine, describe, broken, is_sound)
-        self.needs = gather([*survey.undecided, *filter(is_for_solver, survey.refuted)])
-        self.base: Point = {symbol: self.search.default(symbol, {}) for symbol in self.sizes.axes}
-        self.findings: list[Finding] = []
-        self.warned_dims: set[str] = set()
-        self.open: list[Need] = []  # What the solver gave up on.
-        self.unproved: dict[str, str] = {}  # Promised dims by name, and why they are not proved.
+class Sizes(NamedTuple):
+    """What one group of constraints admits. It has defects or terms, not both."""
 
-    def run(self, as_declared: AsDeclared | None = None) -> None:
-        """A dim that only pins or promises fix is no fault, so warnings are held against the model `as_declared`."""
-        solved = [group for group in connected(self.needs) if self.satisfy(group)]
-        self.prefer_every_branch()
-        for group in solved:
-            try:
-                if not self.keeps_promises(group):
-                    continue
-            except GaveUp:
-                self.give_up(group, (s.name for s in symbols_of(n.exact for n in group) if s in self.sizes.promised))
-                continue
-            group = [need for need in group if not need.exact.symbols <= self.sizes.promised.keys()]
-            contract = Contract(group, self.base, self.search, self.examples)
-            try:
-                with self.search.effort.at_most(2 * GROUP_EFFORT):
-                    names = {symbol.name for symbol in contract.symbols}
-                    contract.warn()
-                    if contract.findings and as_declared and names.isdisjoint(as_declared.warned_dims):
-                        contract.findings.clear()
-                    if contract.findings:
-                        self.warned_dims |= names
-                    elif self.examples.is_sound:
-                        contract.note()
-            except GaveUp:
-                contract.is_open = True
-            self.findings += contract.findings
-            self.open += group if contract.is_open and all(f.severity == "note" for f in contract.findings) else ()
-        if (
-            self.open
-            and self.is_sound
-            and not self.unproved
-            and not any(finding.severity == "error" for finding in self.findings)
-        ):
-            shown = listed([f"`{symbol.name}`" for symbol in symbols_of(need.exact for need in self.open)])
-            message = f"could not work out all the sizes of {shown} that work"
-            self.findings.append(self.describe.brief(self.open[0].stated[0].place, findings.UNDECIDED_SIZES, message))
+    group: Group
+    defects: list[Defect]
+    terms: list[Term]
+    is_complete: bool
 
-    def satisfy(self, group: list[Need]) -> bool:
-        """Moves `base` to where the group holds, naturally if it can. Returns whether there is such a place."""
-        found = self.search.attempt((need.natural for need in group), effort=GROUP_EFFORT)
-        if found is None:
-            try:
-                with self.search.effort.at_most(GROUP_EFFORT):
-                    found = self.search.find(need.exact for need in group)
-            except GaveUp:
-                self.give_up(group, self.sizes.promises)  # The model may not run at all.
-                self.set_aside(group)
-                return False
-        if found is None:
-            self.report_conflict(group)
-            return False
-        self.base |= found
-        return True
+    @property
+    def limits(self) -> list[Limit]:
+        return [term.limit for term in (*self.terms, *(defect.term for defect in self.defects))]
 
-    def give_up(self, group: list[Need], names: Iterable[str]) -> None:
-        self.open += group
-        self.unproved |= dict.fromkeys(names, "the model's conditions are past what the solver can settle")
 
-    def set_aside(self, group: list[Need]) -> None:
-        """No example will meet these needs, so their failures say nothing about other groups."""
-        self.examples.is_sound = False
-        self.examples.broken.update(stated.place.node for need in group for stated in need.stated)
+def admitted_sizes(
+    group: Group, solution: Solution, examples: Examples, is_own_defect: Callable[[set[str]], bool]
+) -> Sizes:
+    """A dim that only pins or promises fix is no fault: `is_own_defect` tells whether the model has it without them."""
+    promised = examples.inputs.promised
+    free = [constraint for constraint in group if not constraint.exact.symbols <= promised.keys()]
 
-    def prefer_every_branch(self) -> None:
-        """Which branch the data takes is not known, so an example had better suit them all."""
-        guarded = (
-            stated.requirement.condition for stated in self.survey.undecided if not is_by_size(stated.place.when)
-        )
-        if wishes := list(filter(is_by_size, guarded)):
-            self.base |= self.search.attempt([*(need.natural for need in self.needs), *wishes], self.base) or {}
+    def admission(counts_tolerated: bool) -> Admission:
+        def fails_at(point: Point) -> bool:
+            return examples.failure(point, counts_tolerated) is not None
 
-    def report_conflict(self, group: list[Need]) -> None:
-        core = self.core(group)
-        last = core[-1].stated[0]
-        self.set_aside(group)
-        symbols = symbols_of(need.exact for need in core)
-        is_promised = any(symbol in self.sizes.promised for symbol in symbols)
-        scope = f"{'promised ' if is_promised else ''}size of {listed([f'`{symbol.name}`' for symbol in symbols])}"
-        finding = self.describe.finding(last.place, last.requirement)
-        if len(core) == 1:
-            notes: tuple[str, ...] = (f"this needs {last.condition}, which holds at no {scope}",)
-            self.findings.append(finding._replace(notes=notes))
-            return
-        nodes = listed(list(dict.fromkeys(need.stated[0].place.node.label for need in core)))
-        notes = tuple(f"{need.stated[0].place.node.label} needs {need.stated[0].condition}"[:300] for need in core[:6])
-        rule = findings.CONFLICTING_SIZES
-        self.findings.append(
-            finding._replace(rule=rule.name, message=f"no {scope} suits {nodes} at once", notes=notes, hint=rule.hint)
-        )
+        return Admission(free, solution.base, solution.search, promised, fails_at)
 
-    def core(self, group: list[Need]) -> list[Need]:
-        """A few needs that conflict, as early in the graph as can be."""
-        end = next(
-            (end for end in range(1, len(group)) if self.search.refutes(need.exact for need in group[:end])), len(group)
-        )
-        core = group[:end]
-        for need in reversed(core[:-1]):
-            rest = [other for other in core if other is not need]
-            if self.search.refutes(other.exact for other in rest):
-                core = rest
-        return core
+    with solution.search.budget.at_most(2 * GROUP_BUDGET):
+        try:
+            strict = admission(False)
+            defects = fixed_dims(strict) or first_tie(strict, examples.inputs.owners)
+            if defects and is_own_defect({symbol.name for symbol in strict.symbols}):
+                return Sizes(group, defects, [], True)
+            contract = admission(True).contract() if examples.is_sound else Contract([], False)
+        except GaveUp:
+            contract = Contract([], False)
+    return Sizes(group, [], *contract)
 
-    def keeps_promises(self, group: list[Need]) -> bool:
-        promised = self.sizes.promised
-        if not any(symbol in promised for need in group for symbol in need.exact.symbols):
-            return True
-        from ..solver.promises import breach
 
-        point = breach(group, promised, self.base, self.search)
-        if point is None:
-            return True
-        fails = self.base | point
-        links = [need.natural for need in group if not isinstance(need.natural, bool) and isolate(need.natural)]
-        fails |= self.search.attempt([*links, *(equal(s.dim, size) for s, size in point.items())], fails) or {}
-        works = self.base | (self.search.attempt([need.natural for need in group], fails) or {})
-        texts = listed([promised[symbol].text(symbol.name) for symbol in point])
-        at = " ".join(f"{symbol.name}={size}" for symbol, size in point.items())
-        finding = self.examples.finding(
-            findings.BROKEN_PROMISE, f"promised {texts}, but the model fails at {at}", group, works, fails
-        )
-        if finding is None:
-            why = f"at {at} the graph breaks the spec, and what happens is up to the runtime"
-            self.unproved |= {symbol.name: why for symbol in point}
+def size_findings(sizes: Sizes, examples: Examples) -> list[Finding]:
+    found: list[Finding] = []
+    for defect in sizes.defects:
+        new = _finding(RULES[defect.kind], _defect_text(defect, examples.inputs), defect.term, examples)
+        if found and (found[-1].node, found[-1].rule) == (new.node, new.rule):
+            # One traced Reshape fixes `batch` and `sequence` alike, and is one mistake.
+            limit = defect.term.limit
+            found[-1] = found[-1]._replace(
+                message=f"{found[-1].message}; of {quoted(limit.symbols)}, {only(limit.numbers)}"
+            )
         else:
-            self.findings.append(finding)
-        return False
+            found.append(new)
+    return found + [_finding(findings.SIZE_CONTRACT, limit_text(term.limit), term, examples) for term in sizes.terms]
 
-    def stale(self, claims: list[Stated]) -> list[Stated]:
-        """The declared shapes that are wrong at some size at which the model runs."""
-        verdicts: dict[Truth, bool] = {}
-        for claim in claims:
-            if claim.condition not in verdicts:
-                verdicts[claim.condition] = bool(
-                    self.search.attempt([*(need.exact for need in self.needs), negate(claim.condition)])
-                )
-        return [claim for claim in claims if verdicts[claim.condition]]
 
-    def doubts(self) -> dict[str, str]:
-        """Why a promise is not proved, for each dim that has such a reason."""
-        promises, doubts = self.sizes.promises, dict(self.unproved)
-        for stated in self.survey.undecided if promises else ():
-            condition, own = stated.condition, stated.requirement.condition
-            if isinstance(condition, bool) or is_by_size(condition) or stated.requirement.rule.severity != "error":
-                continue
-            if is_by_size(own) and self.search.refutes([negate(own), *(need.exact for need in self.needs)]):
-                continue
-            is_lost = any(symbol.lost for symbol in condition.symbols)
-            why = "has shapes too involved to follow" if is_lost else "depends on the data too"
-            for name in promises if is_lost else (symbol.name for symbol in condition.symbols):
-                doubts.setdefault(name, f"what {stated.place.node.label} needs {why}")
-        return {name: doubts[name] for name in promises if name in doubts}
+def _finding(rule: Rule, message: str, term: Term, examples: Examples) -> Finding:
+    failure = examples.failure(term.fails, counts_tolerated=True)
+    assert failure is not None, "the solver gives only terms that a replay bore out"
+    return examples.finding(rule, message, term.constraints, failure, term.works, term.fails)
+
+
+def undecided_sizes(groups: list[Group], describe: Describer) -> Finding:
+    symbols = symbols_of(constraint.exact for group in groups for constraint in group)
+    message = f"could not work out all the sizes of {quoted(symbols)} that work"
+    return describe.brief(obligations_of(groups[0][0])[0].visit, findings.UNDECIDED_SIZES, message)
+
+
+def conflict_finding(core: Group, describe: Describer) -> Finding:
+    """No sizes, and no data, meet these constraints together."""
+    causes = [obligations_of(constraint)[0] for constraint in core]
+    symbols = symbols_of(constraint.exact for constraint in core)
+    finding = describe.finding(causes[-1].visit, causes[-1].requirement)
+    choices = _choices(symbols, describe.inputs)
+    is_by_size = all(symbol.is_input for symbol in symbols)
+    if len(core) == 1:
+        need = f"needs {causes[0].condition}, which holds" if is_by_size else "works"
+        return finding._replace(notes=(f"this {need} at no {choices}"[: 2 * MAX_TEXT],))
+    nodes = listed(list(dict.fromkeys(cause.visit.node.label for cause in causes)))
+    notes = tuple(
+        f"{cause.visit.node.label} needs {cause.condition}"
+        if is_by_size
+        else f"{cause.visit.node.label}: {cause.requirement.message}"
+        for cause in causes[:6]
+    )
+    rule = findings.CONFLICTING_SIZES
+    message = f"no {choices} suits {nodes} at once"
+    return finding._replace(
+        rule=rule.name, message=message, notes=tuple(n[: 2 * MAX_TEXT] for n in notes), hint=rule.hint
+    )
+
+
+def _choices(symbols: list[Symbol], inputs: Inputs) -> str:
+    dims = [symbol for symbol in symbols if symbol.is_input]
+    if len(dims) < len(symbols):
+        return "size or value of the data"
+    is_promised = any(symbol in inputs.promised for symbol in dims)
+    return f"{'promised ' if is_promised else ''}size of {quoted(dims)}"
+
+
+def _defect_text(defect: Defect, inputs: Inputs) -> str:
+    limit = defect.term.limit
+    if limit.kind == "one-of":
+        message = f"{quoted(limit.symbols)} is declared dynamic, but {only(limit.numbers)}"
+        drift = " and ".join(map(shortened, defect.culprits))
+        return f"{message}: beyond that, {drift} differ" if drift else message
+    if defect.kind == "shrunk":
+        return f"{' and '.join(map(shortened, defect.culprits))} match only where one of them is 1"
+    if defect.kind == "fixed":
+        return f"{quoted(limit.symbols)} are declared dynamic, but the model needs {limit_text(limit)}"
+    a, b = (symbol for symbol in limit.symbols if symbol.dim in defect.culprits)
+    holder = next(name for name in inputs.facts if name in inputs.owners[a] & inputs.owners[b])
+    return f"`{a.name}` and `{b.name}` of input `{holder}` are tied: the model needs {limit_text(limit)}"
+
+
+def limit_text(limit: Limit) -> str:
+    name, numbers = limit.symbols[0].name, limit.numbers
+    match limit.kind:
+        case "at-least":
+            return f"{name} >= {numbers[0]}"
+        case "at-most":
+            return f"{name} <= {numbers[0]}"
+        case "one-of":
+            return f"{name} {_among(numbers)}"
+        case "remainder":
+            period, *remainders = numbers
+            missing = set(range(period)).difference(remainders) if len(remainders) == period - 1 > 1 else ()
+            return f"{name} % {period} " + (f"!= {min(missing)}" if missing else _among(tuple(remainders)))
+    text = str(limit.relation)
+    return text if len(text) <= MAX_TEXT else f"a relation between {listed([symbol.name for symbol in limit.symbols])}"
+
+
+def _among(numbers: tuple[int, ...]) -> str:
+    return f"== {numbers[0]}" if len(numbers) == 1 else f"in ({', '.join(runs(numbers))})"
+
+
+def limitation(limit: Limit, inputs: Inputs) -> Limitation:
+    return Limitation(
+        limit.kind, tuple(inputs.axes[symbol] for symbol in limit.symbols), limit.numbers, limit_text(limit)
+    )

@@ -7,12 +7,16 @@ from keyword import iskeyword
 from math import inf
 
 from ...rules import Dim, Tensor, bounds
-from ...rules.algebra.dims import Symbol
-from ...rules.algebra.notation import dim_text, shape_text
+from ...rules.algebra.conditions import floor_of
+from ...rules.algebra.dims import Kind, Symbol, dim_text
+from ...rules.algebra.notation import shape_text
+from ...rules.facts.tensors import Either
 from ..graph.structure import UNUSED
-from ..infer.trace import Survey
+from ..infer.engine import Engine
+from ..infer.trace import Trace
 from ..report import SymbolInfo, TensorInfo
 from .describe import Describer
+from .ledger import Ledger
 
 
 class Identifiers:
@@ -35,14 +39,21 @@ class Identifiers:
         return self.of[symbol]
 
 
-def list_tensors(survey: Survey, describe: Describer) -> tuple[dict[str, TensorInfo], dict[str, SymbolInfo]]:
+def list_tensors(
+    engine: Engine, trace: Trace, ledger: Ledger, has_errors: bool
+) -> tuple[dict[str, TensorInfo], dict[str, SymbolInfo]]:
     """A tensor of a subgraph or function is named by its path. One that differs between runs of it is left out."""
-    axes = describe.sizes.axes
+    # Where the model needs `height >= 32`, its shapes are much simpler for taking that as given.
+    twins = {} if has_errors else _from_their_floors(ledger)
+    if twins:
+        trace = Trace(engine.propagate(engine.inputs.at({symbol: twin.dim for symbol, twin in twins.items()})))
+    axes = {twins.get(symbol, symbol): axis for symbol, axis in engine.inputs.axes.items()}
+    describe = Describer(engine.inputs)
     identifiers = Identifiers(list(axes))
     described: dict[Tensor, TensorInfo] = {}
     tensors: dict[str, TensorInfo] = {}
     varying = set()
-    for frame, scope in survey.frames.items():
+    for frame, scope in trace.frames.items():
         graph = frame.graph
         makers = dict.fromkeys(graph.constants, "constant") | dict.fromkeys(graph.inputs, "input")
         makers = (
@@ -60,19 +71,34 @@ def list_tensors(survey: Survey, describe: Describer) -> tuple[dict[str, TensorI
             if tensors.setdefault(path, info) != info:
                 varying.add(path)
     for path in varying:
-        if path not in survey.top.facts:
+        if path not in trace.top.facts:
             del tensors[path]
     return tensors, {identifiers(symbol): SymbolInfo(*axes[symbol], symbol.name) for symbol in axes}
 
 
+def _from_their_floors(ledger: Ledger) -> dict[Symbol, Symbol]:
+    floors: dict[Symbol, int] = {}
+    for symbol, least in filter(None, (floor_of(obligation.condition) for obligation in ledger.contract)):
+        floors[symbol] = max(floors.get(symbol, 0), least)
+    return {
+        symbol: symbol.within(least, symbol.hi) for symbol, least in floors.items() if symbol.lo < least < symbol.hi
+    }
+
+
 def _info(fact: Tensor, identifiers: Identifiers) -> TensorInfo:
+    if isinstance(fact, Either):
+        fact = fact.merged()
     if not fact.ranked:
         return TensorInfo(fact.dtype, fact.format, None, None, "[...]", "")
 
     def expression(dim: Dim) -> int | str | None:
         if isinstance(dim, int):
             return dim
-        return None if any(symbol.lost for symbol in dim.symbols) else dim_text(dim, identifiers)
+        return (
+            None
+            if any(symbol.kind in (Kind.UNTRACKED, Kind.DISPUTED) for symbol in dim.symbols)
+            else dim_text(dim, identifiers)
+        )
 
     ranges = tuple((int(max(lo, 0)), None if hi == inf else int(hi)) for lo, hi in map(bounds, fact.shape))
     return TensorInfo(fact.dtype, fact.format, tuple(map(expression, fact.shape)), ranges, shape_text(fact.shape), "")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ class Descriptors(Protocol):
     """What a format states about a node's own ports. It wraps the node's rule."""
 
     def enter(self, ctx: Context) -> None:
-        """Before the rule: may replace `ctx.inputs`, set `ctx.declared`, or raise `Unknown` to skip the rule."""
+        """Before the rule: may replace `ctx.inputs`, set `ctx.declared`, or raise `Undecided` to skip the rule."""
 
     def leave(self, ctx: Context, outputs: list[Tensor]) -> list[Tensor]:
         """After the rule, with an unranked tensor for each output that it did not infer."""
@@ -104,6 +105,19 @@ class Graph:
         # Set by the structure check.
         self.captured: list[str] = []
         self.unresolved: set[str] = set()
+
+    @cached_property
+    def producers(self) -> dict[str, int]:
+        """The index of the node that makes each tensor. Like `readers`, it is for after the nodes are sorted."""
+        return {name: index for index, node in enumerate(self.nodes) for name in node.outputs}
+
+    @cached_property
+    def readers(self) -> dict[str, list[int]]:
+        found: dict[str, list[int]] = {}
+        for index, node in enumerate(self.nodes):
+            for name in node.inputs:
+                found.setdefault(name, []).append(index)
+        return found
 
     def walk(self) -> Iterator[Graph]:
         """This graph and all its subgraphs."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import onnx
@@ -15,10 +15,8 @@ from ..graph.structure import prepare
 from ..readers.onnx.binary import read_function
 from ..readers.onnx.tensors import TensorReader, declared_type
 from ..readers.wire import Message
+from .context import NodeContext
 from .inputs import fact_of
-
-if TYPE_CHECKING:
-    from .engine import NodeContext
 
 
 def borrow(schema: Any, call: Call, ctx: NodeContext) -> list[Tensor] | None:
@@ -41,7 +39,10 @@ def borrow(schema: Any, call: Call, ctx: NodeContext) -> list[Tensor] | None:
     except (onnx.shape_inference.InferenceError, onnx.checker.ValidationError, KeyError, TypeError, ValueError):
         return None  # onnx's refusals are no proof: it refuses some nodes that run.
     outputs = [inferred.get(name, onnx.TypeProto()).SerializeToString() for name in node.output]
-    return [fact_of(declared_type(Message((output,))), dims.get) for output in outputs] if any(outputs) else None
+    if not any(outputs):
+        return None
+    ctx.leave_open("only onnx's own inference knows the operator, and that states no requirements")
+    return [fact_of(declared_type(Message((output,))), dims.get) for output in outputs]
 
 
 def _body(schema: Any, node: onnx.NodeProto, types: list[onnx.TypeProto]) -> bytes:
@@ -57,7 +58,7 @@ def _through_body(schema: Any, body: bytes, call: Call, ctx: NodeContext) -> lis
     opsets = {schema.domain or ONNX: schema.since_version}
     function = read_function(Message((proto.SerializeToString(),)), TensorReader(None, []), opsets)
     prepare(function.graph, [])
-    return ctx.engine.call_function(function, call, ctx)
+    return ctx.call_function(function, may_omit_outputs=True)
 
 
 def _type(fact: Tensor, dims: dict[str, Dim]) -> onnx.TypeProto:

@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from ...rules import Context, Tensor, Unknown, Unranked, findings
+from ...rules import Context, Tensor, Undecided, Unranked, findings
 from ...rules.algebra.dims import INT64_MAX
 from ...rules.authoring import registry
 from ...rules.authoring.binding import bind
 from ...rules.authoring.context import Refused
 from ...rules.authoring.op import Spelling
 from ...rules.authoring.schema import Schema, find_schema, newest_opset
-from ...rules.facts.tensors import MAX_RANK
+from ...rules.facts.tensors import MAX_RANK, UNKNOWN_RANK
 from ..graph.model import Call, Function, Model
-from .frames import BLIND, BORROWED, NO_RULE, Step
-
-if TYPE_CHECKING:
-    from .engine import NodeContext
+from .context import NodeContext
+from .frames import Step
 
 
 class Target(NamedTuple):
@@ -39,7 +37,7 @@ def resolve(call: Call, model: Model) -> Target:
 
 
 def infer(target: Target, call: Call, step: Step, ctx: NodeContext) -> list[Tensor]:
-    """One fact for each of the node's outputs. The step gets its rule and its coverage."""
+    """One fact for each of the node's outputs. The step gets its rule."""
     _, schema, spelling, function = target
     outputs: list[Tensor] = []
     dtypes: dict[str, str | None] = {}
@@ -53,21 +51,17 @@ def infer(target: Target, call: Call, step: Step, ctx: NodeContext) -> list[Tens
                 schema.verify_call(ctx, call.attributes)
                 dtypes = schema.verify_dtypes(ctx)
             op = step.op = ctx.op = bind(spelling, ctx, call.attributes)
-            try:
-                op.verify(ctx)
-            except Unknown:
-                step.coverage = BLIND
-            result = op.infer(ctx)
-            outputs = [result] if isinstance(result, Tensor) else list(result)
+            if not all(fact.is_described for fact in ctx.inputs if fact):
+                ctx.leave_open(UNKNOWN_RANK)
+            outputs = list(ctx.apply(op))
         elif function:
-            outputs = ctx.engine.call_function(function, call, ctx)
+            outputs = ctx.call_function(function)
         else:
             from .fallback import without_rule
 
-            borrowed = without_rule(call, ctx)
-            outputs, step.coverage = borrowed or [], NO_RULE if borrowed is None else BORROWED
-    except Unknown:
-        step.coverage = BLIND
+            outputs = without_rule(call, step, ctx)
+    except Undecided as reason:
+        ctx.leave_open(str(reason))
     except Refused:
         pass
     if len(outputs) != call.output_count:

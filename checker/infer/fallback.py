@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...rules import MICROSOFT, ML, ONNX, Tensor, findings
 from ...rules.authoring.registry import all_spellings
 from ...rules.authoring.schema import find_schema, first_opset, newest_opset
 from ...rules.authoring.suggestions import did_you_mean
 from ..graph.model import Call
-
-if TYPE_CHECKING:
-    from .engine import NodeContext
+from .context import NodeContext
+from .frames import Step
 
 NEWEST = 2**31 - 1
 
@@ -31,17 +30,23 @@ def is_unchanged(call: Call, since: int) -> bool:
     return schema is None or bool(schema.since_version <= since)
 
 
-def without_rule(call: Call, ctx: NodeContext) -> list[Tensor] | None:
-    """The outputs, or None if nothing knows the operator."""
+def without_rule(call: Call, step: Step, ctx: NodeContext) -> list[Tensor]:
+    """The outputs, as far as anything knows the operator."""
     newest = newest_opset(call.domain)
-    if newest is None or call.domain == MICROSOFT:
-        return None
-    if (schema := _installed_schema(call)) is not None:
-        from .borrowing import borrow
+    if newest is not None and call.domain != MICROSOFT:
+        if (schema := _installed_schema(call)) is not None:
+            from .borrowing import borrow
 
-        return borrow(schema, call, ctx)
-    if call.opset > newest or call.domain not in (ONNX, ML) or find_schema(call.domain, call.name, ctx.opset):
-        return None
+            if (outputs := borrow(schema, call, ctx)) is not None:
+                step.is_borrowed = True
+                return outputs
+        elif call.opset <= newest and call.domain in (ONNX, ML) and not find_schema(call.domain, call.name, ctx.opset):
+            _report_undefined(call, ctx)
+    ctx.report(findings.UNCHECKED_OPERATOR, "{} ({}) has no rule", call.name, call.domain)
+    return []
+
+
+def _report_undefined(call: Call, ctx: NodeContext) -> None:
     if first := first_opset(call.domain, call.name):
         template = "{} came with opset {}, but the model imports opset {}"
         ctx.fail(findings.UNDEFINED_OPERATOR, template, call.name, first, call.opset, hint="raise the model's opset")
@@ -49,6 +54,5 @@ def without_rule(call: Call, ctx: NodeContext) -> list[Tensor] | None:
         hint = f"it belongs to the domain {MICROSOFT}"
     else:
         hint = did_you_mean(call.name, (spelling.name for spelling in all_spellings(call.domain)))
-    if hint:
-        ctx.fail(findings.UNDEFINED_OPERATOR, "{} has no operator `{}`", call.domain, call.name, hint=hint)
-    return None  # TensorRT's plug-ins, among others, put custom operators in the default domain.
+    # No error: TensorRT's plug-ins, among others, put custom operators in the default domain.
+    ctx.report(findings.UNKNOWN_OPERATOR, "{} has no operator `{}`", call.domain, call.name, hint=hint)

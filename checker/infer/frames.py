@@ -4,20 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
-from ...rules import Op, Tensor, Truth, Unknown
-from ...rules.findings import Requirement
+from ...rules import AxisMap, Op, Tensor, Truth, Undecided
+from ...rules.authoring.op import Spelling
+from ...rules.findings import UNJUDGED, Assumption, Requirement
 from ..errors import describe_exception
 from ..graph.model import Graph, Node
-
-if TYPE_CHECKING:
-    from ...rules.authoring.op import Spelling
-    from ...rules.authoring.site import Site
-
-# How far a node was checked, from best to worst.
-CHECKED, BORROWED, BLIND, NO_RULE = range(4)
 
 
 class Entry(NamedTuple):
@@ -31,34 +24,46 @@ class Entry(NamedTuple):
 class Step:
     """Every node with the same call and the same input facts shares one."""
 
-    __slots__ = (
-        "coverage",
-        "doubt",
-        "entries",
-        "inputs",
-        "is_notable",
-        "lints",
-        "op",
-        "outputs",
-        "requirements",
-        "spelling",
-    )
+    # Most steps have nothing of the following, and then need no place for it.
+    requirements: Sequence[Requirement] = ()
+    assumptions: Sequence[Assumption] = ()
+    lints: Sequence[Callable[[Any], None]] = ()
+    entries: Sequence[Entry] = ()
+    cases: Sequence[tuple[Truth, Step]] = ()  # If an operand has one of several ranks, a step for each.
+    spelling: Spelling | None = None
+    op: Op | None = None
+    is_borrowed = False  # It has no rule, and went through the operator's function body in onnx.
+    is_notable = False  # It has any of the above lists.
+    fails = False  # No run gets past it.
 
-    def __init__(self, inputs: tuple[Tensor | None, ...]) -> None:
-        self.inputs = inputs
+    def __init__(self, inputs: tuple[Tensor | None, ...], opset: int = 1) -> None:
+        self.inputs, self.opset = inputs, opset
         self.outputs: tuple[Tensor, ...] = ()
-        self.spelling: Spelling | None = None
-        self.op: Op | None = None
-        self.coverage = CHECKED
-        self.doubt = ""  # The rule's own reason for a BLIND step.
-        self.requirements: Sequence[Requirement] = ()
-        self.lints: Sequence[Callable[[Site], None]] = ()
-        self.entries: Sequence[Entry] = ()
-        self.is_notable = False
 
     @property
     def has_fault(self) -> bool:
         return any(requirement.is_fault for requirement in self.requirements)
+
+    @property
+    def is_unjudged(self) -> bool:
+        """Whether it has no rule, or one that gave up."""
+        return any(requirement.rule in UNJUDGED for requirement in self.requirements)
+
+    def axis_map(self, output: int) -> AxisMap | None:
+        """Where the axes of an output come from, if the rule says. Only the node's own operands are named."""
+        fact = self.outputs[output]
+        try:
+            links = self.op.map_axes(output, fact.shape) if self.op else None
+        except Undecided:
+            return None
+        except (ArithmeticError, LookupError, ValueError):
+            if self.has_fault or self.is_unjudged:  # Like `infer`, a map counts on the requirements.
+                return None
+            raise
+        return links if links is not None and len(links) == fact.rank else None
+
+    def position_of(self, operand: Tensor) -> int | None:
+        return next((position for position, fact in enumerate(self.inputs) if fact is operand), None)
 
 
 class Frame:
@@ -71,28 +76,33 @@ class Frame:
         self.steps: list[Step] = []
         self.notable: list[tuple[Node, Step]] = []
         self.crashes: dict[Node, str] = {}
+        self.marks: dict[str, int] = {}  # See `lineage`.
+        self.marked = 0
+
+    @property
+    def fails(self) -> bool:
+        return any(step.fails for _, step in self.notable)
 
     @contextmanager
     def guarding(self, node: Node) -> Iterator[None]:
         """For the parts of a rule that run after propagation. An exception in one spoils only that node."""
         try:
             yield
-        except Unknown:
+        except Undecided:
             pass
         except Exception as error:
             self.crashes.setdefault(node, describe_exception(error))
 
-    @cached_property
-    def producers(self) -> dict[str, tuple[Node, Step]]:
-        return {name: (node, step) for node, step in zip(self.graph.nodes, self.steps) for name in node.outputs}
+    def producer(self, name: str) -> tuple[Node, Step] | None:
+        """The node that makes a tensor, if it has been run."""
+        index = self.graph.producers.get(name)
+        if index is None or index >= len(self.steps):
+            return None
+        return self.graph.nodes[index], self.steps[index]
 
-    @cached_property
-    def readers(self) -> dict[str, list[tuple[Node, Step]]]:
-        found: dict[str, list[tuple[Node, Step]]] = {}
-        for pair in zip(self.graph.nodes, self.steps):
-            for name in pair[0].inputs:
-                found.setdefault(name, []).append(pair)
-        return found
+    def readers(self, name: str) -> list[tuple[Node, Step]]:
+        indices = self.graph.readers.get(name, ())
+        return [(self.graph.nodes[index], self.steps[index]) for index in indices if index < len(self.steps)]
 
     def home(self, name: str) -> tuple[Frame, str]:
         """The frame that defines a tensor, and its name there: outer scopes and function arguments are followed."""

@@ -3,37 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from math import inf
-from typing import NamedTuple
 
-from ...rules import Dim, Tensor, Unranked, findings, unknown
-from ...rules.algebra.dims import INT64_MAX, Substitution, Symbol
+from ...rules import Dim, Tensor, Unranked, findings, unknown, untracked
+from ...rules.algebra.dims import INT64_MAX, INT64_MIN, Kind, Substitution, Symbol
 from ...rules.algebra.notation import shape_text
 from ...rules.facts import tensors
+from ...rules.facts.dtypes import INTEGER_RANGES
 from ...rules.facts.layouts import LETTERED, ND
+from ...rules.facts.spans import Span
 from ..errors import OptionError
 from ..graph.model import Declared, Fault, Model, is_placeholder
-
-
-class Promise(NamedTuple):
-    """The sizes `lo`, `lo + step`, ... up to `hi`, at each of which the model has to work."""
-
-    lo: int
-    hi: int
-    step: int = 1
-
-    def text(self, name: str) -> str:
-        """As `--dim` takes it."""
-        steps = f":{self.step}" if self.step > 1 else ""
-        return f"{name}={self.lo}..{self.hi}{steps}" if self.hi > self.lo else f"{name}={self.lo}"
+from ..promise import Promise
 
 
 def fact_of(declared: Declared, named: Callable[[str], Dim | None]) -> Tensor:
-    """A declared type as a fact. A dim that is no size, and that `named` does not know, is a new unknown."""
+    """A declared type as a fact. A dim that is no size, and that `named` does not know, is a new untracked size."""
     if declared.dims is None:
         return _wrapped(declared, None)
     sizes = (dim if not isinstance(dim, str) else named(dim) for dim in declared.dims)
-    return _wrapped(declared, [unknown() if size is None else size for size in sizes])
+    return _wrapped(declared, [untracked() if size is None else size for size in sizes])
 
 
 def _wrapped(declared: Declared, shape: list[Dim] | None) -> Tensor:
@@ -47,7 +37,7 @@ def _wrapped(declared: Declared, shape: list[Dim] | None) -> Tensor:
     return Tensor(declared.dtype, shape, format=declared.format)
 
 
-class Sizes:
+class Inputs:
     """The model's inputs as facts, with a symbol for each dynamic dim."""
 
     def __init__(
@@ -83,7 +73,7 @@ class Sizes:
                 for axis, label in enumerate(labels[name]):
                     if isinstance(label, str) and label not in self.named and label.isidentifier() == plain:
                         self.named[label] = self._new_dim(label, name, axis, kind)
-        self.inputs: dict[str, Tensor] = {}
+        self.facts: dict[str, Tensor] = {}
         self.formats: dict[str, str] = {}
         for name, kind in declared.items():
             self.formats[name] = _format(name, kind, formats[name]) if name in formats else kind.format
@@ -91,7 +81,17 @@ class Sizes:
             kind = kind._replace(format=ND if model.dialect == "onnx" else self.formats[name])
             if kind.dims is not None and "(" not in (kind.dtype or ""):
                 kind = kind._replace(dims=tuple(labels[name]))
-            self.inputs[name] = fact_of(kind, self.named.get if labels[name] else lambda _: None)
+            self.facts[name] = _fed(name, fact_of(kind, self.named.get if labels[name] else lambda _: None))
+
+    @cached_property
+    def owners(self) -> dict[Symbol, set[str]]:
+        """The inputs that have each dim as an axis."""
+        found: dict[Symbol, set[str]] = {symbol: set() for symbol in self.axes}
+        for name, fact in self.facts.items():
+            for size in fact.shape if fact.ranked else ():
+                if not isinstance(size, int) and isinstance(size.atom, Symbol) and size.atom in found:
+                    found[size.atom].add(name)
+        return found
 
     @property
     def has_formats(self) -> bool:
@@ -107,9 +107,14 @@ class Sizes:
         if len(stated) != len(shape):
             raise OptionError(f"input `{name}` is {shape_text(stated)}, so its shape needs {len(stated)} sizes")
         for axis, (dim, size) in enumerate(zip(stated, shape)):
+            if isinstance(size, str) and isinstance(dim, int):
+                message = f"axis {axis} of input `{name}` is declared as {dim}, so a runtime refuses any other `{size}`"
+                self.faults.append(Fault(findings.INPUT_SHAPE, message))
             if not isinstance(size, int) or size < 0:
                 continue
-            lo, hi = (dim, dim) if isinstance(dim, int) else kind.ranges[axis] if kind.ranges else (0, None)
+            lo, hi = kind.ranges[axis] if kind.ranges else (0, None)
+            if isinstance(dim, int):
+                lo = hi = dim
             if size < lo or (hi is not None and size > hi):
                 allowed = lo if lo == hi else f"{lo}..{'' if hi is None else hi}"
                 message = f"axis {axis} of input `{name}` is declared as {allowed}, so a runtime refuses {size}"
@@ -139,12 +144,9 @@ class Sizes:
             error = _no_such("dynamic dim", missing[0], list(dict.fromkeys(dynamic.values())))
             error.unknown_dims = missing
             raise error
-        for name, (lo, hi, step) in promises.items():
-            if name in pins:
-                raise OptionError(f"`{name}` is promised, and also set by an input shape")
-            if not 0 <= lo <= hi <= INT64_MAX or step < 1:
-                raise OptionError(f"the promise for `{name}` must run upward from 0 or more, in steps of 1 or more")
-        return {known[name]: Promise(lo, hi - (hi - lo) % step, step) for name, (lo, hi, step) in promises.items()}
+        if both := [name for name in promises if name in pins]:
+            raise OptionError(f"`{both[0]}` is promised, and also set by an input shape")
+        return {known[name]: promise for name, promise in promises.items()}
 
     def _new_dim(self, label: str, name: str, axis: int, kind: Declared) -> Dim:
         promise = self._promises.get(label)
@@ -173,13 +175,27 @@ class Sizes:
     def fact(self, declared: Declared) -> Tensor:
         return fact_of(declared, self.dim)
 
-    def at(self, point: Mapping[Symbol, int]) -> dict[str, Tensor]:
+    def at(self, point: Mapping[Symbol, Dim]) -> dict[str, Tensor]:
         """The inputs with these sizes put in."""
         substitute = Substitution(point)
-        return {
-            name: fact.with_shape(map(substitute, fact.shape)) if fact.ranked else fact
-            for name, fact in self.inputs.items()
-        }
+        facts = dict(self.facts)
+        for name, fact in self.facts.items():
+            if fact.ranked and (shape := tuple(map(substitute, fact.shape))) != fact.shape:
+                facts[name] = fact.viewed(shape)
+        return facts
+
+
+def _fed(name: str, fact: Tensor) -> Tensor:
+    """An input with symbols for its values, if they may be indices, counts or flags."""
+
+    def value() -> Dim:
+        return Symbol(name, 0, 1, Kind.FED).dim if fact.dtype == "bool" else Symbol(name, INT64_MIN, inf, Kind.FED).dim
+
+    if not fact.ranked or fact.dtype not in tensors.SHAPE_DTYPES:
+        return fact
+    values = [value() for _ in fact.elements()] if fact.is_short else None
+    span = Span(value(), value()) if fact.dtype in INTEGER_RANGES else None
+    return Tensor(fact.dtype, fact.shape, values, span, fact.format)
 
 
 def _format(name: str, kind: Declared, format: str) -> str:

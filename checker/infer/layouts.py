@@ -31,7 +31,7 @@ class Formats:
 
     def _spread_from_anchors(self) -> None:
         frame = self.frame
-        self._spread([pair for name in self.of for pair in frame.readers.get(name, ())])
+        self._spread([pair for name in self.of for pair in frame.readers(name)])
         for node, step in zip(frame.graph.nodes, frame.steps):
             if step.op is not None and step.op.layout.startswith("channels"):
                 self._spread([(node, step)])
@@ -51,7 +51,7 @@ class Formats:
                     continue
                 if name not in self.of:
                     self.of[name] = port.format
-                    neighbours = [frame.producers.get(name), *frame.readers.get(name, ())]
+                    neighbours = [frame.producer(name), *frame.readers(name)]
                     queue.extend(pair for pair in neighbours if pair and pair[0] is not node)
                 elif self.of[name] != port.format and position < len(inputs):
                     self.conflicts.setdefault(node, (step, position, port.format))

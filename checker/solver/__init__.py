@@ -1,1 +1,1 @@
-"""Judges the requirements that rules could not decide on their own."""
+"""Solves constraints on sizes. It is given conditions and a way to replay sizes, and knows of no graph."""

@@ -10,7 +10,7 @@ class GaveUp(Exception):
     """The question is neither answered nor refuted."""
 
 
-class Effort:
+class Budget:
     """One step is about a microsecond."""
 
     def __init__(self, steps: int) -> None:

@@ -8,18 +8,18 @@ from typing import Any
 
 from ...rules.algebra.conditions import Choice, Comparison, Condition, Junction
 from ...rules.algebra.dims import Atom, Dim, Extreme, Quotient, Symbol
-from .budget import Effort
+from .budget import Budget
 
 
 class Columns:
     """Row `i` gives each symbol its `i`th size."""
 
-    def __init__(self, sizes: Mapping[Symbol, Sequence[int]], effort: Effort) -> None:
+    def __init__(self, sizes: Mapping[Symbol, Sequence[int]], budget: Budget) -> None:
         self.known: dict[Any, Any] = dict(sizes.items())
-        self.rows, self.effort = len(next(iter(sizes.values()))), effort
+        self.rows, self.budget = len(next(iter(sizes.values()))), budget
 
     def _charge(self, passes: int) -> None:
-        self.effort.spend(passes * (2 + self.rows // 20))
+        self.budget.spend(passes * (2 + self.rows // 20))
 
     def of(self, dim: Dim) -> Sequence[int]:
         if isinstance(dim, int):

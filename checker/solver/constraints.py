@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...rules.algebra.conditions import (
     Comparison,
@@ -16,7 +16,9 @@ from ...rules.algebra.conditions import (
     equal,
     floor_of,
     implies,
+    is_by_size,
     negate,
+    remainder_of,
     substituted,
 )
 from ...rules.algebra.dims import (
@@ -32,28 +34,37 @@ from ...rules.algebra.dims import (
     of_atom,
     without,
 )
-from ...rules.algebra.notation import remainder_of
-from ..infer.trace import Stated, is_by_size
 from .search import components, conjuncts
 
 
-class Need(NamedTuple):
+class Demand(NamedTuple):
+    """One condition as the solver is given it. It has to hold `when` its node is reached."""
+
+    condition: Truth
+    when: Truth = True
+    matched: tuple[Dim, ...] = ()  # The two sizes, where they have to be equal or to broadcast.
+    is_between_axes: bool = False  # Both are sizes of axes, as opposed to entries of a target.
+    source: Any = None
+
+
+class Constraint(NamedTuple):
     """`natural` implies `exact`, and leaves out the sizes that work only because an axis happens to be 1 or empty."""
 
     exact: Condition
     natural: Truth
-    stated: list[Stated]
+    demands: list[Demand]
 
     @property
     def matched(self) -> tuple[Dim, ...]:
-        return self.stated[0].requirement.matched
+        return self.demands[0].matched
 
     @property
     def is_equation(self) -> bool:
         """Whether it equates two sizes, as opposed to capping one at the length of a table."""
         main = self.exact if isinstance(self.natural, bool) else self.natural
-        is_equality = isinstance(main, Comparison) and main.relation == "=="
-        return is_equality and not any(map(_is_capped, (main.dim, *self.matched)))  # type: ignore[attr-defined]
+        if not (isinstance(main, Comparison) and main.relation == "=="):
+            return False
+        return not any(map(_is_capped, (main.dim, *self.matched)))
 
     @property
     def is_multiple(self) -> bool:
@@ -66,13 +77,12 @@ class Need(NamedTuple):
     def joins_two_paths(self) -> bool:
         """Whether it matches two axes that scale with the input, as opposed to an axis and a constant."""
         sizes = [dim for dim in self.matched if not isinstance(dim, int)]
-        is_axis = all(axis is not None for _, axis in self.stated[0].requirement.blamed)
-        return (
-            is_axis
-            and len(sizes) == 2
-            and any(dim.depth > 1 for dim in sizes)
-            and all(d.symbols <= self.exact.symbols for d in sizes)
-        )
+        if not self.demands[0].is_between_axes or len(sizes) != 2:
+            return False
+        return any(dim.depth > 1 for dim in sizes) and all(dim.symbols <= self.exact.symbols for dim in sizes)
+
+
+Group = list[Constraint]  # Constraints that share symbols, in the order of a run.
 
 
 def _is_capped(dim: Dim) -> bool:
@@ -86,48 +96,48 @@ def _is_capped(dim: Dim) -> bool:
     )
 
 
-def gather(stated: Iterable[Stated]) -> list[Need]:
-    """In the order of a run. What depends on the data is left out."""
-    repeats: dict[tuple[Truth, Truth], list[Stated]] = {}
-    for item in stated:
-        repeats.setdefault((item.requirement.condition, item.place.when), []).append(item)
-    needs: list[Need] = []
-    for items in repeats.values():
-        requirement, place = items[0]
-        if requirement.rule.severity == "error" and is_by_size(exact := items[0].condition):
-            same = equal(*requirement.matched) if requirement.matched else False
-            natural = exact if same is False or not is_by_size(same) else implies(place.when, same)
-            needs += _split(exact, natural, items)
-    return _merged(_simplified(needs))
+def gather(demands: Iterable[Demand]) -> list[Constraint]:
+    """The distinct constraints, in the order of a run."""
+    repeats: dict[tuple[Truth, Truth], list[Demand]] = {}
+    for demand in demands:
+        repeats.setdefault((demand.condition, demand.when), []).append(demand)
+    constraints: list[Constraint] = []
+    for alike in repeats.values():
+        condition, when, matched, *_ = alike[0]
+        exact = condition if when is True else implies(when, condition)
+        same = equal(*matched) if matched and is_by_size(exact) else exact
+        constraints += _split(exact, implies(when, same) if matched and is_by_size(same) else exact, alike)
+    return _merged(_simplified(constraints))
 
 
-def _split(exact: Truth, natural: Truth, stated: list[Stated]) -> Iterator[Need]:
+def _split(exact: Truth, natural: Truth, demands: list[Demand]) -> Iterator[Constraint]:
     parts = conjuncts([exact]) or []
     for part in parts:
-        yield Need(part, natural if len(parts) == 1 and natural is not False else part, stated)
+        yield Constraint(part, natural if len(parts) == 1 else part, demands)
 
 
-def _simplified(needs: list[Need]) -> Iterator[Need]:
-    """Each need in the light of the others. Once `height >= 32` is needed, no other has to allow for less."""
+def _simplified(constraints: list[Constraint]) -> Iterator[Constraint]:
+    """Each constraint in the light of the others. Once `height >= 32` is needed, no other has to allow for less."""
     floors: dict[Symbol, int] = {}
-    for symbol, least in filter(None, (floor_of(need.exact) for need in needs)):
+    for symbol, least in filter(None, (floor_of(constraint.exact) for constraint in constraints)):
         floors[symbol] = max(floors.get(symbol, 0), least)
-    twins = {symbol: Symbol(symbol.name, least, symbol.hi) for symbol, least in floors.items() if least < symbol.hi}
+    twins = {symbol: symbol.within(least, symbol.hi) for symbol, least in floors.items() if least < symbol.hi}
     there = Substitution({symbol: twin.dim for symbol, twin in twins.items()})
     back = Substitution({twin: symbol.dim for symbol, twin in twins.items()})
-    even: dict[Atom, Condition] = {}  # Quotients that leave no remainder, and the need that says so.
-    for need in needs:
-        exact = substituted(need.exact, there)
-        if floor_of(need.exact) or exact is False:
-            yield need
+    even: dict[Atom, Condition] = {}  # Quotients that leave no remainder, and the constraint that says so.
+    for constraint in constraints:
+        exact = substituted(constraint.exact, there)
+        if floor_of(constraint.exact) or exact is False:
+            yield constraint
             continue
         used: list[Condition] = []
         plain = _multiplied_out(exact, even, used)
         if plain is False:  # It holds only where a division leaves a remainder.
-            yield from _split(refuted := negate(all_of(*used)), refuted, need.stated)
+            uneven = negate(all_of(*used))
+            yield from _split(uneven, uneven, constraint.demands)
             continue
-        natural = _multiplied_out(substituted(need.natural, there), even, [])
-        yield from _split(substituted(plain, back), substituted(natural, back), need.stated)
+        natural = _multiplied_out(substituted(constraint.natural, there), even, [])
+        yield from _split(substituted(plain, back), substituted(natural, back), constraint.demands)
         quotient = isinstance(exact, Comparison) and exact.relation == "==" and remainder_of(exact.dim)
         if quotient and bounds(quotient.bottom)[0] > 0 and isinstance(stated := substituted(plain, back), Condition):
             even[quotient] = stated
@@ -151,13 +161,13 @@ def _multiplied_out(truth: Truth, even: dict[Atom, Condition], used: list[Condit
     return truth
 
 
-def _merged(needs: Iterable[Need]) -> list[Need]:
-    merged: dict[Condition, Need] = {}
-    for need in needs:
-        merged.setdefault(need.exact, need._replace(stated=[])).stated.extend(need.stated)
+def _merged(constraints: Iterable[Constraint]) -> list[Constraint]:
+    merged: dict[Condition, Constraint] = {}
+    for constraint in constraints:
+        merged.setdefault(constraint.exact, constraint._replace(demands=[])).demands.extend(constraint.demands)
     return list(merged.values())
 
 
-def connected(needs: list[Need]) -> list[list[Need]]:
-    by_condition = {need.exact: need for need in needs}
+def connected(constraints: list[Constraint]) -> list[Group]:
+    by_condition = {constraint.exact: constraint for constraint in constraints}
     return [[by_condition[condition] for condition in group] for group in components(list(by_condition))]

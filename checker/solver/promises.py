@@ -2,24 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 
-from ...rules.algebra.conditions import Comparison, Condition, Junction, Truth, all_of, equal, negate
+from ...rules.algebra.conditions import Comparison, Condition, Junction, Truth, all_of, any_of, equal, implies, negate
 from ...rules.algebra.dims import Dim, Symbol
-from ..infer.inputs import Promise
 from .budget import GaveUp
-from .constraints import Need
+from .constraints import Constraint
 from .search import Point, Search, conjuncts, eliminate, symbols_of, within_range
 
 MAX_ROUNDS = 8
 
 
-def breach(needs: list[Need], promised: Mapping[Symbol, Promise], base: Point, search: Search) -> Point | None:
-    """Promised sizes at which no choice of the other dims works. None is a proof that there are none."""
-    exact = [need.exact for need in needs]
-    symbols = symbols_of(exact)
-    bound, free = [s for s in symbols if s in promised], [s for s in symbols if s not in promised]
+def without_chance(constraint: Constraint, promised: Collection[Symbol]) -> Truth:
+    """What the constraint asks if no free dim may be 1 just to broadcast. A promised one may."""
+    if constraint.natural is constraint.exact or all(symbol in promised for symbol in constraint.exact.symbols):
+        return constraint.exact
+    sides = [side for side in constraint.matched if all(symbol in promised for symbol in getattr(side, "symbols", ()))]
+    broadcasts = implies(constraint.demands[0].when, any_of(*(equal(side, 1) for side in sides)))
+    return any_of(constraint.natural, all_of(constraint.exact, broadcasts))
+
+
+def breach(truths: Iterable[Truth], bound: list[Symbol], base: Point, search: Search) -> Point | None:
+    """Sizes of the `bound` dims at which no choice of the others meets the truths. None proves that there are none."""
     lowest = {symbol: int(symbol.lo) for symbol in bound}
+    exact = conjuncts(truths)
+    if exact is None:
+        return lowest
+    free = [symbol for symbol in symbols_of(exact) if symbol not in lowest]
     uncovered: list[Truth] = []
     witness: Point | None = base
     # Each round takes one way of choosing the free dims, and looks for promised sizes that no way so far covers.
@@ -32,7 +41,7 @@ def breach(needs: list[Need], promised: Mapping[Symbol, Promise], base: Point, s
             uncovered.append(negate(_covered(exact, formulas, fixed, search)))
         point = search.find(uncovered, lowest)
         if point is None:
-            return None
+            return None  # Each promised size is covered by one of the ways.
         point = {symbol: point.get(symbol, lowest[symbol]) for symbol in bound}
         witness = search.find([*exact, *(equal(symbol.dim, size) for symbol, size in point.items())], base)
         if witness is None:

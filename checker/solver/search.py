@@ -10,9 +10,9 @@ from typing import Any
 
 from ...rules.algebra.conditions import Comparison, Condition, Junction, Truth, all_of, at_most, negate, substituted
 from ...rules.algebra.dims import Bound, Dim, Substitution, Symbol, by_age
-from .budget import Effort, GaveUp
+from .budget import Budget, GaveUp
 from .columns import Columns
-from .size_sets import Line, require_known, solve
+from .size_sets import SizeSet, require_known, solve
 
 Point = dict[Symbol, int]
 # A size of 1 broadcasts with anything, which makes a poor example.
@@ -77,15 +77,15 @@ def within_range(symbol: Symbol, value: Dim) -> Truth:
 class Search:
     """`given` holds what a promise's step says of a symbol, and is part of every question about it."""
 
-    def __init__(self, effort: Effort, given: Mapping[Symbol, Truth]) -> None:
-        self.effort, self.given = effort, given
-        self._lines: dict[tuple[frozenset[Condition], Symbol], Line] = {}
+    def __init__(self, budget: Budget, given: Mapping[Symbol, Truth]) -> None:
+        self.budget, self.given = budget, given
+        self._size_sets: dict[tuple[frozenset[Condition], Symbol], SizeSet] = {}
 
-    def _solve(self, conditions: list[Condition], symbol: Symbol) -> Line:
+    def _solve(self, conditions: list[Condition], symbol: Symbol) -> SizeSet:
         key = frozenset(conditions), symbol
-        if key not in self._lines:
-            self._lines[key] = solve(conditions, symbol, self.effort)
-        return self._lines[key]
+        if key not in self._size_sets:
+            self._size_sets[key] = solve(conditions, symbol, self.budget)
+        return self._size_sets[key]
 
     def put(self, conditions: Iterable[Condition], values: Mapping[Symbol, Dim]) -> list[Condition] | None:
         """The conditions with these values put in, or None if that refutes one."""
@@ -93,16 +93,16 @@ class Search:
         try:
             return conjuncts(substituted(condition, substitute) for condition in conditions)
         finally:
-            self.effort.spend(5 + 12 * len(substitute.done))
+            self.budget.spend(5 + 12 * len(substitute.done))
 
     def holds(self, truth: Truth, point: Point) -> bool:
         return truth if isinstance(truth, bool) else self.put([truth], point) == []
 
-    def line(self, conditions: Sequence[Condition], symbol: Symbol, through: Point | None = None) -> Line:
+    def sizes_of(self, conditions: Sequence[Condition], symbol: Symbol, through: Point | None = None) -> SizeSet:
         """The sizes of one symbol that meet the conditions, with every other as it is at a point."""
         others = {other: size for other, size in (through or {}).items() if other is not symbol}
         rest = self.put(self._with_given(conditions, [symbol]) or (), others)
-        return Line(()) if rest is None else self._solve(rest, symbol)
+        return SizeSet(()) if rest is None else self._solve(rest, symbol)
 
     def _with_given(self, truths: Iterable[Truth], symbols: Iterable[Symbol]) -> list[Condition] | None:
         return conjuncts([*truths, *(self.given.get(symbol, True) for symbol in symbols)])
@@ -114,15 +114,15 @@ class Search:
             return None
         return self._find(conditions, near or {})
 
-    def attempt(self, truths: Iterable[Truth], near: Point | None = None, effort: int = QUESTION) -> Point | None:
+    def attempt(self, truths: Iterable[Truth], near: Point | None = None, budget: int = QUESTION) -> Point | None:
         """`find`, where None says only that nothing was found."""
-        with suppress(GaveUp), self.effort.at_most(effort):
+        with suppress(GaveUp), self.budget.at_most(budget):
             return self.find(truths, near)
         return None
 
-    def refutes(self, truths: Iterable[Truth]) -> bool:
+    def refutes(self, truths: Iterable[Truth], budget: int = QUESTION) -> bool:
         """Whether it is proved that they never hold together."""
-        with suppress(GaveUp), self.effort.at_most(QUESTION):
+        with suppress(GaveUp), self.budget.at_most(budget):
             return self.find(truths) is None
         return False
 
@@ -147,7 +147,7 @@ class Search:
     def default(self, symbol: Symbol, near: Point) -> int:
         if symbol not in self.given:
             return int(min(max(near.get(symbol, NATURAL_SIZE), symbol.lo), symbol.hi))
-        size = pick(self.line((), symbol), near.get(symbol))
+        size = pick(self.sizes_of((), symbol), near.get(symbol))
         assert size is not None
         return size
 
@@ -157,7 +157,7 @@ class Search:
 
     def _find_connected(self, conditions: list[Condition], near: Point) -> Point | None:
         symbols = symbols_of(conditions)
-        self.effort.spend(10 * len(conditions))
+        self.budget.spend(10 * len(conditions))
         if len(symbols) > MAX_SYMBOLS * 16:
             raise GaveUp
         if not {negate(c) for c in conditions if isinstance(c, Comparison) and c.relation == "!="}.isdisjoint(
@@ -174,11 +174,13 @@ class Search:
             return found | dict(zip(values, sizes))
         if len(symbols) > MAX_SYMBOLS:
             raise GaveUp
-        lines, start = {}, {}
+        size_sets, start = {}, {}
         for symbol in symbols:
-            lines[symbol] = self._solve([c for c in conditions if len(c.symbols) == 1 and symbol in c.symbols], symbol)
-            if (size := pick(lines[symbol], near.get(symbol))) is None:
-                require_known(lines[symbol])
+            size_sets[symbol] = self._solve(
+                [c for c in conditions if len(c.symbols) == 1 and symbol in c.symbols], symbol
+            )
+            if (size := pick(size_sets[symbol], near.get(symbol))) is None:
+                require_known(size_sets[symbol])
                 return None
             start[symbol] = size
         if len(symbols) == 1 or self.put(conditions, start) == []:
@@ -186,37 +188,38 @@ class Search:
         if not near and (square := self._on_diagonal(conditions, symbols)):
             return self._polished(conditions, square, near)
         for symbol in reversed(symbols):
-            if (size := pick(self.line(conditions, symbol, start), near.get(symbol))) is not None:
+            if (size := pick(self.sizes_of(conditions, symbol, start), near.get(symbol))) is not None:
                 return start | {symbol: size}
-        found = self._exhaust(conditions, lines, near)
+        found = self._exhaust(conditions, size_sets, near)
         return found and self._polished(conditions, self._completed(found, symbols, near), near)
 
     def _on_diagonal(self, conditions: list[Condition], symbols: list[Symbol]) -> Point | None:
         """Strided sizes are mostly an image's, which is mostly square."""
         if not any(len(condition.symbols) > 1 and condition.depth > 1 for condition in conditions):
             return None
-        sizes = range(int(max(s.lo for s in symbols)), int(min(DIAGONAL, *(s.hi for s in symbols))) + 1)
+        sizes = range(int(max(0, *(s.lo for s in symbols))), int(min(DIAGONAL, *(s.hi for s in symbols))) + 1)
         for part in (sizes[:64], sizes[64:]):
-            holds = Columns(dict.fromkeys(symbols, part), self.effort).all_hold(conditions)
+            holds = Columns(dict.fromkeys(symbols, part), self.budget).all_hold(conditions)
             if True in holds:
                 return dict.fromkeys(symbols, part[holds.index(True)])
         return None
 
-    def _exhaust(self, conditions: list[Condition], lines: dict[Symbol, Line], near: Point) -> Point | None:
+    def _exhaust(self, conditions: list[Condition], size_sets: dict[Symbol, SizeSet], near: Point) -> Point | None:
         """Splits into cases that together cover everything."""
         ranges = {
-            s: (line.stretches[0].lo, line.stretches[-1].hi if line.known == inf else s.hi) for s, line in lines.items()
+            s: (admitted.stretches[0].lo, admitted.stretches[-1].hi if admitted.known == inf else s.hi)
+            for s, admitted in size_sets.items()
         }
         if self._is_refuted(conditions, ranges):
             return None
-        symbol = min(lines, key=lambda s: (ranges[s][1] - ranges[s][0], sum(s in c.symbols for c in conditions)))
+        symbol = min(size_sets, key=lambda s: (ranges[s][1] - ranges[s][0], sum(s in c.symbols for c in conditions)))
         choice = next((c for c in conditions if isinstance(c, Junction) and len(c.symbols) > 1), None)
         cases: Iterator[tuple[Point, list[Condition] | None]]
         if choice is not None and ranges[symbol][1] - ranges[symbol][0] > len(choice.parts):
             others = [condition for condition in conditions if condition is not choice]
             cases = (({}, conjuncts([*others, part])) for part in choice.parts)
         else:
-            values = self._viable(conditions, symbol, lines[symbol], ranges)
+            values = self._viable(conditions, symbol, size_sets[symbol], ranges)
             cases = (({symbol: size}, self.put(conditions, {symbol: size})) for size in values)
         is_open = False
         for fixed, rest in cases:
@@ -224,29 +227,29 @@ class Search:
                 if (found := self._find(rest, near)) is not None:
                     return fixed | found or {symbol: self.default(symbol, near)}
             except GaveUp:
-                self.effort.spend(1)
+                self.budget.spend(1)
                 is_open = True
         if is_open:
             raise GaveUp
         return None
 
     def _is_refuted(self, conditions: list[Condition], ranges: Mapping[Symbol, tuple[int, Bound]]) -> bool:
-        narrowed = {s: Symbol(s.name, lo, hi).dim for s, (lo, hi) in ranges.items() if (lo, hi) != (s.lo, s.hi)}
-        self.effort.spend(sum(10 * condition.weight for condition in conditions) if narrowed else 0)
+        narrowed = {s: s.within(lo, hi).dim for s, (lo, hi) in ranges.items() if (lo, hi) != (s.lo, s.hi)}
+        self.budget.spend(sum(10 * condition.weight for condition in conditions) if narrowed else 0)
         return bool(narrowed) and self.put(conditions, narrowed) is None
 
     def _viable(
-        self, conditions: list[Condition], symbol: Symbol, line: Line, ranges: dict[Symbol, tuple[int, Bound]]
+        self, conditions: list[Condition], symbol: Symbol, admitted: SizeSet, ranges: dict[Symbol, tuple[int, Bound]]
     ) -> Iterator[int]:
         """The symbol's sizes, upward, but for whole ranges that bounds rule out."""
         pending, tries = [ranges[symbol]], 0
         is_bounded = ranges[symbol][1] != inf or self._is_refuted(conditions, ranges | {symbol: (2**40, inf)})
         while pending:
             lo, hi = pending.pop()
-            if lo > line.known or (tries > MAX_OPEN_TRIES and not is_bounded):
+            if lo > admitted.known or (tries > MAX_OPEN_TRIES and not is_bounded):
                 raise GaveUp
-            sizes = [size for size in islice(line.upward(lo), 9) if size <= hi]
-            if len(sizes) <= 8 and hi <= line.known:
+            sizes = [size for size in islice(admitted.upward(lo), 9) if size <= hi]
+            if len(sizes) <= 8 and hi <= admitted.known:
                 tries += len(sizes)
                 yield from sizes
             elif not self._is_refuted(conditions, ranges | {symbol: (lo, hi)}):
@@ -255,7 +258,7 @@ class Search:
 
     def _polished(self, conditions: list[Condition], point: Point, near: Point) -> Point:
         for symbol in point:
-            size = pick(self.line(conditions, symbol, point), near.get(symbol))
+            size = pick(self.sizes_of(conditions, symbol, point), near.get(symbol))
             point[symbol] = point[symbol] if size is None else size
         return point
 
@@ -268,7 +271,7 @@ def eliminate(
     rest: list[Condition] | None = conditions
     while rest and (solved := next(filter(None, (isolate(condition, may) for condition in rest)), None)):
         symbol, value = solved
-        search.effort.spend(10 * (len(rest) + len(values)))
+        search.budget.spend(10 * (len(rest) + len(values)))
         substitute = Substitution({symbol: value})
         values = {other: substitute(known) for other, known in values.items()} | {symbol: value}
         rest = search.put(rest, {symbol: value})
@@ -276,13 +279,13 @@ def eliminate(
     return values, rest
 
 
-def pick(line: Line, near: int | None) -> int | None:
+def pick(admitted: SizeSet, near: int | None) -> int | None:
     """The member nearest to a size or, given none, the smallest natural one: not 1, and a round multiple if need be."""
     if near is not None:
-        return line.nearest(near)
-    size = line.nearest(NATURAL_SIZE)
-    if size is not None and line.stretches[-1].hi == inf:
-        period = len(line.stretches[-1].pattern)
+        return admitted.nearest(near)
+    size = admitted.nearest(NATURAL_SIZE)
+    if size is not None and admitted.stretches[-1].hi == inf:
+        period = len(admitted.stretches[-1].pattern)
         rounded = -(-size // period) * period
-        return rounded if line.has(rounded) else size
+        return rounded if admitted.has(rounded) else size
     return size

@@ -12,8 +12,8 @@ from math import gcd, inf, lcm
 from typing import Any, NamedTuple
 
 from ...rules.algebra.conditions import Choice, Comparison, Condition, Junction, all_of, substituted
-from ...rules.algebra.dims import Atom, Bound, Dim, Extreme, Quotient, Substitution, Symbol
-from .budget import Effort, GaveUp
+from ...rules.algebra.dims import INT64_MIN, Atom, Bound, Dim, Extreme, Quotient, Substitution, Symbol
+from .budget import Budget, GaveUp
 from .columns import Columns
 
 MAX_PERIOD = 1 << 14
@@ -32,7 +32,7 @@ class Stretch(NamedTuple):
         return self.lo <= size <= self.hi and self.pattern[(size - self.lo) % len(self.pattern)]
 
 
-class Line(NamedTuple):
+class SizeSet(NamedTuple):
     """A set of sizes. Nothing is known of those past `known`."""
 
     stretches: tuple[Stretch, ...]
@@ -41,7 +41,7 @@ class Line(NamedTuple):
     def has(self, size: int) -> bool:
         return any(stretch.has(size) for stretch in self.stretches)
 
-    def upward(self, start: int = 0) -> Iterator[int]:
+    def upward(self, start: int = INT64_MIN) -> Iterator[int]:
         for stretch in self.stretches:
             size = max(stretch.lo, start)
             while size <= stretch.hi:
@@ -83,21 +83,21 @@ IRREGULAR = Trend(1, 0, -inf)
 class Trends:
     """How dims and conditions go on from the size `start`."""
 
-    def __init__(self, symbol: Symbol, start: int, effort: Effort) -> None:
-        self.symbol, self.start, self.effort = symbol, start, effort
+    def __init__(self, symbol: Symbol, start: int, budget: Budget) -> None:
+        self.symbol, self.start, self.budget = symbol, start, budget
         self.known: dict[Any, Trend] = {symbol: Trend(1, 1, inf)}
         self.periods: dict[int, Columns] = {}
 
     def columns(self, period: int) -> Columns:
         if period not in self.periods:
-            self.periods[period] = Columns({self.symbol: range(self.start, self.start + period)}, self.effort)
+            self.periods[period] = Columns({self.symbol: range(self.start, self.start + period)}, self.budget)
         return self.periods[period]
 
     def of(self, dim: Dim) -> Trend:
         if isinstance(dim, int):
             return Trend(1, 0, inf)
         if dim not in self.known:
-            self.effort.spend(4 * len(dim.terms))
+            self.budget.spend(4 * len(dim.terms))
             terms = [self._term(monomial, coefficient) for monomial, coefficient in dim.terms.items()]
             period, _, until = _joint(terms)
             self.known[dim] = Trend(period, sum(term.rise * (period // term.period) for term in terms), until)
@@ -133,6 +133,7 @@ class Trends:
         if bottom.rise or bottom.period > 1:
             return IRREGULAR
         divisor = self.columns(1).of(atom.bottom)[0]
+        # After this many of its periods the top has risen by a multiple of the divisor, so the remainders repeat.
         turns = abs(divisor) // gcd(top.rise, divisor) or 1
         rise = top.rise * turns // divisor if divisor else 0
         return Trend(top.period * turns, rise, min(top.until, bottom.until))
@@ -159,6 +160,7 @@ class Trends:
         if until < self.start + period - 1 or period > MAX_PERIOD:
             return IRREGULAR
         values = self.columns(period).of(dim)
+        # Each value moves by `rise` a period. One that heads for 0 keeps its sign for ceil(|value| / |rise|) periods.
         turns = [-(-abs(value) // abs(rise)) or 1 for value in values if rise and value * rise <= 0]
         is_steady = min(values) > 0 or max(values) < 0 or not any(values)
         return Trend(1 if is_steady else period, 0, min(until, self.start + min(turns, default=inf) * period - 1))
@@ -178,28 +180,29 @@ class Trends:
 
 
 def _joint(trends: Sequence[Trend]) -> Trend:
+    """What repeats with each of several periods repeats with their least common multiple, while all of them last."""
     period = lcm(*(trend.period for trend in trends))
     return Trend(period, 0, min(trend.until for trend in trends)) if period <= MAX_PERIOD else IRREGULAR
 
 
-def solve(conditions: Sequence[Condition], symbol: Symbol, effort: Effort) -> Line:
+def solve(conditions: Sequence[Condition], symbol: Symbol, budget: Budget) -> SizeSet:
     """The sizes of the symbol's range at which all the conditions hold."""
     lo, hi, rest = _simple_bounds(conditions, symbol)
     whole = all_of(*rest)
     if isinstance(whole, bool):
-        return Line((Stretch(lo, hi, (True,)),) if whole and lo <= hi else ())
+        return SizeSet((Stretch(lo, hi, (True,)),) if whole and lo <= hi else ())
     stretches: list[Stretch] = []
     chunk, irregular = 16, 0
     while lo <= hi:
-        trends = Trends(symbol, lo, effort)
+        trends = Trends(symbol, lo, budget)
         period, _, until = trends.truth(whole)
         if until < lo + max(period, chunk) - 1:
             # Up to the next turn of a minimum or a choice, an irregular condition often simplifies away.
             turn = min([hi, *(trend.until for trend in trends.known.values() if trend.until >= lo + chunk)])
-            if _is_settled(whole, symbol, lo, turn, effort):
+            if _is_settled(whole, symbol, lo, turn, budget):
                 period, until = 1, turn
             elif hi == inf and irregular > max(MAX_IRREGULAR, *(32 * t.period for t in trends.known.values())):
-                return Line(tuple(stretches), lo - 1)
+                return SizeSet(tuple(stretches), lo - 1)
             else:
                 period = int(min(max(period, chunk), hi - lo + 1))
                 until, chunk, irregular = lo + period - 1, min(2 * chunk, 512), irregular + period
@@ -209,32 +212,30 @@ def solve(conditions: Sequence[Condition], symbol: Symbol, effort: Effort) -> Li
         if until >= hi:
             break
         lo = int(until) + 1
-    return Line(tuple(stretches))
+    return SizeSet(tuple(stretches))
 
 
-def _is_settled(condition: Condition, symbol: Symbol, lo: int, hi: Bound, effort: Effort) -> bool:
+def _is_settled(condition: Condition, symbol: Symbol, lo: int, hi: Bound, budget: Budget) -> bool:
     """Whether bounds alone show the condition to be the same throughout this range."""
-    substitute = Substitution({symbol: Symbol(symbol.name, lo, hi).dim})
+    substitute = Substitution({symbol: symbol.within(lo, hi).dim})
     truth = substituted(condition, substitute)
-    effort.spend(60 * len(substitute.done))
+    budget.spend(60 * len(substitute.done))
     return isinstance(truth, bool)
 
 
 def _simple_bounds(conditions: Sequence[Condition], symbol: Symbol) -> tuple[int, Bound, list[Condition]]:
     lo, hi, rest = int(symbol.lo), symbol.hi, []
     for condition in conditions:
-        slope = condition.dim.terms.get((symbol,)) if isinstance(condition, Comparison) else None
-        if (
-            isinstance(condition, Comparison)
-            and slope in (1, -1)
-            and len(condition.dim.terms) == 1
-            and condition.relation != "!="
-        ):
-            edge = -condition.dim.constant * slope
-            lo = max(lo, edge) if slope == 1 or condition.relation == "==" else lo
-            hi = min(hi, edge) if slope == -1 or condition.relation == "==" else hi
-        else:
+        is_plain = isinstance(condition, Comparison) and len(condition.dim.terms) == 1 and condition.relation != "!="
+        slope = condition.dim.terms.get((symbol,)) if is_plain and isinstance(condition, Comparison) else None
+        if slope not in (1, -1) or not isinstance(condition, Comparison):
             rest.append(condition)
+            continue
+        edge = -condition.dim.constant * slope
+        if slope == 1 or condition.relation == "==":
+            lo = max(lo, edge)
+        if slope == -1 or condition.relation == "==":
+            hi = min(hi, edge)
     return lo, hi, rest
 
 
@@ -243,7 +244,7 @@ def _shortest(pattern: tuple[bool, ...]) -> tuple[bool, ...]:
     return pattern[: (text + text).index(text, 1)]
 
 
-def require_known(line: Line) -> Line:
-    if line.known != inf:
+def require_known(admitted: SizeSet) -> SizeSet:
+    if admitted.known != inf:
         raise GaveUp
-    return line
+    return admitted

@@ -10,10 +10,11 @@ from typing import Any, TypeVar
 
 from ...checker import Promise
 from ...checker.errors import Unreadable
+from ...checker.promise import parse_promise
 from ...checker.readers.common.values import as_list, as_name, as_names, as_object, member, mistyped, one_of, refuse
 from ...rules.findings import SEVERITIES, Severity
 from .settings import OUTPUT_FORMATS, InputOptions, PerFile, Settings, UsageError
-from .values import parse_promise, parse_shape
+from .values import parse_shape
 
 Value = TypeVar("Value")
 KEYS = ("select", "ignore", "severity", "fail-on", "exclude", "plugins", "baseline", "output-format", "per-file")

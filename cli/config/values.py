@@ -6,11 +6,10 @@ import re
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from ...checker import Promise
+from ...checker.promise import SIZE, parse_promise
 from .settings import InputOptions, UsageError
 
 Value = TypeVar("Value")
-SIZE = r"\s*([0-9]{1,19})\s*"
 
 
 def parse_shape(text: str) -> list[int | str]:
@@ -27,16 +26,6 @@ def parse_shape(text: str) -> list[int | str]:
             hint = "give a range with --dim" if "~" in entry or ".." in entry else "write it like 1,3,224,224"
             raise ValueError(f"`{text}` is no shape: {hint}")
     return shape
-
-
-def parse_promise(text: str) -> Promise:
-    match = re.fullmatch(rf"{SIZE}(?:\.\.{SIZE}(?::{SIZE})?)?", text)
-    if not match:
-        raise ValueError(f"`{text}` is no size or range: write it like 8, 1..64 or 32..1024:32")
-    promise = Promise(int(match[1]), int(match[2] or match[1]), int(match[3] or 1))
-    if promise.lo > promise.hi or promise.step == 0:
-        raise ValueError(f"the range `{text}` must run upward, in steps of 1 or more")
-    return promise
 
 
 def parse_inputs(shapes: Iterable[str], dims: Iterable[str], formats: Iterable[str]) -> InputOptions:

@@ -17,12 +17,13 @@ def _file(results: Results, file: Checked) -> dict[str, Any]:
     report = file.report
     entry = {
         "path": report.path,
-        "passed": results.passes(file),
+        "passed": results.passes(file) and not report.is_unchecked,
         "findings": list(map(_finding, report.findings)),
         "ignored": file.ignored,
         "baselined": file.baselined,
         "nodes": report.coverage._asdict(),
         "accepts": report.accepts,
+        "assumes": report.assumes,
         "proved": report.proved,
     }
     if results.with_shapes:

@@ -46,6 +46,7 @@ def _row(results: Results, file: Checked) -> tuple[str, ...]:
     report = file.report
     sizes = [
         *(f"accepts {_code(text)}" for text in report.accepts),
+        *(f"assumes {_code(text)}" for text in report.assumes),
         *(f"proved {_code(text)}" for text in report.proved),
     ]
     verdict, _ = summary.verdict(results, [file])

@@ -10,6 +10,7 @@ from ..results import Checked, Results
 from .terminal import Line, Span
 
 MAX_ALIGNED = 40
+MAX_ASSUMED = 8
 MARGIN = " " * len("  accepts ")
 SEPARATORS = str.maketrans("()*/%,-", " " * 7)
 
@@ -19,7 +20,11 @@ def counted(count: int, noun: str) -> str:
 
 
 def verdict(results: Results, files: Sequence[Checked]) -> Span:
-    return ("passed", "bold green") if all(map(results.passes, files)) else ("failed", "bold red")
+    if not all(map(results.passes, files)):
+        return "failed", "bold red"
+    if all(file.report.is_unchecked for file in files):
+        return "undecided", "bold yellow"
+    return "passed", "bold green"
 
 
 def tally(results: Results, files: Sequence[Checked]) -> str:
@@ -67,6 +72,15 @@ def contract(results: Results, file: Checked, width: int) -> Iterator[Line]:
             yield from (start, [(MARGIN + "  ", ""), (refusal, "dim")])
         else:
             yield [*start, ("   " + refusal, "dim")]
+    if report.accepts and report.coverage.unchecked:
+        yield [
+            (MARGIN, ""),
+            (f"and whatever the {counted(report.coverage.unchecked, 'unchecked node')} may need", "dim"),
+        ]
+    for index, text in enumerate(report.assumes[:MAX_ASSUMED]):
+        yield [(MARGIN if index else "  assumes ", "bold"), (text, "cyan")]
+    if len(report.assumes) > MAX_ASSUMED:
+        yield [(MARGIN, ""), (f"and {len(report.assumes) - MAX_ASSUMED:,} more such limits", "dim")]
     for index, text in enumerate(report.proved):
         yield [(MARGIN if index else "  proved  ", "bold"), (text, "green")]
 
@@ -92,6 +106,8 @@ def of_file(results: Results, file: Checked, width: int) -> Iterator[Line]:
         yield overall(results)
     elif file.was_read and (report.findings or report.accepts or report.proved or report.tensors):
         yield _line(report.path, results, [file])
+    else:
+        return
     yield from contract(results, file, width)
 
 

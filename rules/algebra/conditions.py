@@ -12,17 +12,22 @@ from .dims import (
     Dim,
     Expr,
     Extreme,
+    Namer,
     Quotient,
     Substitution,
     Symbol,
     bounds,
     cancel,
+    dim_text,
     floor_div,
-    interned,
+    interned_atom,
     leading,
     of_atom,
+    operand_text,
+    plain_name,
     polynomial,
 )
+from .scope import current_scope
 
 Truth: TypeAlias = "bool | Condition"
 MAX_UNFOLDED_DEPTH = 4
@@ -40,9 +45,11 @@ class Condition:
         raise TypeError("an undecided condition is neither true nor false: compare it with `is True` or `is False`")
 
     def __repr__(self) -> str:
-        from .notation import condition_text
+        return self.text(plain_name)
 
-        return condition_text(self)
+    def text(self, name: Namer) -> str:
+        """The condition as a Python expression."""
+        raise NotImplementedError
 
 
 class Comparison(Condition):
@@ -53,6 +60,17 @@ class Comparison(Condition):
     def __init__(self, dim: Expr, relation: str) -> None:
         self.dim, self.relation = dim, relation
         self.symbols, self.weight, self.depth = dim.symbols, dim.weight, dim.depth
+
+    def text(self, name: Namer) -> str:
+        dim, relation = self.dim, self.relation
+        if relation != ">=" and (quotient := remainder_of(dim)):
+            return f"{operand_text(quotient.top, name)} % {operand_text(quotient.bottom, name)} {relation} 0"
+        left = polynomial({m: c for m, c in dim.terms.items() if c > 0}, 0)
+        right = left - dim
+        if isinstance(left, int) or (isinstance(right, Expr) and len(right.terms) < len(left.terms)):
+            left, right = right + dim.constant, left + dim.constant
+            relation = relation.replace(">", "<")
+        return f"{dim_text(left, name)} {relation} {dim_text(right, name)}"
 
 
 class Junction(Condition):
@@ -65,6 +83,10 @@ class Junction(Condition):
         self.symbols = frozenset().union(*(part.symbols for part in parts))
         self.weight = sum(part.weight for part in parts)
         self.depth = 1 + max(part.depth for part in parts)
+
+    def text(self, name: Namer) -> str:
+        texts = (f"({part.text(name)})" if isinstance(part, Junction) else part.text(name) for part in self.parts)
+        return f" {self.word} ".join(texts)
 
 
 class Choice(Atom):
@@ -86,14 +108,19 @@ class Choice(Atom):
     def cases(self) -> tuple[Dim, ...]:
         return self.then, self.otherwise
 
+    def text(self, name: Namer) -> str:
+        return f"({dim_text(self.then, name)} if {self.when.text(name)} else {dim_text(self.otherwise, name)})"
+
 
 def _comparison(dim: Expr, relation: str) -> Truth:
     if len(dim.terms) == 1:
         (((atom, *others), coefficient),) = dim.terms.items()
         if not others and isinstance(atom, Choice) and isinstance(atom.then, int) and isinstance(atom.otherwise, int):
             first, second = (compare(case * coefficient + dim.constant, relation) for case in atom.cases())
-            return first if first is second else atom.when if first is True else negate(atom.when)
-    found: Comparison = interned.setdefault((dim, relation), Comparison(dim, relation))
+            if first is second:
+                return first
+            return atom.when if first is True else negate(atom.when)
+    found: Comparison = current_scope().interned.setdefault((dim, relation), Comparison(dim, relation))
     return found
 
 
@@ -148,6 +175,7 @@ def at_most(a: Dim, b: Dim) -> Truth:
         (atom,) = nested[0]
         rest = gap - of_atom(atom) * sign
         if isinstance(atom, Quotient) and isinstance(atom.bottom, int):
+            # t//c >= -r exactly when t >= -r*c, and t//c <= r exactly when t <= r*c + c - 1.
             return at_most(0, rest * atom.bottom + (atom.top if sign > 0 else atom.bottom - 1 - atom.top))
         if isinstance(atom, Extreme) and atom.depth <= MAX_UNFOLDED_DEPTH:
             join = all_of if (atom.pick is min) == (sign > 0) else any_of
@@ -201,15 +229,29 @@ def _join(word: str, truths: Iterable[Truth]) -> Truth:
         return next(iter(parts), not decisive)
     if any(isinstance(part, Comparison) and negate(part) in parts for part in parts):
         return decisive
-    found: Junction = interned.setdefault((word, frozenset(parts)), Junction(word, tuple(parts)))
+    found: Junction = current_scope().interned.setdefault((word, frozenset(parts)), Junction(word, tuple(parts)))
     return found
+
+
+def is_by_size(truth: Truth) -> bool:
+    """Whether the input sizes alone decide it."""
+    return isinstance(truth, bool) or all(symbol.is_input for symbol in truth.symbols)
+
+
+def remainder_of(dim: Expr) -> Quotient | None:
+    """The quotient whose remainder this is, up to sign."""
+    for monomial in dim.terms:
+        for atom in monomial:
+            if isinstance(atom, Quotient) and atom.top - atom.bottom * of_atom(atom) in (dim, -dim):
+                return atom
+    return None
 
 
 def floor_of(truth: Truth) -> tuple[Symbol, int] | None:
     """The input size and the number, if this says no more than `size >= number`."""
     if isinstance(truth, Comparison) and truth.relation == ">=" and len(truth.symbols) == 1:
         (size,) = truth.symbols
-        if size.name and truth.dim.terms == {(size,): 1}:
+        if size.is_input and truth.dim.terms == {(size,): 1}:
             return size, -truth.dim.constant
     return None
 
@@ -222,11 +264,7 @@ def choose(when: Truth, then: Dim, otherwise: Dim) -> Dim:
     if isinstance(when, Comparison) and when.relation != ">=" and equal(then, otherwise) in (when, negate(when)):
         agree_when_true = equal(then, otherwise) is when
         return otherwise if agree_when_true else then
-    key = (Choice, when, then, otherwise)
-    if key not in interned:
-        interned[key] = of_atom(Choice(when, then, otherwise))
-    result: Dim = interned[key]
-    return result
+    return interned_atom((Choice, when, then, otherwise), lambda: Choice(when, then, otherwise))
 
 
 def substituted(truth: Truth, substitute: Substitution) -> Truth:

@@ -6,15 +6,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from enum import Enum
 from math import gcd, inf
 from operator import attrgetter
 from typing import Any, TypeAlias
 
+from .scope import current_scope
+
 Dim: TypeAlias = "int | Expr"
 Monomial: TypeAlias = "tuple[Atom, ...]"
+Namer: TypeAlias = "Callable[[Symbol], str]"
 Bound: TypeAlias = float  # An int, or an infinity.
 
-INT64_MAX = 2**63 - 1
+INT64_MIN, INT64_MAX = -(2**63), 2**63 - 1
 # Past these an expression is replaced by an unknown, so that no graph makes the algebra explode.
 MAX_WEIGHT = 2000
 MAX_DEPTH = 40
@@ -23,17 +27,26 @@ MAX_COEFFICIENT = 2**256
 PROOF_STEPS = 48
 
 by_age = attrgetter("age")
-interned: dict[Any, Any] = {}
+
+
+class Kind(Enum):
+    """What decides a size that is no integer."""
+
+    INPUT = "an input's dim"
+    FED = "a value that the caller feeds"
+    DATA = "the data"
+    UNTRACKED = "the input sizes, in a way that the algebra cannot follow"
+    DISPUTED = "a node that is at fault"
 
 
 class Atom:
     """A factor that polynomial arithmetic cannot look into."""
 
     __slots__ = ("age", "depth", "hi", "lo", "symbols", "weight")
-    created = 0
 
     def __init__(self, parts: Iterable[Any] = ()) -> None:
-        self.age = Atom.created = Atom.created + 1
+        scope = current_scope()
+        self.age = scope.atom_count = scope.atom_count + 1
         self.lo, self.hi = self.limits()
         self.symbols: frozenset[Symbol] = frozenset()
         self.weight = self.depth = 1
@@ -49,30 +62,48 @@ class Atom:
     def rebuilt(self, substitute: Substitution) -> Dim:
         raise NotImplementedError
 
+    def text(self, name: Namer) -> str:
+        raise NotImplementedError
+
     def cases(self) -> tuple[Dim, ...]:
         """Dims of which this atom always equals one, if there are such."""
         return ()
 
 
 class Symbol(Atom):
-    """A size. One without a name depends on the data, or stands for an expression that was `lost` to the limits."""
+    """A size. `origin` is the node that made it, unless it belongs to an input."""
 
-    __slots__ = ("lost", "name")
-    count = 0
+    __slots__ = ("is_input", "kind", "name", "origin")
 
-    def __init__(self, name: str, lo: Bound, hi: Bound, lost: bool = False) -> None:
-        self.lo, self.hi = lo, hi
+    def __init__(self, name: str, lo: Bound, hi: Bound, kind: Kind = Kind.INPUT) -> None:
+        self.lo = max(lo, INT64_MIN)
+        self.hi = hi
         super().__init__()
-        Symbol.count += 1
-        self.name, self.lost = name, lost
+        scope = current_scope()
+        scope.symbol_count += 1
+        self.name, self.kind, self.origin = name, kind, scope.origin
+        self.is_input = kind is Kind.INPUT
         self.symbols = frozenset((self,))
 
     @property
     def dim(self) -> Dim:
         return of_atom(self)
 
+    def within(self, lo: Bound, hi: Bound) -> Symbol:
+        """A twin with another range. Dims never change, so narrowing a symbol means substituting its twin."""
+        twin = Symbol(self.name, lo, hi, self.kind)
+        twin.origin = self.origin
+        return twin
+
     def rebuilt(self, substitute: Substitution) -> Dim:
         return substitute.values[self]
+
+    def text(self, name: Namer) -> str:
+        return name(self)
+
+
+def plain_name(symbol: Symbol) -> str:
+    return symbol.name or "?"
 
 
 class Quotient(Atom):
@@ -88,10 +119,14 @@ class Quotient(Atom):
             return _floor(lo, least), _floor(hi, least)
         if lo < 0 or least < 0:
             return -inf, inf
+        # The quotient rises with its top and falls with its bottom. A bottom of 0 gives 0.
         return lo // most if least and most != inf else 0, _floor(hi, max(least, 1))
 
     def rebuilt(self, substitute: Substitution) -> Dim:
         return floor_div(substitute(self.top), substitute(self.bottom))
+
+    def text(self, name: Namer) -> str:
+        return f"{operand_text(self.top, name)}//{operand_text(self.bottom, name)}"
 
 
 class Extreme(Atom):
@@ -113,6 +148,9 @@ class Extreme(Atom):
     def cases(self) -> tuple[Dim, ...]:
         return self.among
 
+    def text(self, name: Namer) -> str:
+        return f"{self.pick.__name__}({', '.join(dim_text(dim, name) for dim in self.among)})"
+
 
 class Expr:
     """A constant plus a sum of integer multiples of monomials. `lo` and `hi` are cheap bounds; see `bounds`."""
@@ -121,11 +159,7 @@ class Expr:
 
     def __init__(self, terms: dict[Monomial, int], constant: int) -> None:
         self.terms, self.constant = terms, constant
-        self.measure()
-
-    def measure(self) -> None:
-        terms, constant = self.terms, self.constant
-        self.tight: tuple[Bound, Bound] | None = None
+        self.tight: tuple[Bound, Bound] | None = None  # What `bounds` found.
         symbols: frozenset[Symbol] = frozenset()
         lo: Bound = constant
         hi: Bound = constant
@@ -199,8 +233,6 @@ class Expr:
         return other - self * floor_div(other, self)
 
     def __repr__(self) -> str:
-        from .notation import dim_text
-
         return dim_text(self)
 
 
@@ -229,35 +261,42 @@ class Substitution:
         return total
 
 
-def set_floors(floors: Mapping[Symbol, Bound]) -> None:
-    """Change the low end of these symbols' ranges, and the bounds of every dim that is built on them."""
-    for changed, lo in floors.items():
-        changed.lo = lo
-    # Each dim is interned after its parts.
-    for dim in dict.fromkeys(interned.values()):
-        if type(dim) is Expr and not dim.symbols.isdisjoint(floors):
-            if atom := dim.atom:
-                atom.lo, atom.hi = atom.limits()
-            dim.measure()
-
-
-def symbol(name: str, lo: Bound = 1, hi: Bound = inf) -> Dim:
-    """A new input size."""
-    return Symbol(name, lo, hi).dim
-
-
 def unknown(lo: Bound = 0, hi: Bound = inf) -> Dim:
-    """A new size that depends on the data. Requirements on it are never reported."""
-    return Symbol("", lo, hi).dim
+    """A new size that the data decides."""
+    return Symbol("", lo, hi, Kind.DATA).dim
+
+
+def untracked(lo: Bound = 0, hi: Bound = inf) -> Dim:
+    """A new size that a rule cannot express. A run at concrete input sizes may tell it."""
+    return Symbol("", lo, hi, Kind.UNTRACKED).dim
+
+
+def disputed() -> Dim:
+    """A new size behind a fault."""
+    return Symbol("", 0, inf, Kind.DISPUTED).dim
+
+
+def between(lo: Dim, hi: Dim, kind: Kind = Kind.DATA) -> Dim:
+    """A new size from `lo` to `hi`. The limits are part of the expression, so every use knows of them."""
+    if lo == hi:
+        return lo
+    if isinstance(lo, int) and isinstance(hi, int):
+        return Symbol("", min(lo, hi), hi, kind).dim
+    return minimum(maximum(Symbol("", bounds(lo)[0], inf, kind).dim, lo), hi)
 
 
 def _lost(lo: Bound, hi: Bound) -> Dim:
-    return Symbol("", lo if abs(lo) <= INT64_MAX else -inf, hi if abs(hi) <= INT64_MAX else inf, lost=True).dim
+    return untracked(lo if abs(lo) <= INT64_MAX else -inf, hi if abs(hi) <= INT64_MAX else inf)
 
 
 def is_known(dim: Dim) -> bool:
     """Whether the dim follows from the sizes of the inputs alone."""
-    return isinstance(dim, int) or all(s.name for s in dim.symbols)
+    return isinstance(dim, int) or all(symbol.is_input for symbol in dim.symbols)
+
+
+def is_fed(dim: Dim) -> bool:
+    """Whether a value that the caller feeds is part of the dim."""
+    return not isinstance(dim, int) and any(symbol.kind is Kind.FED for symbol in dim.symbols)
 
 
 def simpler(*dims: Dim) -> Dim:
@@ -279,6 +318,7 @@ def polynomial(terms: dict[Monomial, int], constant: int) -> Dim:
     if not terms:
         return constant
     key = (constant, frozenset(terms.items()))
+    interned = current_scope().interned
     found: Expr | None = interned.get(key)
     if found is None:
         if max(abs(constant), *map(abs, terms.values())) > MAX_COEFFICIENT:
@@ -404,7 +444,9 @@ def floor_div(top: Dim, bottom: Dim) -> Dim:
     lo, hi = bounds(top)
     if lo >= 0 and bounds(bottom - top)[0] > 0:
         return 0
-    return -1 if hi < 0 and bounds(bottom + top)[0] >= 0 else _quotient(top, bottom)
+    if hi < 0 and bounds(bottom + top)[0] >= 0:
+        return -1
+    return _quotient(top, bottom)
 
 
 def _divide_by_constant(top: Expr, bottom: int) -> Dim:
@@ -422,6 +464,7 @@ def _divide_by_constant(top: Expr, bottom: int) -> Dim:
         return whole - floor_div(bottom - 1 - rest, bottom)
     for (atom, *others), coefficient in rest.terms.items():
         if coefficient == 1 and not others and isinstance(atom, Quotient) and isinstance(atom.bottom, int):
+            # (t//a + r)//b == (t + r*a)//(a*b) for a whole r.
             return whole + floor_div(atom.top + (rest - of_atom(atom)) * atom.bottom, atom.bottom * bottom)
     return whole + _quotient(rest, bottom)
 
@@ -431,9 +474,13 @@ def _floor(bound: Bound, divisor: Bound) -> Bound:
 
 
 def _quotient(top: Dim, bottom: Dim) -> Dim:
-    key = (Quotient, top, bottom)
+    return interned_atom((Quotient, top, bottom), lambda: Quotient(top, bottom))
+
+
+def interned_atom(key: object, make: Callable[[], Atom]) -> Dim:
+    interned = current_scope().interned
     if key not in interned:
-        interned[key] = of_atom(Quotient(top, bottom))
+        interned[key] = of_atom(make())
     result: Dim = interned[key]
     return result
 
@@ -467,11 +514,8 @@ def _extreme(pick: Callable[..., Any], dims: Iterable[Dim]) -> Dim:
     if len(kept) > MAX_AMONG:
         lows, highs = zip(*map(bounds, kept))
         return _lost(pick(lows), pick(highs))
-    key = (pick, frozenset(kept))
-    if key not in interned:
-        interned[key] = of_atom(Extreme(pick, tuple(sorted(kept, key=lambda dim: isinstance(dim, int)))))
-    result: Dim = interned[key]
-    return result
+    constants_last = tuple(sorted(kept, key=lambda dim: isinstance(dim, int)))
+    return interned_atom((pick, frozenset(kept)), lambda: Extreme(pick, constants_last))
 
 
 def bounds(dim: Dim) -> tuple[Bound, Bound]:
@@ -486,7 +530,12 @@ def bounds(dim: Dim) -> tuple[Bound, Bound]:
 
 
 def _least(dim: Dim, fuel: list[int]) -> Bound:
-    """A lower bound that sees terms cancel, found by eliminating the youngest atom again and again."""
+    """A lower bound that sees terms cancel, found by eliminating the youngest atom again and again.
+
+    Write the dim as `rest + factor * atom`. If `factor >= 0` throughout, putting anything that is at most the atom in
+    its place can only lower the dim: its low end, any case of a max, or `(top - c + 1) / c` for `top // c`. A factor
+    that is never positive takes an upper limit likewise. Whatever the sign, the atom equals one of its cases.
+    """
     if isinstance(dim, int):
         return dim
     fuel[0] -= 1
@@ -509,3 +558,36 @@ def _least(dim: Dim, fuel: list[int]) -> Bound:
     if signed and abs(end) != inf:
         best = max(best, _least(rest + factor * int(end), fuel))
     return best
+
+
+def dim_text(dim: Dim, name: Namer = plain_name) -> str:
+    """The dim as a Python expression."""
+    if isinstance(dim, int):
+        return str(dim)
+    terms = sorted(dim.terms.items(), key=lambda term: (term[1] < 0, [atom.age for atom in term[0]]))
+    (first, *others), coefficient = terms[0]
+    is_alone = len(terms) == 1 and coefficient == 1 and not others
+    if is_alone and isinstance(first, Quotient) and isinstance(first.bottom, int):
+        return f"{operand_text(first.top + first.bottom * dim.constant, name)}//{first.bottom}"
+    signed = [(c, _term_text(monomial, abs(c), name)) for monomial, c in terms]
+    if dim.constant:
+        signed.insert(0 if coefficient < 0 < dim.constant else len(signed), (dim.constant, str(abs(dim.constant))))
+    lead, text = signed[0]
+    if lead < 0:
+        text = f"-({text})" if "//" in text else f"-{text}"
+    return text + "".join(f" {'-' if c < 0 else '+'} {term}" for c, term in signed[1:])
+
+
+def _term_text(monomial: Monomial, coefficient: int, name: Namer) -> str:
+    factors = [str(coefficient)] if coefficient != 1 else []
+    is_alone = not factors and len(monomial) == 1
+    for atom in monomial:
+        text = atom.text(name)
+        factors.append(f"({text})" if isinstance(atom, Quotient) and not is_alone else text)
+    return "*".join(factors)
+
+
+def operand_text(dim: Dim, name: Namer) -> str:
+    """In brackets, unless it binds tighter than a division."""
+    is_bare = isinstance(dim, int) or not (dim.atom is None or isinstance(dim.atom, Quotient))
+    return dim_text(dim, name) if is_bare else f"({dim_text(dim, name)})"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from ..facts.tensors import Tensor, Unknown, Unranked
+from ..facts.tensors import Tensor, Undecided, Unranked
 from ..findings import ARITY, ATTRIBUTE_MISSING, ATTRIBUTE_TYPE, OPERAND_VALUE
 from .context import Context
 from .op import MISSING, Attr, Input, Inputs, Op, Spelling
@@ -86,7 +86,7 @@ def input_roles(spelling: Spelling, count: int) -> list[str]:
 def _contents(ctx: Context, field: Field, tensor: Tensor) -> Any:
     values: Any = tensor.dims() if field.kind == "Dim" else tensor.elements()
     if field.kind != "Dim" and not all(isinstance(value, SCALARS[field.kind]) for value in values):
-        raise Unknown
+        raise Undecided("too little is known of its operands")
     if field.is_tuple:
         return values
     if len(values) != 1:

@@ -3,25 +3,42 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable
-from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
+from typing import Any, NamedTuple, NoReturn, Protocol, TypeAlias
 
 from .. import findings
-from ..algebra.conditions import Truth, any_of, at_most, choose, equal, less
-from ..algebra.dims import Dim, Expr, bounds, is_known, maximum, simpler, unknown
-from ..facts.tensors import Axis, Shape, Tensor, Unknown, size_of
-from ..findings import Requirement, Rule
-from .op import Op
-
-if TYPE_CHECKING:
-    from .site import Site
+from ..algebra.conditions import Truth, any_of, at_most, equal
+from ..algebra.dims import Dim, Extreme, Kind, Symbol, between, is_known, simpler
+from ..facts import spans
+from ..facts.broadcasting import broadcast_size, can_broadcast
+from ..facts.scalars import is_dim
+from ..facts.spans import Span
+from ..facts.tensors import Axis, Shape, Tensor, Undecided, size_of
+from ..findings import Assumption, Requirement, Rule
 
 Blamed: TypeAlias = "Tensor | Axis | tuple[Tensor | Axis | Dim, ...]"
-
-UNKNOWN_OPERAND = "the node was not checked in full: an operand's rank or value is unknown"
 
 
 class Refused(Exception):
     """The rule found a fault that leaves nothing to infer."""
+
+
+class Applicable(Protocol):
+    def verify(self, ctx: Context) -> None: ...
+
+    def infer(self, ctx: Context) -> Tensor | Iterable[Tensor]: ...
+
+
+class Run(NamedTuple):
+    """One pass through a subgraph. What was found in it counts once the rule says when it `happens`."""
+
+    outputs: list[Tensor]
+    fails: bool  # It has a fault at every size.
+    happens: Callable[[Truth], None]
+    first_age: int  # Symbols from this age on were made inside.
+
+    def varies(self, dim: Dim) -> bool:
+        """Whether another pass may give another size."""
+        return not isinstance(dim, int) and any(symbol.age >= self.first_age for symbol in dim.symbols)
 
 
 class Context:
@@ -31,9 +48,9 @@ class Context:
         self.inputs, self.output_count, self.opset = inputs, output_count, opset
         self.declared: tuple[Tensor | None, ...] = ()  # The node's own output descriptors, where a format has them.
         self.requirements: list[Requirement] = []
-        self.lints: list[Callable[[Site], None]] = []
-        self.op: Op | None = None
-        self.unchecked = ""  # Why the node was not checked in full, though it may still give outputs.
+        self.assumptions: list[Assumption] = []
+        self.lints: list[Callable[[Any], None]] = []
+        self.op: Applicable | None = None
 
     def require(
         self,
@@ -68,11 +85,31 @@ class Context:
         self.report(rule, template, *arguments, at=at, hint=hint)
         raise Refused
 
+    def leave_open(self, reason: str) -> None:
+        """The node has a requirement that the rule cannot state. To end the rule as well, raise `Undecided`."""
+        self.report(findings.OPEN_REQUIREMENT, reason)
+
+    def takes_as_given(self, condition: Truth) -> bool:
+        """Whether the rule may require this in place of allowing for odd sizes that also run, to keep dims simple.
+
+        If that leads to an error, the graph is checked again with the answer False.
+        """
+        return condition is True
+
+    @property
+    def unroll_limit(self) -> int:
+        """How many trips of a loop may be followed one by one."""
+        return 0
+
+    def decider(self, tensor: Tensor) -> Kind:
+        """What decides those elements of an operand that are not known."""
+        return Kind.UNTRACKED
+
     @property
     def has_fault(self) -> bool:
         return any(requirement.is_fault for requirement in self.requirements)
 
-    def suspect(self, lint: Callable[[Site], None]) -> None:
+    def suspect(self, lint: Callable[[Any], None]) -> None:
         """Have `lint` look at each node with these facts, and at its neighbours, once all shapes are known."""
         self.lints.append(lint)
 
@@ -86,7 +123,7 @@ class Context:
     def require_equal(
         self, rule: Rule, a: Axis | Dim, b: Axis | Dim, template: str = "", *more: object, hint: str = ""
     ) -> Dim:
-        """Two sizes must agree; `template` takes both, then `more`. Returns the simpler, or else an unknown."""
+        """Two sizes must agree; `template` takes both, then `more`. Returns the simpler."""
         x, y = size_of(a), size_of(b)
         if x == y:
             return x
@@ -96,9 +133,8 @@ class Context:
                 for side in (a, b)
             )
             template = f"{first or 'the size is {}'}, but {second or 'must be {}'}"
-        if self.require(equal(x, y), rule, template, x, y, *more, at=(a, b), hint=hint, matched=(x, y)):
-            return simpler(x, y)
-        return unknown()
+        self.require(equal(x, y), rule, template, x, y, *more, at=(a, b), hint=hint, matched=(x, y))
+        return simpler(x, y)
 
     def require_rank(self, tensor: Tensor | None, *ranks: int, at_least: int | None = None) -> None:
         """End the rule unless the operand has one of these ranks. An omitted or unranked one passes."""
@@ -142,22 +178,65 @@ class Context:
             self.fail(findings.ATTRIBUTE_VALUE, "`{}` is {}, but must be at least {}", name, value, least)
 
     def require_indices(self, indices: Tensor, axis: Axis, negative: bool = True) -> None:
-        """The indices must lie on this axis, as far as they are known. Negative ones count from its end."""
-        span = indices.extent()
-        if span is None or not indices.ranked:
-            return
-        empty, size = equal(indices.size, 0), axis.size
-        lowest = -size if negative else 0
-        for index, inside in ((span.hi, less(span.hi, size)), (span.lo, at_most(lowest, span.lo))):
-            template = "index {} is outside axis {}, whose size is {}"
-            rule = findings.INDEX_OUT_OF_RANGE
-            if not self.require(any_of(empty, inside), rule, template, index, axis.position, size, at=(axis, indices)):
+        """The indices must lie on this axis. Negative ones count from its end."""
+        size = axis.size
+        template = "index {} is outside axis {}, whose size is {}"
+        limits = (-size if negative else 0, size - 1)
+        self.require_elements(indices, limits, findings.INDEX_OUT_OF_RANGE, template, axis.position, size, at=axis)
+
+    def require_elements(
+        self, tensor: Tensor, limits: tuple[Dim, Dim], rule: Rule, template: str, *more: object, at: Axis | None = None
+    ) -> None:
+        """Each element must lie within these limits. `template` takes one that does not, then `more`."""
+        least, most = limits
+        is_empty = equal(tensor.size, 0)
+        blamed = (tensor,) if at is None else (at, tensor)
+        highs, lows = self._deciding_elements(tensor, least, most)
+        tests = [*((high, at_most(high, most)) for high in highs), *((low, at_most(least, low)) for low in lows)]
+        for element, fits in tests:
+            if not self.require(any_of(is_empty, fits), rule, template, element, *more, at=blamed):
                 return
 
-    def size(self, dim: Dim, what: str = "a size", at: Blamed = ()) -> Dim:
-        """A computed size, which must not be negative."""
-        fits = self.require(at_most(0, dim), findings.INVALID_SIZE, "{} is {}, which is negative", what, dim, at=at)
-        return dim if fits else unknown()
+    def _deciding_elements(self, tensor: Tensor, least: Dim, most: Dim) -> tuple[list[Dim], list[Dim]]:
+        """Stand-ins for all elements, against the upper limit and against the lower."""
+        span = tensor.extent() or spans.of_dtype(tensor.dtype) or spans.ANY_INTEGER
+        if span.is_fed and is_known(least) and is_known(most) and self._assume_within(span, least, most):
+            return [least], []  # No value could be fed unless this one fits.
+        known = [value for value in dict.fromkeys(tensor.values or ()) if is_dim(value)]
+        if tensor.values and all(map(is_dim, tensor.values)) and not all(isinstance(value, int) for value in known):
+            return known, known
+        highs = [span.hi] if span.has_hi else known
+        lows = [span.lo] if span.has_lo else known
+        is_hi_settled = span.has_hi or at_most(span.hi, most) is True
+        is_lo_settled = span.has_lo or at_most(least, span.lo) is True
+        if is_hi_settled and is_lo_settled:
+            return highs, lows
+        element = between(span.lo, span.hi, self.decider(tensor))
+        return highs if is_hi_settled else [*highs, element], lows if is_lo_settled else [*lows, element]
+
+    def _assume_within(self, span: Span, least: Dim, most: Dim) -> bool:
+        """Indices that the caller feeds are the caller's business. Returns whether nothing else is in doubt."""
+        assumed = []
+        for pick, end in ((max, span.hi), (min, span.lo)):
+            atom = None if isinstance(end, int) else end.atom
+            for limit in atom.among if isinstance(atom, Extreme) and atom.pick is pick else (end,):
+                if (at_most(limit, most) if pick is max else at_most(least, limit)) is True:
+                    continue
+                shift = limit if isinstance(limit, int) else limit.constant
+                fed = getattr(limit - shift, "atom", None)
+                if not (isinstance(fed, Symbol) and fed.kind is Kind.FED):
+                    return False
+                if pick is max:
+                    assumed.append(Assumption(fed.name, below=most + 1 - shift))
+                else:
+                    assumed.append(Assumption(fed.name, least=least - shift))
+        self.assumptions += assumed
+        return True
+
+    def require_size(self, dim: Dim, what: str = "a size", at: Blamed = ()) -> Dim:
+        """A computed size must not be negative. Returns it."""
+        self.require(at_most(0, dim), findings.INVALID_SIZE, "{} is {}, which is negative", what, dim, at=at)
+        return dim
 
     def axis(self, of: Tensor | int, axis: int) -> int:
         """The axis counted from 0, in a tensor or a rank. Ends the rule if it is out of range."""
@@ -194,10 +273,9 @@ class Context:
                     first, second = operands[owners[back]], operands[index]
                     axes = first.at(back - ignore_last), stand_in or second.at(back - ignore_last)
                     template = "cannot broadcast {} with {}: {} against {}"
-                    fits = any_of(equal(a, b), equal(a, 1), equal(b, 1))
                     arguments = first.shape, second.shape, a, b
-                    holds = self.require(fits, findings.BROADCAST, template, *arguments, at=axes, matched=(a, b))
-                    result[back] = broadcast_size(a, b) if holds else unknown()
+                    self.require(can_broadcast(a, b), findings.BROADCAST, template, *arguments, at=axes, matched=(a, b))
+                    result[back] = broadcast_size(a, b)
         return tuple(result)
 
     def broadcast_to(self, tensor: Tensor | None, shape: Shape) -> None:
@@ -212,28 +290,34 @@ class Context:
             fits = any_of(equal(a, b), equal(a, 1))
             self.require(fits, findings.BROADCAST, template, *shown, at=tensor.at(back), matched=(a, b))
 
-    def emit(self, rule: type[Op], **fields: Any) -> Tensor:
+    def emit(self, rule: Callable[..., Applicable], **fields: Any) -> Tensor:
         """Apply another rule as part of this one, and return its first output. Findings name this node."""
         return self.emit_all(rule, **fields)[0]
 
-    def emit_all(self, rule: type[Op], **fields: Any) -> tuple[Tensor, ...]:
-        op = rule()
-        op.__dict__.update(fields)
-        op.verify(self)
-        outputs = op.infer(self)
-        return (outputs,) if isinstance(outputs, Tensor) else tuple(outputs)
+    def emit_all(self, rule: Callable[..., Applicable], **fields: Any) -> tuple[Tensor, ...]:
+        return self.apply(rule(**fields))
 
-    def run(self, body: Any, inputs: Iterable[Tensor], when: Truth = True, quietly: bool = False) -> list[Tensor]:
-        """Check a subgraph attribute on these inputs, `when` it is entered. A quiet run records no findings."""
-        raise Unknown
+    def apply(self, op: Applicable) -> tuple[Tensor, ...]:
+        """Verify, then infer. Raises `Refused` or `Undecided` if there are no outputs to give."""
+        is_verified = False
+        try:
+            op.verify(self)
+            is_verified = True
+        except Undecided as reason:
+            self.leave_open(str(reason))
+        try:
+            outputs = op.infer(self)
+            return (outputs,) if isinstance(outputs, Tensor) else tuple(outputs)
+        except (ArithmeticError, LookupError, ValueError):
+            # `infer` counts on the requirements, so it may stumble where one is broken or was never looked at.
+            if is_verified and not self.has_fault:
+                raise
+            raise Refused from None
 
+    def run(self, body: Any, inputs: Iterable[Tensor], when: Truth | None = True) -> Run:
+        """Check a subgraph attribute on these inputs. It is entered `when` that holds; with None, say so later."""
+        raise Undecided("its subgraphs cannot be entered here")
 
-def broadcast_size(a: Dim, b: Dim) -> Dim:
-    """The size that results, given that `a` and `b` broadcast."""
-    never_one = [dim for dim in (a, b) if equal(dim, 1) is False]
-    if never_one:
-        return simpler(*never_one)
-    assert isinstance(a, Expr) and isinstance(b, Expr)
-    if bounds(a)[0] > 0 and bounds(b)[0] > 0:
-        return maximum(a, b)
-    return choose(equal(a, 1), b, a) if is_known(a) and is_known(b) else unknown()
+    def declared_outputs(self, body: Any) -> list[Tensor]:
+        """A subgraph's outputs as the file declares them."""
+        raise Undecided("its subgraphs cannot be entered here")

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, TypeVar
+from enum import Flag, auto
+from typing import Any, ClassVar, TypeAlias, TypeVar
 
-from ..facts.tensors import Tensor
-
-if TYPE_CHECKING:
-    from ..facts.layouts import Ports
-    from .context import Context
+from ..facts.axes import AxisMap, aligned
+from ..facts.layouts import Ports
+from ..facts.tensors import Shape, Tensor
+from .context import Context
 
 # Domains. Any other string is an ONNX custom domain.
 ONNX = "ai.onnx"
@@ -21,6 +21,20 @@ MINDSPORE = "mindspore"
 
 Outputs: TypeAlias = "Tensor | Iterable[Tensor]"
 MISSING: Any = object()
+
+
+class Trait(Flag):
+    """What the checker and the lints may know of an operator, in place of its name."""
+
+    NONE = 0
+    ELEMENTWISE = auto()  # Each element of the result follows from the operands' elements at its position.
+    CHOICE = auto()  # Its first operand picks each element from the others.
+    PRODUCT = auto()  # It multiplies matrices.
+    REDUCTION = auto()
+    SLICE = auto()
+    REGROUPING = auto()  # It gives the same elements, in the same order, another shape.
+    RANDOM = auto()
+    COMPOSITE = auto()  # Its `infer` applies other rules or subgraphs, so requirements arise there, step by step.
 
 
 class Op:
@@ -35,20 +49,33 @@ class Op:
     # that have the first result's rank, "channels-first" and "channels-last" also fix it, and "" stops it.
     layout: ClassVar[str] = ""
 
+    traits: ClassVar[Trait] = Trait.NONE
+
+    def __init__(self, **fields: Any) -> None:
+        self.__dict__.update(fields)
+
     def verify(self, ctx: Context) -> None:
-        """State the requirements that `infer` has no need to work out. `infer` may state more."""
+        """State all that the operator requires of its operands and attributes."""
 
     def infer(self, ctx: Context) -> Outputs:
-        """The outputs in order. Any beyond the node's own are dropped; a dtype of None is taken from the schema."""
+        """The outputs in order, given that the requirements hold. After a fault, the sizes in dispute are dropped.
+
+        Any output beyond the node's own is dropped; a dtype of None is taken from the signature.
+        """
         raise NotImplementedError
 
     def infer_format(self, ports: Ports) -> None:
         """Pass formats between the node's ports, in either direction."""
         ports.follow(self.layout)
 
-    def source_axis(self, axis: int) -> int | None:
-        """The axis of the first input that an output axis comes from, if the operator moves axes."""
-        return None
+    def map_axes(self, output: int, shape: Shape) -> AxisMap | None:
+        """Where each axis of an output, which has this shape, comes from. None claims nothing."""
+        return aligned(*self.tensors()) if Trait.ELEMENTWISE in self.traits else None
+
+    def tensors(self) -> list[Tensor]:
+        """The operands that are given, in the order of their fields."""
+        items = (item for value in vars(self).values() for item in (value if type(value) is tuple else (value,)))
+        return [item for item in items if isinstance(item, Tensor)]
 
 
 class Attr:
@@ -75,11 +102,12 @@ class Inputs:
 class Spelling:
     """One way to write an operator. It holds from opset `since` until the next spelling of the same name."""
 
-    __slots__ = ("bindings", "domain", "fields", "module", "name", "op", "since")
+    __slots__ = ("bindings", "domain", "fields", "is_installed", "module", "name", "op", "since")
 
     def __init__(self, op: type[Op], domain: str, name: str, since: int, bindings: dict[str, Any], module: str):
         self.op, self.domain, self.name, self.since, self.bindings = op, domain, name, since, bindings
         self.module = module
+        self.is_installed = False  # It came with an entry point.
         self.fields: Any = None  # Worked out on first use, so that defining a rule costs little.
 
     def __repr__(self) -> str:

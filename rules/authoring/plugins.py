@@ -7,6 +7,8 @@ import sys
 from functools import cache
 from importlib import import_module
 
+from .op import SPELLINGS
+
 ENTRY_POINTS = "gkcheck.plugins"
 
 
@@ -22,11 +24,15 @@ def load_entry_points() -> None:
     """Import the installed plug-ins. Finding them is slow, so this waits until an operator or a rule is unknown."""
     from importlib.metadata import entry_points
 
+    before = {spelling for group in SPELLINGS.values() for spelling in group}
     for entry in sorted(entry_points(group=ENTRY_POINTS), key=lambda entry: entry.name):
         try:
             entry.load()
         except (Exception, SystemExit) as error:
             raise PluginError(entry.name, error) from error
+    for group in SPELLINGS.values():
+        for spelling in set(group) - before:
+            spelling.is_installed = not spelling.module.startswith("gkcheck.rules.")
 
 
 @cache

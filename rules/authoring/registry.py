@@ -60,11 +60,17 @@ def _load(domain: str, operator: str) -> None:
 
 
 def find(domain: str, operator: str, opset: int) -> Spelling | None:
-    """The spelling that holds at this opset. A plug-in's beats a built-in one."""
+    """The spelling that holds at this opset. A plug-in that was asked for beats a built-in rule.
+
+    An installed one is loaded only once some operator is unknown. So that this cannot change the verdict on another
+    file, it counts only for the operators that nothing else spells.
+    """
     _load(domain, operator)
-    if (domain, operator) not in SPELLINGS:
+    spellings = [s for s in SPELLINGS.get((domain, operator), ()) if not s.is_installed]
+    if not spellings:
         from .plugins import load_entry_points
 
         load_entry_points()
-    usable = [spelling for spelling in SPELLINGS.get((domain, operator), ()) if spelling.since <= opset]
+        spellings = SPELLINGS.get((domain, operator), [])
+    usable = [spelling for spelling in spellings if spelling.since <= opset]
     return max(usable, key=lambda s: (not s.module.startswith(f"{RULES_PACKAGE}."), s.since), default=None)

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import Protocol
 
+from ..facts.axes import AxisMap
 from ..facts.tensors import Tensor
 from ..findings import Rule
-from .op import Op
+from .op import Op, Trait
 
 
 class Site(Protocol):
     @property
-    def name(self) -> str:
-        """The operator's name in its dialect."""
+    def traits(self) -> Trait: ...
 
     @property
     def op(self) -> Op | None:
@@ -23,6 +23,9 @@ class Site(Protocol):
 
     @property
     def outputs(self) -> tuple[Tensor, ...]: ...
+
+    def axis_map(self) -> AxisMap:
+        """Of the first output. It is empty if the rule claims nothing."""
 
     def producer(self, position: int) -> Site | None:
         """The node that makes this input, or None for a graph input or a constant."""

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ..algebra.dims import Dim
-from .scalars import Fold, convert
-from .tensors import MAX_VALUES, Tensor, Value
+from .scalars import Fold, Value, convert
+from .tensors import MAX_VALUES, Tensor
 
 
 def small(shape: Sequence[Dim]) -> Any:

@@ -5,14 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from struct import pack, unpack
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias, TypeGuard
 
 from ..algebra.conditions import Truth, all_of, any_of, at_most, choose, equal, less, negate
 from ..algebra.dims import Dim, Expr, bounds, ceil_div, floor_div, maximum, minimum
 from .dtypes import FLOAT_CODES, INTEGER_RANGES
-from .tensors import Value, is_dim
 
-Fold = Callable[..., Value]
+# One element. Integers and bools (1 or 0) are dims; None is an element that is not known.
+Value: TypeAlias = "Dim | float | Ratio | None"
+Fold: TypeAlias = "Callable[..., Value]"
 # Sizes times a fraction with terms up to this are exact in float32.
 MAX_EXACT = 1 << 12
 
@@ -29,6 +30,10 @@ class Ratio(NamedTuple):
 
     def __str__(self) -> str:
         return str(self.top) if self.bottom == 1 else f"({self.top})/({self.bottom})"
+
+
+def is_dim(value: object) -> TypeGuard[Dim]:
+    return isinstance(value, (int, Expr))
 
 
 def _ratio(top: Dim, bottom: Dim) -> Value:
@@ -118,11 +123,15 @@ is_at_least = _comparison(lambda a, b: at_most(b, a), lambda a, b: a >= b)
 
 
 def both(a: Value, b: Value) -> Value:
-    return bit(all_of(truth_of(a), truth_of(b))) if is_dim(a) and is_dim(b) else 0 if 0 in (a, b) else None
+    if is_dim(a) and is_dim(b):
+        return bit(all_of(truth_of(a), truth_of(b)))
+    return 0 if 0 in (a, b) else None
 
 
 def either(a: Value, b: Value) -> Value:
-    return bit(any_of(truth_of(a), truth_of(b))) if is_dim(a) and is_dim(b) else 1 if 1 in (a, b) else None
+    if is_dim(a) and is_dim(b):
+        return bit(any_of(truth_of(a), truth_of(b)))
+    return 1 if 1 in (a, b) else None
 
 
 def differ(a: Value, b: Value) -> Value:
@@ -140,7 +149,9 @@ def select(condition: Value, a: Value, b: Value) -> Value:
 
 
 def negative(a: Value) -> Value:
-    return None if a is None else Ratio(-a.top, a.bottom) if isinstance(a, Ratio) else -a
+    if isinstance(a, Ratio):
+        return Ratio(-a.top, a.bottom)
+    return None if a is None else -a
 
 
 def absolute(a: Value) -> Value:
@@ -183,6 +194,15 @@ def root(a: Value) -> Value:
     return math.sqrt(a) if isinstance(a, float) and a >= 0 else None
 
 
+def logarithm(a: Value) -> Value:
+    """Runtimes differ in the last digit of any but this one."""
+    return 0.0 if a == 1 else None
+
+
+def floor_divide(a: Value, b: Value) -> Value:
+    return a // b if is_dim(a) and is_dim(b) and b != 0 else floor(divide(a, b))
+
+
 def reciprocal(a: Value) -> Value:
     return divide(1.0, a)
 
@@ -214,8 +234,10 @@ def convert(value: Any, dtype: str | None) -> Value:
         # Sizes are taken to fit in 32 bits.
         fits = value is not None and (lo < -(2**30) or (lo <= value.lo and (hi > 2**30 or value.hi <= hi)))
         return value if fits else None
+    if dtype == "bool" and isinstance(value, float):
+        return int(value != 0)
     if dtype == "bool":
-        return int(value != 0) if isinstance(value, float) else bit(truth_of(value if is_dim(value) else value.top))
+        return bit(truth_of(value if is_dim(value) else value.top))
     if dtype not in FLOAT_CODES:
         return None
     if isinstance(value, (int, float)):
@@ -223,7 +245,9 @@ def convert(value: Any, dtype: str | None) -> Value:
             return float(unpack(FLOAT_CODES[dtype], pack(FLOAT_CODES[dtype], float(value)))[0])
         except OverflowError:
             return None
-    return None if dtype == "float16" else value if isinstance(value, Ratio) else Ratio(value, 1)
+    if dtype == "float16":
+        return None
+    return value if isinstance(value, Ratio) else Ratio(value, 1)
 
 
 def scaled(size: Dim, scale: Value) -> Dim | None:

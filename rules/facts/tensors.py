@@ -2,33 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeGuard
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from typing import Any, NamedTuple, TypeAlias
 
-from ..algebra.conditions import Truth, choose
-from ..algebra.dims import Dim, Expr, bounds, is_known, maximum, minimum, product, unknown
-
-if TYPE_CHECKING:
-    from .scalars import Ratio
+from ..algebra.conditions import Condition, Truth, choose, negate
+from ..algebra.dims import INT64_MIN, Dim, bounds, is_known, product, untracked
+from ..algebra.notation import shape_text
+from . import spans
+from .scalars import Value, is_dim
+from .spans import Span
 
 Shape: TypeAlias = "tuple[Dim, ...]"
-# One element. Integers and bools (1 or 0) are dims; None is an element that is not known.
-Value: TypeAlias = "Dim | float | Ratio | None"
 
 MAX_VALUES = 256
 MAX_RANK = 64
+MAX_CASES = 8
+MAX_SHORT = 16
+SHAPE_DTYPES = frozenset(("int32", "int64", "bool"))
+
+UNKNOWN_RANK = "the rank of an operand is not known"
+UNKNOWN_VALUES = "the values of an operand are not known"
 
 
-class Unknown(Exception):
-    """A rule asked for a rank or a value that is not known. The node then counts as unchecked."""
-
-
-class Span(NamedTuple):
-    """The least and greatest element of a tensor of whole numbers. Both do occur in it, unless it is empty."""
-
-    lo: Dim
-    hi: Dim
-    is_ramp: bool = False  # The elements are lo, lo + 1, ..., hi, in this order.
+class Undecided(Exception):
+    """The rule cannot go on, for the reason given. What it has not yet required stays open."""
 
 
 class Axis(NamedTuple):
@@ -40,6 +37,13 @@ class Axis(NamedTuple):
     @property
     def size(self) -> Dim:
         return self.tensor.shape[self.position]
+
+
+class Element(NamedTuple):
+    """One element of a small operand, such as an entry of a Reshape's target."""
+
+    tensor: Tensor
+    position: int
 
 
 def size_of(side: Axis | Dim) -> Dim:
@@ -87,12 +91,26 @@ class Tensor:
         return twin
 
     @property
+    def is_described(self) -> bool:
+        """Whether enough is known for a rule to state all that it requires of the value."""
+        return True
+
+    @property
     def rank(self) -> int:
         return len(self.shape)
 
     @property
     def size(self) -> Dim:
         return product(self.shape)
+
+    @property
+    def is_short(self) -> bool:
+        """Whether it may be a count, a flag or a shape."""
+        if self.dtype not in SHAPE_DTYPES or not self.ranked:
+            return False
+        if len(self.shape) == 1:
+            return isinstance(self.shape[0], int) and 0 < self.shape[0] <= MAX_SHORT
+        return all(size == 1 for size in self.shape)
 
     def at(self, axis: int) -> Axis:
         return Axis(self, axis % len(self.shape))
@@ -123,77 +141,97 @@ class Tensor:
         values = self.values if self.values is not None and product(shape) == len(self.values) else None
         return Tensor(self.dtype, shape, values, self.span, self.format)
 
-    def rearranged(self, shape: Iterable[Dim], values: Iterable[Value] | None = None) -> Tensor:
-        """Every element at least once, in any order."""
-        span = self.extent() if values is None else None
-        return Tensor(self.dtype, shape, values, span and Span(span.lo, span.hi), self.format)
+    def rearranged(
+        self, shape: Iterable[Dim], values: Iterable[Value] | None = None, places: Mapping[int, int] = {}
+    ) -> Tensor:
+        """Every element at least once, in any order. `places` says where the axes go that stay whole."""
+        shape = tuple(shape)
+        span = self._moved_span(Span.shuffled, shape, places) if values is None else None
+        return Tensor(self.dtype, shape, values, span, self.format)
+
+    def selected(self, shape: Iterable[Dim], places: Mapping[int, int] = {}) -> Tensor:
+        """Some of the elements, in any order. `places` says where the axes go that stay whole."""
+        shape = tuple(shape)
+        return Tensor(self.dtype, shape, span=self._moved_span(Span.loosened, shape, places), format=self.format)
+
+    def _moved_span(self, move: Callable[[Span], Span], shape: Shape, places: Mapping[int, int]) -> Span | None:
+        span = self.extent()
+        if span is None:
+            return None
+        for axis, place in places.items() if span.parts else ():
+            if parts := self.parts_along(axis):
+                return move(span)._replace(parts=tuple(map(move, parts)), stride=product(shape[place + 1 :]))
+        return move(span)
+
+    def parts_along(self, axis: int) -> tuple[Span, ...]:
+        """A span for each position of this axis, if they are known apart."""
+        span = self.span
+        if span and len(span.parts) == self.shape[axis] and span.stride == product(self.shape[axis % self.rank + 1 :]):
+            return span.parts
+        return ()
 
     def without(self, axes: Iterable[int]) -> Tensor:
         dropped = set(axes)
         return self.viewed(dim for axis, dim in enumerate(self.shape) if axis not in dropped)
 
     def resized(self, axis: int, size: Dim) -> Tensor:
-        return self.with_shape(size if i == axis % self.rank else dim for i, dim in enumerate(self.shape))
+        return self.with_shape(self.shape_with(axis, size))
+
+    def shape_with(self, axis: int, size: Dim) -> Shape:
+        axis %= self.rank
+        return (*self.shape[:axis], size, *self.shape[axis + 1 :])
 
     def unranked(self) -> Tensor:
         return Unranked(self.dtype, self.format)
 
     def ranked_as(self, rank: int) -> Tensor:
         """This tensor or, if its rank is not known, one of the rank that the operator needs."""
-        return self if self.ranked else self.with_shape([unknown() for _ in range(rank)])
+        return self if self.ranked else self.with_shape([untracked() for _ in range(rank)])
 
     def refreshed(self) -> Tensor:
         """Another tensor that this fact describes, like a second item of a sequence: its unknown sizes are its own."""
-        if not self.ranked or all(map(is_known, self.shape)):
+        if not self.ranked:
+            return self if type(self) is Unranked else self.unranked()
+        contents = (*(self.values or ()), *(self.span or ())[:2])
+        if all(is_known(dim) for dim in (*self.shape, *contents) if is_dim(dim)):
             return self
-        return self.with_shape([dim if is_known(dim) else unknown() for dim in self.shape])
+        return self.with_shape([dim if is_known(dim) else untracked() for dim in self.shape])
 
     def elements(self) -> tuple[Value, ...]:
-        """The elements, with None for each that is not known. Raises `Unknown` if their count is not."""
+        """The elements, with None for each that is not known. Raises `Undecided` if their count is not."""
         if self.values is not None:
             return self.values
         count = self.size
         if not isinstance(count, int) or count > MAX_VALUES:
-            raise Unknown
+            raise Undecided(UNKNOWN_VALUES)
         return (None,) * count
 
-    def dims(self, least: float = 0) -> Shape:
-        """The elements as dims. One that is not known becomes a new unknown, from `least` up."""
-        return tuple(value if is_dim(value) else unknown(least) for value in self.elements())
+    def dims(self) -> Shape:
+        """The elements as dims. One that is not known becomes a new size, which may be negative."""
+        return tuple(value if is_dim(value) else untracked(INT64_MIN) for value in self.elements())
 
     def ints(self) -> tuple[int, ...]:
-        """The elements as plain ints. Raises `Unknown` unless all are constant."""
+        """The elements as plain ints. Raises `Undecided` unless all are constant."""
         values: tuple[Any, ...] = self.elements()
         if not all(isinstance(value, int) for value in values):
-            raise Unknown
+            raise Undecided(UNKNOWN_VALUES)
         return values
 
     def item(self) -> Value:
         """The only element, or None if it is not known."""
         return self.values[0] if self.values is not None and len(self.values) == 1 else None
 
-    def dim(self, least: float = 0) -> Dim:
-        """The only element as a dim, or a new unknown from `least` up."""
+    def dim(self) -> Dim:
+        """The only element as a dim, or else a new size, which may be negative."""
         value = self.item()
-        return value if is_dim(value) else unknown(least)
+        return value if is_dim(value) else untracked(INT64_MIN)
 
     def extent(self) -> Span | None:
         """The span, also of a tensor that is small enough to carry its elements."""
-        values: Any = self.values
-        if not values:
-            return self.span
-        if all(isinstance(value, int) for value in values):
-            return Span(min(values), max(values), values == tuple(range(values[0], values[0] + len(values))))
-        return Span(minimum(*values), maximum(*values)) if len(values) <= 8 and all(map(is_dim, values)) else None
+        return spans.of_values(self.values) if self.values and not self.span else self.span
 
     def __repr__(self) -> str:
-        from ..algebra.notation import shape_text
-
         return f"{self.dtype or '?'}{shape_text(self.shape)}"
-
-
-def is_dim(value: object) -> TypeGuard[Dim]:
-    return isinstance(value, (int, Expr))
 
 
 class Unranked(Tensor):
@@ -207,7 +245,11 @@ class Unranked(Tensor):
 
     @property
     def shape(self) -> Shape:  # type: ignore[override]
-        raise Unknown
+        raise Undecided(UNKNOWN_RANK)
+
+    @property
+    def is_described(self) -> bool:
+        return (self.dtype or "").startswith("map(")
 
     def key(self) -> Hashable:
         return self.dtype, self.format
@@ -233,6 +275,15 @@ class Sequence(Unranked):
             element = either(element, item)
         return Sequence(element, len(items), items if len(items) <= MAX_VALUES else None)
 
+    @property
+    def is_described(self) -> bool:
+        return self.length == 0 or all(item.is_described for item in self.items or (self.element,))
+
+    def refreshed(self) -> Tensor:
+        if is_known(self.length) and self.items is not None and all(item.refreshed() is item for item in self.items):
+            return self
+        return Sequence(self.element, self.length if is_known(self.length) else untracked())
+
     def key(self) -> Hashable:
         return self.element.key(), self.length, None if self.items is None else tuple(item.key() for item in self.items)
 
@@ -249,6 +300,14 @@ class Optional(Unranked):
         super().__init__(element.dtype and f"optional({element.dtype})")
         self.element, self.present = element, present
 
+    @property
+    def is_described(self) -> bool:
+        return self.present is False or self.element.is_described
+
+    def refreshed(self) -> Tensor:
+        element = self.element.refreshed()
+        return self if element is self.element else Optional(element, self.present)
+
     def key(self) -> Hashable:
         return Optional, self.element.key(), self.present
 
@@ -256,33 +315,96 @@ class Optional(Unranked):
         return f"optional({self.element})"
 
 
+class Either(Unranked):
+    """`then` if `when` holds, and else `otherwise`, where one shape cannot say both. Rules see one case at a time."""
+
+    __slots__ = ("case_count", "otherwise", "then", "when")
+
+    def __init__(self, when: Condition, then: Tensor, otherwise: Tensor, dtype: str | None) -> None:
+        super().__init__(dtype)
+        self.when, self.then, self.otherwise = when, then, otherwise
+        self.case_count: int = _case_count(then) + _case_count(otherwise)
+
+    def key(self) -> Hashable:
+        return self.when, self.then.key(), self.otherwise.key()
+
+    def merged(self) -> Tensor:
+        """What is true in every case."""
+        then, otherwise = (case.merged() if isinstance(case, Either) else case for case in (self.then, self.otherwise))
+        return _merged(then, otherwise, self.when)
+
+
+def _case_count(fact: Tensor) -> int:
+    return fact.case_count if isinstance(fact, Either) else 1
+
+
+def assuming(fact: Tensor, condition: Truth) -> Tensor:
+    """The fact without the cases that this condition rules out."""
+    if not isinstance(fact, Either):
+        return fact
+    if fact.when is condition:
+        return fact.then
+    if negate(fact.when) is condition:
+        return fact.otherwise
+    return either(assuming(fact.then, condition), assuming(fact.otherwise, condition), fact.when)
+
+
 def either(a: Tensor, b: Tensor, when: Truth | None = None) -> Tensor:
     """What is true of a value that is `a` or `b`: `a` exactly `when` that holds, if it is given."""
+    if isinstance(when, bool):
+        return a if when else b
+    if when is not None:
+        a, b = assuming(a, when), assuming(b, negate(when))
+    if a.key() == b.key():
+        return a
+    if when is not None and _would_lose(a, b) and _case_count(a) + _case_count(b) <= MAX_CASES:
+        return Either(when, a, b, _common_dtype(a, b))
+    return _merged(a, b, when)
 
-    def merge(x: Dim, y: Dim) -> Dim:
+
+def _would_lose(a: Tensor, b: Tensor) -> bool:
+    """Whether merging would lose a rank, the entries of a shape, or the items of a sequence."""
+    if isinstance(a, Optional) or isinstance(b, Optional):
+        return False
+    if not (a.ranked and b.ranked):
+        return not (type(a) is type(b) is Unranked)
+    return a.rank != b.rank or (a.shape != b.shape and a.values is not None and b.values is not None)
+
+
+def _common_dtype(a: Tensor, b: Tensor) -> str | None:
+    dtypes = {a.dtype, b.dtype} - {None}
+    return dtypes.pop() if len(dtypes) == 1 else None
+
+
+def _merged(a: Tensor, b: Tensor, when: Condition | None) -> Tensor:
+    def size(x: Dim, y: Dim) -> Dim:
         if x == y:
             return x
         if when is not None:
             return choose(when, x, y)
-        return unknown(min(bounds(x)[0], bounds(y)[0]), max(bounds(x)[1], bounds(y)[1]))
+        return untracked(min(bounds(x)[0], bounds(y)[0]), max(bounds(x)[1], bounds(y)[1]))
 
-    if a.key() == b.key():
-        return a
+    def value(x: Value, y: Value) -> Value:
+        if when is not None and is_dim(x) and is_dim(y):
+            return choose(when, x, y)
+        return x if x == y else None
+
     if isinstance(a, Optional) or isinstance(b, Optional):
-        (x, has_x), (y, has_y) = ((t.element, t.present) if isinstance(t, Optional) else (t, True) for t in (a, b))
-        element = y if has_x is False else x if has_y is False else either(x, y, when)
-        return Optional(element, has_x if has_x == has_y else None)
+        return _merged_optionals(a, b, when)
     if isinstance(a, Sequence) and isinstance(b, Sequence):
-        element = b.element if a.length == 0 else a.element if b.length == 0 else either(a.element, b.element, when)
-        return Sequence(element, merge(a.length, b.length))
-    dtype = a.dtype if b.dtype in (a.dtype, None) else b.dtype if a.dtype is None else None
+        elements = [side.element for side in (a, b) if side.length != 0] or [a.element]
+        return Sequence(_merged(elements[0], elements[-1], when), size(a.length, b.length))
+    dtype = _common_dtype(a, b)
     format = a.format if a.format == b.format else "ND"
     if not (a.ranked and b.ranked and a.rank == b.rank):
         return Unranked(dtype, format)
-    values = None
-    if a.shape == b.shape and a.values and b.values:
-        pairs: Any = zip(a.values, b.values)
-        values = [
-            x if x == y else merge(x, y) if when is not None and is_dim(x) and is_dim(y) else None for x, y in pairs
-        ]
-    return Tensor(dtype, map(merge, a.shape, b.shape), values, format=format)
+    values = list(map(value, a.values, b.values)) if a.shape == b.shape and a.values and b.values else None
+    span = None if values and None not in values else spans.joined([a.extent(), b.extent()])
+    return Tensor(dtype, map(size, a.shape, b.shape), values, span, format)
+
+
+def _merged_optionals(a: Tensor, b: Tensor, when: Condition | None) -> Optional:
+    sides = [side if isinstance(side, Optional) else Optional(side, True) for side in (a, b)]
+    elements = [side.element for side in sides if side.present is not False] or [sides[1].element]
+    present = sides[0].present if sides[0].present == sides[1].present else None
+    return Optional(_merged(elements[0], elements[-1], when), present)

@@ -5,12 +5,14 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
-from .. import Context, Shape, Tensor, findings
+from .. import Context, Shape, Tensor, Trait, findings
+from ..facts import scalars
 
 if TYPE_CHECKING:
     from ..authoring.site import Site
 
 REACH = 8
+ORDERINGS = (scalars.is_less, scalars.is_greater, scalars.is_at_most, scalars.is_at_least)
 
 
 def suspect_broadcast(ctx: Context, a: Tensor, b: Tensor) -> None:
@@ -41,7 +43,7 @@ def _has_stray_axis(big: Shape, small: Shape) -> bool:
 def _outer_product(column: int, vector: int, site: Site) -> None:
     big, small, result = site.inputs[column], site.inputs[vector], site.outputs[0]
     assert big and small
-    is_mask = big.dtype == "bool" or (site.name.startswith(("Less", "Greater")) and big.dtype in ("int32", "int64"))
+    is_mask = big.dtype == "bool" or (getattr(site.op, "fold", None) in ORDERINGS and big.dtype in ("int32", "int64"))
     if is_mask or not result.ranked or site.is_constant(column) or site.is_constant(vector):
         return
     (first, is_inserted), (second, _) = _origins(site, column), _origins(site, vector)
@@ -90,12 +92,16 @@ def _is_used_whole(site: Site, shape: Shape) -> bool:
 def _dropped_axis(whole: int, reduced: int, site: Site) -> None:
     """`x / x.sum(-1)` on a square `x` divides each column by the sum of a row."""
     producer, x = site.producer(reduced), site.inputs[whole]
-    axes = producer and getattr(producer.op, "axes", None)
-    if not (x and producer and "Reduce" in producer.name and isinstance(axes, Tensor)):
+    if not (x and producer and Trait.REDUCTION in producer.traits and producer.source(0) == site.source(whole)):
         return
-    if producer.source(0) == site.source(whole) and axes.values in ((-1,), (x.rank - 1,)):
+    if _source_positions(producer) == list(range(x.rank - 1)):
         template = "the last axis of {} was reduced away, so the result lines up with its columns and not its rows"
         site.report(findings.ACCIDENTAL_BROADCAST, template, x.shape, hint="keep the axis: keepdim=True")
+
+
+def _source_positions(site: Site) -> list[int | None]:
+    """For each axis of the result, the one axis that it comes from."""
+    return [link.sources[0].position if len(link.sources) == 1 else None for link in site.axis_map()]
 
 
 def _looks_channels_last(site: Site, image: int) -> bool:
@@ -104,8 +110,7 @@ def _looks_channels_last(site: Site, image: int) -> bool:
     assert x is not None
     moves = [(producer, 3, 1), *((consumer, 1, 3) for consumer in site.consumers())]
     return x.shape[1:3] == (1, 1) or any(
-        other and other.op and other.outputs[0].ranked and other.op.source_axis(to) == start
-        for other, to, start in moves
+        other and _source_positions(other)[to : to + 1] == [start] for other, to, start in moves
     )
 
 

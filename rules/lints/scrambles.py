@@ -3,42 +3,35 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import partial
-from itertools import accumulate
-from operator import mul
-from typing import TYPE_CHECKING
 
-from .. import Context, Dim, Shape, divides, findings
+from .. import Axis, Dim, Shape, Trait, findings
 from ..algebra.dims import is_known
-
-if TYPE_CHECKING:
-    from ..authoring.site import Site
+from ..authoring.site import Site
+from ..facts.axes import How, is_split_and_merge
 
 REACH = 4
 
 
-def suspect_scramble(ctx: Context, before: Shape, after: Shape) -> None:
-    """`before` and `after` hold equally many elements, and no axis of 1."""
-    for old, new in _crossings(before, after):
+def reshape_scramble(site: Site) -> None:
+    """The axis map says which axes get mixed. Only their sizes can tell that a move was meant."""
+    for old, new in _mixes(site):
         moved = [size for size in old if size in new]
         if not moved or not all(map(is_known, (*old, *new))):
             continue
         is_permutation = len(old) == len(new) and all(old.count(size) == new.count(size) for size in old)
         if is_permutation or any(not isinstance(size, int) for size in moved):
-            ctx.suspect(partial(_scramble, old, new, True))
+            _scramble(old, new, True, site)
         elif sorted((len(old), len(new))) == [2, 3]:
-            ctx.suspect(partial(_scramble, old, new, _moves_heads(old, new) or not _is_split_and_merge(old, new)))
+            _scramble(old, new, _moves_heads(old, new) or not is_split_and_merge(old, new), site)
 
 
-def _crossings(before: Shape, after: Shape) -> Iterator[tuple[Shape, Shape]]:
-    """The shortest runs of axes with equal counts that are neither a plain split nor a plain merge."""
-    ends = {count: index for index, count in enumerate(accumulate(after, mul), 1)}
-    start = other_start = 0
-    for end, count in enumerate(accumulate(before, mul), 1):
-        if ends.get(count, 0) > other_start:
-            if end - start > 1 and ends[count] - other_start > 1:
-                yield before[start:end], after[other_start : ends[count]]
-            start, other_start = end, ends[count]
+def _mixes(site: Site) -> list[tuple[Shape, Shape]]:
+    """The sizes before and after, of each run of axes that is neither plainly split nor plainly merged."""
+    results: dict[tuple[Axis, ...], list[Dim]] = {}
+    for link, size in zip(site.axis_map(), site.outputs[0].shape):
+        if link.how is How.MIXED and len(link.sources) > 1:
+            results.setdefault(link.sources, []).append(size)
+    return [(tuple(source.size for source in sources), tuple(sizes)) for sources, sizes in results.items()]
 
 
 def _moves_heads(old: Shape, new: Shape) -> bool:
@@ -47,19 +40,13 @@ def _moves_heads(old: Shape, new: Shape) -> bool:
     return middle == length and length not in (heads, width)
 
 
-def _is_split_and_merge(old: Shape, new: Shape) -> bool:
-    """Whether splitting axes and merging the pieces explains it, so that a size may recur by chance."""
-    pairs = ((a, b) for a in accumulate(old, mul) for b in accumulate(new, mul))
-    return all(divides(a, b) is True or divides(b, a) is True for a, b in pairs)
-
-
 def _scramble(old: Shape, new: Shape, is_evident: bool, site: Site) -> None:
     upstream, downstream = list(_upstream(site)), list(_downstream(site))
     if _is_undone(site, upstream, downstream) or (len(old) == len(new) == 2 and _is_skew(site, upstream)):
         return
     # Heads are split on the way into a batched product, and merged on the way out.
     neighbours = upstream if len(old) > len(new) else downstream
-    if is_evident or any("MatMul" in other.name for other in neighbours[:2]):
+    if is_evident or any(Trait.PRODUCT in other.traits for other in neighbours[:2]):
         data, result = site.inputs[0], site.outputs[0]
         assert data is not None
         template = "reshaping {} to {} mixes the axes {}: their elements keep the old order"
@@ -86,14 +73,14 @@ def _downstream(site: Site) -> Iterator[Site]:
 def _is_undone(site: Site, upstream: list[Site], downstream: list[Site]) -> bool:
     """Whether this is one of two Reshapes that cancel, around a group normalisation for one."""
     shapes = repr(site.outputs[0]), repr(site.inputs[0])
-    twins = (other for other in (*upstream[:2], *downstream[:2]) if type(other.op) is type(site.op))
+    twins = (other for other in (*upstream[:2], *downstream[:2]) if Trait.REGROUPING in other.traits)
     return any((repr(other.inputs[0]), repr(other.outputs[0])) == shapes for other in twins)
 
 
 def _is_skew(site: Site, upstream: list[Site]) -> bool:
     """Reshape, slice, and maybe reshape back: the trick by which relative attention shifts each row."""
-    is_second = len(upstream) > 1 and "Slice" in upstream[0].name and upstream[1].name == site.name
-    return is_second or any("Slice" in consumer.name for consumer in site.consumers())
+    is_second = len(upstream) > 1 and Trait.SLICE in upstream[0].traits and Trait.REGROUPING in upstream[1].traits
+    return is_second or any(Trait.SLICE in consumer.traits for consumer in site.consumers())
 
 
 def _advice(before: Shape, after: Shape) -> str:

@@ -20,8 +20,7 @@ from .. import (
     findings,
 )
 from ..facts.tensors import size_of
-from .elementwise import dtype_attribute
-from .operands import ranked, require_absent, require_same_shape, require_together, share, tolerate
+from .operands import dtype_attribute, ranked, require_absent, require_same_shape, require_together, share, tolerate
 
 
 class Heads(NamedTuple):
@@ -154,7 +153,7 @@ class FlexAttention(Op):
         scores = Tensor(dtype, (*rows, size_of(key.length)))
         for name, body in (("score_mod", self.score_mod), ("prob_mod", self.prob_mod)):
             if body is not None:
-                _require_kept(ctx, name, scores, ctx.run(body, [scores]))
+                _require_kept(ctx, name, scores, ctx.run(body, [scores]).outputs)
         return Tensor(self.query.dtype, (*rows, size_of(value.width)))
 
 

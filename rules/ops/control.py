@@ -5,9 +5,11 @@ from __future__ import annotations
 from itertools import repeat
 from typing import Any
 
-from .. import Context, Dim, Op, Tensor, Truth, all_of, equal, findings, less, negate, unknown
-from ..facts.scalars import truth_of
-from ..facts.tensors import Optional, Sequence, either, is_dim
+from .. import Context, Dim, Op, Tensor, Trait, Truth, all_of, at_most, equal, findings, less, negate, untracked
+from ..algebra.dims import simpler
+from ..authoring.context import Run
+from ..facts.scalars import is_dim, truth_of
+from ..facts.tensors import Optional, Sequence, either
 
 
 def truth(flag: Tensor | None) -> Truth:
@@ -15,7 +17,7 @@ def truth(flag: Tensor | None) -> Truth:
     if flag is None:
         return True
     value = flag.item()
-    return truth_of(value if is_dim(value) else unknown(0, 1))
+    return truth_of(value if is_dim(value) else untracked(0, 1))
 
 
 def require_outputs(ctx: Context, name: str, outputs: list[Tensor], count: int) -> None:
@@ -23,12 +25,13 @@ def require_outputs(ctx: Context, name: str, outputs: list[Tensor], count: int) 
         ctx.fail(findings.ARITY, "`{}` must give {} outputs, but gives {}", name, count, len(outputs))
 
 
-def merge_branches(ctx: Context, a: list[Tensor], b: list[Tensor], when: Truth) -> list[Tensor]:
-    """The outputs of two branches, of which the first is taken `when` that holds."""
-    for position, (x, y) in enumerate(zip(a, b)):
+def merge_branches(ctx: Context, a: Run, b: Run, when: Truth) -> list[Tensor]:
+    """The outputs of two branches, of which the first is taken `when` that holds. One that fails gives none."""
+    for position, (x, y) in enumerate(zip(a.outputs, b.outputs)):
         require_same_dtype(ctx, x, y, f"output {position} is {{}} in one branch and {{}} in the other")
-    is_by_size = not isinstance(when, bool) and all(symbol.name for symbol in when.symbols)
-    return [either(x, y, when if is_by_size else None) for x, y in zip(a, b)]
+    if a.fails != b.fails:
+        when = b.fails
+    return [either(x, y, when) for x, y in zip(a.outputs, b.outputs)]
 
 
 def require_same_dtype(ctx: Context, a: Tensor, b: Tensor, template: str) -> None:
@@ -39,6 +42,7 @@ def require_same_dtype(ctx: Context, a: Tensor, b: Tensor, template: str) -> Non
 class If(Op):
     """Run one of two subgraphs. A branch that cannot be taken is not checked."""
 
+    traits = Trait.COMPOSITE
     condition: Tensor
     then_branch: Any
     else_branch: Any
@@ -52,21 +56,20 @@ class If(Op):
         for name, guard in (("then_branch", when), ("else_branch", negate(when))):
             if guard is not False:
                 taken.append(ctx.run(getattr(self, name), (), guard))
-                require_outputs(ctx, name, taken[-1], ctx.output_count)
-        return taken[0] if len(taken) == 1 else merge_branches(ctx, taken[0], taken[1], when)
+                require_outputs(ctx, name, taken[-1].outputs, ctx.output_count)
+        return taken[0].outputs if len(taken) == 1 else merge_branches(ctx, taken[0], taken[1], when)
 
 
 def stacked(element: Tensor, count: Dim, axis: int = 0) -> Tensor:
-    return (
-        element.with_shape((*element.shape[:axis], count, *element.shape[axis:]))
-        if element.ranked
-        else element.unranked()
-    )
+    if not element.ranked:
+        return element.unranked()
+    return element.with_shape((*element.shape[:axis], count, *element.shape[axis:]))
 
 
 class Scan(Op):
     """Run a subgraph over the slices of its last inputs, carrying the first ones along."""
 
+    traits = Trait.COMPOSITE
     operands: tuple[Tensor, ...]
     body: Any
     num_scan_inputs: int
@@ -88,64 +91,83 @@ class Scan(Op):
                 if len(getattr(self, name)) not in (0, count):
                     template = "`{}` has {} entries, but there are {} scan {}s"
                     ctx.fail(findings.ATTRIBUTE_VALUE, template, name, len(getattr(self, name)), count, side)
+            for direction in getattr(self, f"scan_{side}_directions"):
+                ctx.require_one_of(f"scan_{side}_directions", direction, (0, 1))
+        lengths = [scanned.at(ctx.axis(scanned, axis)) for scanned, axis in self.scanned() if scanned.ranked]
+        for other in lengths[1:]:
+            template = "the scanned inputs differ in length: {} against {}"
+            ctx.require_equal(findings.DIM_MISMATCH, lengths[0], other, template)
+        for length in lengths[:1]:
+            template = "axis {} is empty, and onnxruntime refuses a Scan of no steps"
+            ctx.require(less(0, length.size), findings.INVALID_SIZE, template, length.position, at=length)
+
+    def scanned(self) -> list[tuple[Tensor, int]]:
+        return list(zip(self.operands[self.carried :], self.scan_input_axes or repeat(0)))
 
     def infer(self, ctx: Context) -> list[Tensor]:
         state = [fact.alike() for fact in self.operands[: self.carried]]
-        slices, length = [], None
-        for scanned, axis in zip(self.operands[self.carried :], self.scan_input_axes or repeat(0)):
-            if scanned.ranked:
-                along = scanned.at(ctx.axis(scanned, axis))
-                template = "the scanned inputs differ in length: {} against {}"
-                length = (
-                    along.size if length is None else ctx.require_equal(findings.DIM_MISMATCH, length, along, template)
-                )
-                scanned = scanned.alike().without([along.position])
-            slices.append(scanned)
-        outputs = ctx.run(self.body, [*state, *slices])
-        require_outputs(ctx, "body", outputs, ctx.output_count)
-        for position, (before, after) in enumerate(zip(state, outputs)):
+        lengths = [scanned.shape[axis] for scanned, axis in self.scanned() if scanned.ranked]
+        count = simpler(*lengths) if lengths else untracked()
+        run = ctx.run(self.body, [*state, *(_one_slice(scanned, axis) for scanned, axis in self.scanned())])
+        require_outputs(ctx, "body", run.outputs, ctx.output_count)
+        if not all(output.ranked for output in run.outputs):
+            ctx.leave_open("the rank of what its body gives is not known")
+        for position, (before, after) in enumerate(zip(state, run.outputs)):
             require_same_dtype(ctx, before, after, f"carried value {position} enters as {{}}, but leaves as {{}}")
             if before.ranked and after.ranked:
                 same = before.rank == after.rank and all_of(*map(equal, before.shape, after.shape))
                 template = "carried value {} enters as {}, but leaves as {}"
                 ctx.require(same, findings.DIM_MISMATCH, template, position, before.shape, after.shape)
-        count = unknown() if length is None else length
-        scans = zip(outputs[self.carried :], self.scan_output_axes or repeat(0))
-        return [
-            *state,
-            *(stacked(scan, count, ctx.axis(scan.rank + 1, axis) if scan.ranked else 0) for scan, axis in scans),
-        ]
+        results = state
+        for scan, axis in zip(run.outputs[self.carried :], self.scan_output_axes or repeat(0)):
+            if scan.ranked and any(map(run.varies, scan.shape)) and at_most(count, 1) is not True:
+                ctx.leave_open("a scan output may have another shape in each step")
+            results.append(stacked(scan, count, ctx.axis(scan.rank + 1, axis) if scan.ranked else 0))
+        return results
+
+
+def _one_slice(scanned: Tensor, axis: int) -> Tensor:
+    if not scanned.ranked:
+        return scanned
+    axis %= scanned.rank
+    return scanned.selected(scanned.shape[:axis] + scanned.shape[axis + 1 :])
 
 
 class BatchedScan(Op):
     """Scan as opset 8 had it, with a leading batch axis on every operand."""
 
+    traits = Trait.COMPOSITE
     operands: tuple[Tensor, ...]
     body: Any
     num_scan_inputs: int
 
-    def infer(self, ctx: Context) -> list[Tensor]:
+    def verify(self, ctx: Context) -> None:
         batch = self.operands[0].at(ctx.axis(self.operands[0], 0))
         for operand in self.operands[1:]:
             ctx.require_equal(findings.DIM_MISMATCH, batch, operand.at(ctx.axis(operand, 0)))
+
+    def infer(self, ctx: Context) -> list[Tensor]:
         single = tuple(operand.alike().without([0]) for operand in self.operands)
         outputs = ctx.emit_all(Scan, operands=single, body=self.body, num_scan_inputs=self.num_scan_inputs)
-        return [stacked(output, batch.size) for output in outputs]
+        return [stacked(output, self.operands[0].shape[0]) for output in outputs]
 
 
 class SequenceMap(Op):
     """Run a subgraph on each item of a sequence."""
 
+    traits = Trait.COMPOSITE
     operands: tuple[Tensor, ...]
     body: Any
 
+    def verify(self, ctx: Context) -> None:
+        lengths = [operand.length for operand in self.operands if isinstance(operand, Sequence)]
+        for other in lengths[1:]:
+            ctx.require_equal(findings.DIM_MISMATCH, lengths[0], other, "the sequences hold {} and {} items")
+
     def infer(self, ctx: Context) -> list[Tensor]:
         first = self.operands[0]
-        length = first.length if isinstance(first, Sequence) else unknown()
-        for other in self.operands[1:]:
-            if isinstance(other, Sequence):
-                ctx.require_equal(findings.DIM_MISMATCH, length, other.length, "the sequences hold {} and {} items")
+        length = first.length if isinstance(first, Sequence) else untracked()
         items = [operand.element.refreshed() if isinstance(operand, Sequence) else operand for operand in self.operands]
-        outputs = ctx.run(self.body, items, less(0, length), quietly=length == 0)
+        outputs = ctx.run(self.body, items, less(0, length)).outputs
         require_outputs(ctx, "body", outputs, ctx.output_count)
         return [Sequence(output, length) for output in outputs]

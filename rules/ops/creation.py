@@ -3,12 +3,32 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
-from .. import Context, Op, Tensor, Unknown, Unranked, bounds, ceil_div, findings, maximum, unknown
-from ..facts import scalars
+from .. import (
+    AxisMap,
+    Context,
+    Dim,
+    Op,
+    Shape,
+    Tensor,
+    Undecided,
+    Unranked,
+    axes,
+    bounds,
+    ceil_div,
+    equal,
+    findings,
+    maximum,
+    negate,
+    untracked,
+)
+from ..facts import scalars, spans
 from ..facts.contents import small
-from ..facts.tensors import MAX_VALUES, Span, Value, is_dim
-from .views import requested_shape
+from ..facts.scalars import Value, is_dim
+from ..facts.spans import Span
+from ..facts.tensors import MAX_VALUES, Element
+from .views import requested_shape, spelled_shape
 
 
 class Constant(Op):
@@ -23,12 +43,16 @@ class Constant(Op):
     value_string: str | None = None
     value_strings: tuple[str, ...] | None = None
 
+    def given(self) -> list[tuple[str, Any]]:
+        return [(name, value) for name, value in vars(self).items() if value is not None]
+
+    def verify(self, ctx: Context) -> None:
+        if (count := len(self.given())) != 1:
+            rule = findings.ATTRIBUTE_VALUE if count else findings.ATTRIBUTE_MISSING
+            ctx.fail(rule, "takes exactly one value attribute, but has {}", count)
+
     def infer(self, ctx: Context) -> Tensor:
-        given = [(name, value) for name, value in vars(self).items() if value is not None]
-        if len(given) != 1:
-            rule = findings.ATTRIBUTE_VALUE if given else findings.ATTRIBUTE_MISSING
-            ctx.fail(rule, "takes exactly one value attribute, but has {}", len(given))
-        name, value = given[0]
+        ((name, value),) = self.given()
         if isinstance(value, Tensor):
             return value
         dtype = {"int": "int64", "float": "float32", "string": "string"}[name.removeprefix("value_").rstrip("s")]
@@ -40,7 +64,7 @@ def filled(shape: Tensor, value: Value, dtype: str | None) -> Tensor:
     sizes = small(shape.shape)
     if sizes is not None and (dtype in ("int32", "int64", "bool") or math.prod(sizes) <= 16):
         return Tensor(dtype, sizes, [value] * math.prod(sizes))
-    return Tensor(dtype, shape.shape, span=Span(value, value) if is_dim(value) and dtype != "bool" else None)
+    return Tensor(dtype, shape.shape, span=spans.of_values((value,)))
 
 
 class ConstantOfShape(Op):
@@ -51,16 +75,20 @@ class ConstantOfShape(Op):
 
     def verify(self, ctx: Context) -> None:
         ctx.require_single(self.value)
+        shape = self.shape
+        if shape.rank > 1:
+            ctx.report(findings.SPEC_VIOLATION, "the shape must have rank 1, but has rank {}", shape.rank, at=shape)
+            shape = shape.viewed([shape.size])
+        requested_shape(ctx, shape)
 
     def infer(self, ctx: Context) -> Tensor:
         try:
-            if self.shape.rank > 1:
-                template = "the shape must have rank 1, but has rank {}"
-                ctx.report(findings.SPEC_VIOLATION, template, self.shape.rank, at=self.shape)
-                self.shape = self.shape.viewed([self.shape.size])
-            return filled(requested_shape(ctx, self.shape), self.value.item(), self.value.dtype)
-        except Unknown:
+            return filled(Tensor(None, spelled_shape(self.shape)), self.value.item(), self.value.dtype)
+        except Undecided:
             return Unranked(self.value.dtype)
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return axes.stated(self.shape, len(shape))
 
 
 class ShapeOf(Op):
@@ -73,7 +101,7 @@ class ShapeOf(Op):
 
     def infer(self, ctx: Context) -> Tensor:
         if not self.x.ranked:
-            return Tensor(self.result_dtype, (unknown(),))
+            return Tensor(self.result_dtype, (untracked(),))
         return Tensor.vector(self.x.shape[self.start : self.end], self.result_dtype)
 
 
@@ -84,7 +112,7 @@ class Size(Op):
     result_dtype: str = "int64"
 
     def infer(self, ctx: Context) -> Tensor:
-        return Tensor.scalar(self.x.size if self.x.ranked else unknown(), self.result_dtype)
+        return Tensor.scalar(self.x.size if self.x.ranked else untracked(), self.result_dtype)
 
 
 class Range(Op):
@@ -98,22 +126,35 @@ class Range(Op):
         for operand in (self.start, self.limit, self.delta):
             ctx.require_rank(operand, 0, 1)
             ctx.require_single(operand)
-        if self.delta.item() == 0:
+        delta = self.delta.item()
+        if delta == 0:
             ctx.fail(findings.OPERAND_VALUE, "`delta` must not be 0", at=self.delta)
+        if is_dim(delta):
+            ctx.require(negate(equal(delta, 0)), findings.OPERAND_VALUE, "`delta` must not be 0", at=self.delta)
+        elif delta is None or (isinstance(delta, scalars.Ratio) and equal(delta.top, 0) is not False):
+            ctx.leave_open("`delta` is not known, and must not be 0")
 
     def infer(self, ctx: Context) -> Tensor:
         dtype = self.start.dtype
-        start, limit, delta = self.start.item(), self.limit.item(), self.delta.item()
-        if dtype in ("float32", "float64") and None not in (whole := [scalars.whole(v) for v in (start, limit, delta)]):
-            start, limit, delta = whole
-        if not (is_dim(start) and is_dim(limit) and is_dim(delta)):
-            steps = scalars.convert(scalars.ceiling(scalars.divide(scalars.subtract(limit, start), delta)), "int64")
-            return Tensor(dtype, (maximum(steps, 0) if is_dim(steps) else unknown(),))
-        rising = bounds(delta)[0] >= 0
-        if not rising and bounds(delta)[1] > 0:
-            return Tensor(dtype, (unknown(),))
-        count = maximum(ceil_div(limit - start, delta) if rising else ceil_div(start - limit, -delta), 0)
+        given = self.start.item(), self.limit.item(), self.delta.item()
+        start, limit, delta = (value if is_dim(value) else scalars.whole(value) for value in given)
+        if start is None or limit is None or delta is None:
+            return Tensor(dtype, (_fractional_count(*given),))
+        is_rising = bounds(delta)[0] >= 0
+        if not is_rising and bounds(delta)[1] > 0:
+            return Tensor(dtype, (untracked(),))
+        count = maximum(ceil_div(limit - start, delta) if is_rising else ceil_div(start - limit, -delta), 0)
         if isinstance(count, int) and count <= MAX_VALUES:
             return Tensor.vector((scalars.convert(start + delta * index, dtype) for index in range(count)), dtype)
-        last = start + delta * (count - 1)
-        return Tensor(dtype, (count,), span=Span(start, last, delta == 1) if rising else Span(last, start))
+        # The ends only matter if there are elements, so a step of 1 ends just before the limit.
+        last = limit - delta if delta in (1, -1) else start + delta * (count - 1)
+        span = Span(start, last, delta == 1) if is_rising else Span(last, start)
+        return Tensor(dtype, (count,), span=span)
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return [axes.new(Element(self.limit, 0))]
+
+
+def _fractional_count(start: Value, limit: Value, delta: Value) -> Dim:
+    steps = scalars.convert(scalars.ceiling(scalars.divide(scalars.subtract(limit, start), delta)), "int64")
+    return maximum(steps, 0) if is_dim(steps) else untracked()

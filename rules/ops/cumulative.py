@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from itertools import accumulate
 
-from .. import Context, Op, Tensor
-from ..facts import scalars
+from .. import AxisMap, Context, Op, Shape, Tensor, Undecided, axes, maximum, minimum
+from ..facts import scalars, spans
 from ..facts.scalars import Fold
-from ..facts.tensors import Span
+from ..facts.spans import Span
 
 
 class Cumulative(Op):
@@ -25,23 +25,37 @@ class Cumulative(Op):
         ctx.require_one_of("exclusive", self.exclusive, (0, 1))
         ctx.require_one_of("reverse", self.reverse, (0, 1))
         ctx.require_rank(self.x, at_least=1)
-
-    def infer(self, ctx: Context) -> Tensor:
         if self.x.ranked and 0 in self.x.shape:  # onnxruntime does not look at the axis then.
-            return self.x
+            return
         ctx.require_rank(self.axis_input, 0, 1)
         ctx.require_single(self.axis_input)
-        x, named = self.x, self.axis_input.item() if self.axis_input else self.axis
-        if not (x.ranked and isinstance(named, int)):
+        ctx.axis(self.x, self.named_axis())
+
+    def named_axis(self) -> int:
+        named = self.axis_input.item() if self.axis_input else self.axis
+        if not isinstance(named, int):
+            raise Undecided("its axis is not known")
+        return named
+
+    def infer(self, ctx: Context) -> Tensor:
+        x = self.x
+        is_axis_known = not self.axis_input or isinstance(self.axis_input.item(), int)
+        if self.fold is None or not (x.values or x.span) or not is_axis_known or 0 in x.shape:
             return x.alike()
-        size = x.shape[ctx.axis(x, named)]
-        if self.fold is None or self.exclusive or self.reverse:
-            return x.alike()
-        if x.values and size == len(x.values):
+        size = x.shape[self.named_axis()]
+        is_plain = not (self.exclusive or self.reverse)
+        if is_plain and x.values and size == len(x.values) and None not in x.values:
             return Tensor(x.dtype, x.shape, (scalars.convert(v, x.dtype) for v in accumulate(x.values, self.fold)))
-        if self.fold is scalars.add and (span := x.extent()) and span.lo == span.hi == 1:
+        span = x.extent()
+        if self.fold is not scalars.add or span is None or span.is_fed:
+            return x.alike()
+        if is_plain and span.lo == span.hi == 1:
             return Tensor(x.dtype, x.shape, span=Span(1, size, size == x.size))
-        return x.alike()
+        sums = spans.limits(minimum(span.lo, 0) * size, maximum(span.hi, 0) * size)
+        return Tensor(x.dtype, x.shape, span=spans.converted(sums, x.dtype), format=x.format)
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return axes.along(self.x, self.named_axis())
 
 
 class Trilu(Op):
@@ -57,3 +71,6 @@ class Trilu(Op):
 
     def infer(self, ctx: Context) -> Tensor:
         return self.x.alike()
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return axes.along(self.x, -2, -1)

@@ -6,7 +6,7 @@ from collections import Counter
 from string import ascii_letters
 
 from .. import Axis, Context, Dim, Op, Tensor, any_of, equal, findings, unknown
-from ..authoring.context import broadcast_size
+from ..facts.broadcasting import broadcast_size
 
 ELLIPSIS = "…"
 

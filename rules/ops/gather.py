@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from .. import (
+    AxisMap,
     Context,
     Op,
+    Shape,
     Tensor,
-    Unknown,
     all_of,
     at_most,
+    axes,
     choose,
     divides,
     equal,
@@ -17,11 +19,11 @@ from .. import (
     product,
 )
 from ..authoring.context import Refused
-from ..dialects.onnx.leniency import expect_one_of
+from ..facts import spans
 from ..facts.contents import pick, small
 from ..facts.layouts import Ports
-from ..facts.scalars import convert
-from ..facts.tensors import is_dim
+from ..facts.scalars import Value, convert, is_dim
+from ..facts.tensors import Undecided
 
 REDUCTIONS = ("none", "add", "mul", "max", "min", "mean")
 
@@ -37,22 +39,41 @@ class Gather(Op):
         ctx.require_indices(self.indices, self.data.at(ctx.axis(self.data, self.axis)))
 
     def infer(self, ctx: Context) -> Tensor:
-        data, axis = self.data, ctx.axis(self.data, self.axis)
-        shape = (*data.shape[:axis], *self.indices.shape, *data.shape[axis + 1 :])
-        if data.values and self.indices.values and small(shape) is not None:
+        data, indices = self.data, self.indices
+        axis = self.axis % data.rank
+        shape = (*data.shape[:axis], *indices.shape, *data.shape[axis + 1 :])
+        if not (data.values or data.span):
+            return Tensor(data.dtype, shape)
+        if values := self.gathered_values(axis, shape):
+            return Tensor(data.dtype, shape, values, data.span.loosened() if data.span and None in values else None)
+        if (parts := data.parts_along(axis)) and (chosen := self.constant_indices(len(parts))):
+            stride = product(data.shape[axis + 1 :])
+            return Tensor(data.dtype, shape, span=spans.parted([parts[index] for index in chosen], stride))
+        places = {old: old + (indices.rank - 1) * (old > axis) for old in range(data.rank) if old != axis}
+        return data.selected(shape, places).with_format("ND")
+
+    def constant_indices(self, size: int) -> list[int]:
+        """Counted from 0, if all are constant and in range."""
+        given = self.indices.values or ()
+        chosen = [index % size for index in given if isinstance(index, int) and -size <= index < size]
+        return chosen if len(chosen) == len(given) else []
+
+    def gathered_values(self, axis: int, shape: Shape) -> list[Value] | None:
+        data = self.data
+        if data.values and small(shape) is not None:
             sizes = small(data.shape)
-            chosen = [
-                i % sizes[axis] for i in self.indices.values if isinstance(i, int) and -sizes[axis] <= i < sizes[axis]
-            ]
-            if len(chosen) == len(self.indices.values):
-                return Tensor(
-                    data.dtype, shape, pick(data, [chosen if a == axis else range(n) for a, n in enumerate(sizes)])
-                )
-        if data.span and data.span.is_ramp and data.size == data.shape[axis] and self.indices.values:
-            first, length = data.span.lo, data.shape[axis]
+            if chosen := self.constant_indices(sizes[axis]):
+                return pick(data, [chosen if other == axis else range(size) for other, size in enumerate(sizes)])
+        length = data.shape[axis]
+        if self.indices.values and data.size == length and (span := data.extent()) and span.is_ramp:
             places = (choose(less(i, 0), i + length, i) if is_dim(i) else None for i in self.indices.values)
-            return Tensor(data.dtype, shape, [None if at is None else convert(first + at, data.dtype) for at in places])
-        return Tensor(data.dtype, shape)
+            return [None if place is None else convert(span.lo + place, data.dtype) for place in places]
+        return None
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        every = self.data.each_axis()
+        axis = self.axis % len(every)
+        return [axes.kept(source) for source in (*every[:axis], *self.indices.each_axis(), *every[axis + 1 :])]
 
 
 def _verify_elementwise_indices(ctx: Context, data: Tensor, indices: Tensor, axis: int) -> None:
@@ -79,25 +100,43 @@ class GatherElements(Op):
 
     def infer(self, ctx: Context) -> Tensor:
         if self.data.values and self.data.rank == 1:
-            return ctx.emit(Gather, data=self.data, indices=self.indices)
-        return self.data.with_shape(self.indices.shape)
+            return Gather(data=self.data, indices=self.indices).infer(ctx)
+        return self.data.selected(self.indices.shape)
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        links = [axes.kept(*pair) for pair in zip(self.indices.each_axis(), self.data.each_axis())]
+        links[self.axis] = axes.kept(self.indices.at(self.axis))
+        return links
 
 
-def _indexed_axes(ctx: Context, data: Tensor, indices: Tensor, batch_dims: int = 0) -> int:
+def _tuple_length(indices: Tensor) -> int:
     """How many axes of the data each index tuple addresses."""
+    length = indices.shape[-1]
+    if not isinstance(length, int):
+        raise Undecided("the length of its index tuples is not known")
+    return length
+
+
+def _require_index_tuples(ctx: Context, data: Tensor, indices: Tensor, batch_dims: int = 0) -> None:
     ctx.require_rank(data, at_least=batch_dims + 1)
     ctx.require_rank(indices, at_least=max(batch_dims, 1))
     depth, free = indices.shape[-1], data.rank - batch_dims
     template = "each index has {} entries, but the data has {} axes to index"
     if not ctx.require(at_most(depth, free), findings.RANK_MISMATCH, template, depth, free, at=(indices.at(-1), data)):
         raise Refused
-    if not isinstance(depth, int):
-        raise Unknown
-    for entry in range(depth):
-        column = Tensor.vector(indices.values[entry::depth]) if indices.values else indices if depth == 1 else None
-        if column:
-            ctx.require_indices(column, data.at(batch_dims + entry))
-    return depth
+    for entry in range(_tuple_length(indices)):
+        ctx.require_indices(_column(indices, entry), data.at(batch_dims + entry))
+
+
+def _column(indices: Tensor, entry: int) -> Tensor:
+    """One entry of every index tuple."""
+    length, rows = _tuple_length(indices), indices.shape[:-1]
+    if length == 1:
+        return indices
+    if indices.values:
+        return Tensor(indices.dtype, rows, indices.values[entry::length], indices.span and indices.span.loosened())
+    parts = indices.parts_along(-1)
+    return Tensor(indices.dtype, rows, span=parts[entry]) if parts else indices.selected(rows)
 
 
 class GatherND(Op):
@@ -107,22 +146,29 @@ class GatherND(Op):
     indices: Tensor
     batch_dims: int = 0
 
-    def infer(self, ctx: Context) -> Tensor:
+    def verify(self, ctx: Context) -> None:
         data, indices, batch = self.data, self.indices, self.batch_dims
         ctx.require_at_least("batch_dims", batch, 0)
-        depth = _indexed_axes(ctx, data, indices, batch)
+        _require_index_tuples(ctx, data, indices, batch)
         own, given = data.shape[:batch], indices.shape[:-1][:batch]
-        if own != given:
-            # onnxruntime only deals the index tuples out evenly among the data's batches.
-            template, blamed = (
-                "the data's batch axes are {}, but those of the indices are {}",
-                (data.at(0), indices.at(0)),
-            )
-            fits = divides(product(own), product(indices.shape[:-1]))
-            if ctx.require(fits, findings.DIM_MISMATCH, template, own, given, at=blamed):
-                same = len(own) == len(given) and all_of(*map(equal, own, given))
-                ctx.require(same is not False, findings.SPEC_VIOLATION, template, own, given, at=blamed)
-        return Tensor(data.dtype, (*indices.shape[:-1], *data.shape[batch + depth :]))
+        if own == given:
+            return
+        # onnxruntime only deals the index tuples out evenly among the data's batches.
+        template = "the data's batch axes are {}, but those of the indices are {}"
+        blamed = data.at(0), indices.at(0)
+        fits = divides(product(own), product(indices.shape[:-1]))
+        if ctx.require(fits, findings.DIM_MISMATCH, template, own, given, at=blamed):
+            same = len(own) == len(given) and all_of(*map(equal, own, given))
+            ctx.require(same is not False, findings.SPEC_VIOLATION, template, own, given, at=blamed)
+
+    def infer(self, ctx: Context) -> Tensor:
+        rest = self.data.shape[self.batch_dims + _tuple_length(self.indices) :]
+        return self.data.selected((*self.indices.shape[:-1], *rest)).with_format("ND")
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        data, rows, batch = self.data.each_axis(), self.indices.each_axis()[:-1], self.batch_dims
+        shared = [axes.kept(*pair) for pair in zip(rows[:batch], data)]
+        return [*shared, *map(axes.kept, (*rows[batch:], *data[batch + _tuple_length(self.indices) :]))]
 
 
 class Scatter(Op):
@@ -132,10 +178,16 @@ class Scatter(Op):
     reduction: str = "none"
 
     def verify(self, ctx: Context) -> None:
-        expect_one_of(ctx, "reduction", self.reduction, REDUCTIONS)
+        template = "`reduction` is {}, but must be one of {}"
+        is_known = self.reduction in REDUCTIONS
+        ctx.require(is_known, findings.SPEC_VIOLATION, template, self.reduction, ", ".join(REDUCTIONS))
 
     def infer(self, ctx: Context) -> Tensor:
-        return self.data.alike()
+        data = self.data
+        if self.reduction != "none" or not (data.span or data.values):
+            return data.alike()
+        span = spans.joined([data.extent(), self.updates.extent()])
+        return Tensor(data.dtype, data.shape, span=span, format=data.format)
 
     def infer_format(self, ports: Ports) -> None:
         ports.share([ports.inputs[0], *ports.outputs])
@@ -151,6 +203,12 @@ class ScatterElements(Scatter):
         _verify_elementwise_indices(ctx, self.data, self.indices, self.axis)
         ctx.require_shape(self.updates, *self.indices.each_axis())
 
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        columns = zip(self.data.each_axis(), self.indices.each_axis(), self.updates.each_axis())
+        links = [axes.kept(*column) for column in columns]
+        links[self.axis] = axes.across(*links[self.axis].sources)
+        return links
+
 
 class ScatterND(Scatter):
     """Write the slices that index tuples address."""
@@ -158,7 +216,11 @@ class ScatterND(Scatter):
     def verify(self, ctx: Context) -> None:
         super().verify(ctx)
         data, indices = self.data, self.indices
-        depth = _indexed_axes(ctx, data, indices)
-        ctx.require_shape(
-            self.updates, *map(indices.at, range(indices.rank - 1)), *map(data.at, range(depth, data.rank))
-        )
+        _require_index_tuples(ctx, data, indices)
+        ctx.require_shape(self.updates, *indices.each_axis()[:-1], *data.each_axis()[_tuple_length(indices) :])
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        data = self.data.each_axis()
+        depth = _tuple_length(self.indices)
+        slices = self.updates.each_axis()[self.indices.rank - 1 :]
+        return [*map(axes.across, data[:depth]), *(axes.kept(*pair) for pair in zip(data[depth:], slices))]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from .. import Context, Op, Tensor, at_most, findings, less, unknown
 from ..facts import scalars
-from ..facts.tensors import is_dim
+from ..facts.scalars import is_dim
 
 
 class OneHot(Op):

@@ -1,93 +1,51 @@
-"""Loop, and what holds of a carried value in every iteration."""
+"""Loop: its first iterations one by one, and the rest by induction."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import reduce
-from math import inf
-from typing import Any
+from typing import Any, NamedTuple
 
 from .. import (
     Context,
     Dim,
     Op,
     Tensor,
+    Trait,
     Truth,
     Unranked,
     all_of,
-    bounds,
+    at_most,
+    choose,
     equal,
     findings,
     implies,
     less,
     maximum,
-    unknown,
+    minimum,
+    untracked,
 )
-from ..algebra.dims import is_known
-from ..facts.tensors import Optional, Sequence, either
+from ..algebra.conditions import Comparison, Junction, substituted
+from ..algebra.dims import INT64_MAX, Kind, Substitution, between
+from ..authoring.context import Run
+from ..facts.tensors import Optional, either
 from .control import require_outputs, require_same_dtype, stacked, truth
+from .induction import MAX_WIDENINGS, Invariant
 
-# Iterations that are followed exactly, before the rest are checked together.
-EXACT_ITERATIONS = 3
-MAX_WIDENINGS = 8
-
-
-def widened(before: Tensor, after: Tensor) -> Tensor:
-    """What holds of a loop-carried value in every iteration. It is `before` itself once that covers `after`."""
-    if isinstance(before, Optional):
-        element = widened(before.element, after.element if isinstance(after, Optional) else after)
-        return before if element is before.element and before.present is None else Optional(element, None)
-    if isinstance(before, Sequence) and isinstance(after, Sequence):
-        element = after.element if before.length == 0 else widened(before.element, after.element)
-        is_settled = element is before.element and before.items is None and _is_free(before.length)
-        return before if is_settled else Sequence(element, unknown())
-    if not before.ranked:
-        return before
-    if not after.ranked or after.rank != before.rank:
-        return before.unranked()
-    shape = tuple(x if x == y or _is_free(x) else unknown() for x, y in zip(before.shape, after.shape))
-    keeps_contents = before.values in (None, after.values) and before.span in (None, after.span)
-    return before if shape == before.shape and keeps_contents else before.with_shape(shape)
+# Exporters write "no limit" as a trip count of this or more.
+ENDLESS = 2**31 - 1
 
 
-def _is_free(dim: Dim) -> bool:
-    return not isinstance(dim, int) and dim.atom in dim.symbols and not is_known(dim) and bounds(dim) == (0, inf)
-
-
-def fixed_point(step: Callable[[list[Tensor]], list[Tensor]], state: list[Tensor]) -> list[Tensor]:
-    """A state that covers `state`, and whatever any number of steps makes of it."""
-    for _ in range(MAX_WIDENINGS):
-        # Each unknown size gets a new name, so that two which start out equal may drift apart.
-        state = [fact.refreshed() for fact in state]
-        wider = list(map(widened, state, step(state)))
-        if all(a is b for a, b in zip(state, wider)):
-            return state
-        state = wider
-    return [Unranked(fact.dtype) for fact in state]
-
-
-def extrapolated(first: Tensor, second: Tensor, steps: Dim) -> Tensor:
-    """What `first` becomes after this many steps, if each adds to its sizes what the step to `second` did."""
-    if isinstance(first, Sequence) and isinstance(second, Sequence):
-        return Sequence(first.element.alike(), first.length + steps * (second.length - first.length))
-    if not (first.ranked and second.ranked):
-        return first
-    return first.with_shape(a + steps * (b - a) for a, b in zip(first.shape, second.shape))
-
-
-def _sizes(fact: Tensor) -> tuple[Dim, ...] | None:
-    if isinstance(fact, Sequence):
-        return (fact.length, *fact.element.shape) if fact.element.ranked else None
-    return fact.shape if fact.ranked else None
-
-
-def _is_exact(fact: Tensor) -> bool:
-    return (sizes := _sizes(fact)) is not None and all(map(is_known, sizes))
+class Iteration(NamedTuple):
+    number: Dim
+    run: Run
+    goes_on: Truth
+    carried: list[Tensor]
+    scanned: list[Tensor]
 
 
 class Loop(Op):
     """Run a subgraph repeatedly, carrying values along and stacking others."""
 
+    traits = Trait.COMPOSITE
     trips: Tensor | None = None
     condition: Tensor | None = None
     initial: tuple[Tensor, ...]
@@ -98,86 +56,138 @@ class Loop(Op):
         if ctx.output_count < len(self.initial):
             ctx.fail(findings.ARITY, "carries {} values, but has {} outputs", len(self.initial), ctx.output_count)
 
-    def iterate(
-        self, ctx: Context, index: Dim, state: list[Tensor], when: Truth, quietly: bool = False
-    ) -> tuple[Truth, list[Tensor], list[Tensor]]:
-        """One iteration: whether the loop goes on, the carried values and the scanned ones."""
-        counters = [Tensor.scalar(index), Tensor.scalar(1, "bool")]
+    def infer(self, ctx: Context) -> list[Tensor]:
+        trips = self.trips.dim() if self.trips else INT64_MAX
+        iterations: list[Iteration] = []
+        guards = [all_of(truth(self.condition), less(0, trips))]  # When each iteration runs.
+        while guards[-1] is not False and self.may_unroll(ctx, len(iterations), trips, guards[-1]):
+            state = iterations[-1].carried if iterations else list(self.initial)
+            iteration = self.iterate(ctx, len(iterations), state)
+            iterations.append(iteration)
+            self.record(ctx, iterations[0], iteration, guards[-1])
+            goes_on = iteration.goes_on if not iteration.run.fails else False
+            guards.append(all_of(guards[-1], goes_on, less(len(iterations), trips)))
+        if not iterations:
+            return [*self.initial, *self.empty_scans(ctx)]
+        if guards[-1] is False:
+            count, carried = _after_last(iterations, guards)
+        else:
+            count, carried = self.summarise(ctx, iterations, guards, trips)
+        scans = [stacked(scan, count) for scan in iterations[0].scanned]
+        if guards[0] is True:
+            return [*carried, *scans]
+        return [either(a, b, guards[0]) for a, b in zip((*carried, *scans), (*self.initial, *self.empty_scans(ctx)))]
+
+    @staticmethod
+    def may_unroll(ctx: Context, number: int, trips: Dim, runs: Truth) -> bool:
+        """Induction needs two iterations. More are followed only if that may reach the end."""
+        is_long = isinstance(trips, int) and ctx.unroll_limit < trips < ENDLESS
+        return number < 2 or (runs is True and number < ctx.unroll_limit and isinstance(trips, int) and not is_long)
+
+    def iterate(self, ctx: Context, number: Dim, state: list[Tensor]) -> Iteration:
+        counters = [Tensor.scalar(number), Tensor.scalar(1, "bool")]
         # A value that enters as an optional stays one inside the body, even once the body has filled it.
         state = [
             Optional(fact, True) if isinstance(first, Optional) and not isinstance(fact, Optional) else fact
             for first, fact in zip(self.initial, state)
         ]
-        outputs = ctx.run(self.body, [*counters, *state], when, quietly)
-        require_outputs(ctx, "body", outputs, ctx.output_count + 1)
-        for position, (before, after) in enumerate(zip(state, outputs[1:])):
+        run = ctx.run(self.body, [*counters, *state], when=None)
+        require_outputs(ctx, "body", run.outputs, ctx.output_count + 1)
+        flag, *results = run.outputs
+        for position, (before, after) in enumerate(zip(state, results)):
             require_same_dtype(ctx, before, after, f"carried value {position} enters as {{}}, but leaves as {{}}")
         # onnxruntime heeds the body's condition even if the loop was given none.
-        return truth(outputs[0]), outputs[1 : 1 + len(state)], outputs[1 + len(state) :]
-
-    def infer(self, ctx: Context) -> list[Tensor]:
-        trips = self.trips.dim(-inf) if self.trips else unknown()
-        state, going = list(self.initial), truth(self.condition)
-        finals: list[list[Tensor]] = []  # The states in which the loop may have ended so far.
-        scans: list[Tensor] | None = None
-        for index in range(EXACT_ITERATIONS + 1):
-            runs = all_of(going, less(index, trips) if self.trips else True)
-            if runs is not True:
-                finals.append(state)
-            if runs is False:
-                break
-            if index < EXACT_ITERATIONS:
-                again, state, scanned = self.iterate(ctx, index, state, runs)
-            else:
-                again, state, scanned = self.remaining(ctx, state, trips, runs)
-                finals.append(state)
-            scans = scanned if scans is None else [self.agreed(ctx, a, b, index, runs) for a, b in zip(scans, scanned)]
-            going = all_of(going, again)
-        count = maximum(trips, 0) if going is True else index if runs is False and len(finals) == 1 else unknown()
-        if scans is None:
-            scans = [Unranked() for _ in range(ctx.output_count - len(state))]
-        carried = [reduce(either, facts) for facts in zip(*finals)]
-        if going is True and is_known(trips) and bounds(trips)[0] > 0 and not all(map(_is_exact, carried)):
-            carried = self.grown(ctx, trips) or carried
-        return [*carried, *(stacked(scan, count) for scan in scans)]
-
-    def grown(self, ctx: Context, trips: Dim) -> list[Tensor] | None:
-        """The carried values after all trips, if induction shows that each trip adds the same to their sizes."""
-
-        def after(index: Dim, state: list[Tensor]) -> list[Tensor]:
-            return self.iterate(ctx, index, state, True, quietly=True)[1]
-
-        def guess(done: Dim) -> list[Tensor]:
-            return [extrapolated(a, b, done - 1) for a, b in zip(first, second)]
-
-        first = after(0, list(self.initial))
-        second, index = after(1, first), unknown(1)
-        if not all(map(_is_exact, (*first, *second))) or list(map(_sizes, guess(1))) != list(map(_sizes, first)):
-            return None
-        holds = list(map(_sizes, after(index, guess(index)))) == list(map(_sizes, guess(index + 1)))
-        return guess(trips) if holds else None
-
-    def remaining(
-        self, ctx: Context, state: list[Tensor], trips: Dim, when: Truth
-    ) -> tuple[Truth, list[Tensor], list[Tensor]]:
-        """Every later iteration at once."""
-        index = unknown(EXACT_ITERATIONS, max(bounds(trips)[1] - 1, EXACT_ITERATIONS))
-        state = fixed_point(lambda state: self.iterate(ctx, index, state, when, quietly=True)[1], state)
-        again, after, scanned = self.iterate(ctx, index, state, when)
-        if again is True and self.trips and is_known(trips):
-            # The last iteration is where an index runs past its table.
-            self.iterate(ctx, trips - 1, state, when)
-        return again, [fact.refreshed() for fact in after], scanned
+        return Iteration(number, run, truth(flag), results[: len(state)], results[len(state) :])
 
     @staticmethod
-    def agreed(ctx: Context, first: Tensor, later: Tensor, index: int, when: Truth) -> Tensor:
-        """Scanned values are stacked, so each iteration has to give the same shape."""
-        if not (first.ranked and later.ranked):
-            return first if first.ranked else later
-        same = first.rank == later.rank and all_of(*map(equal, first.shape, later.shape))
-        template = "a scan output is {} in iteration 0 but {} in iteration {}, and only equal shapes can be stacked"
-        hint = "carry a growing value, or collect it in a sequence"
-        fits = ctx.require(
-            implies(when, same), findings.DIM_MISMATCH, template, first.shape, later.shape, index, hint=hint
-        )
-        return first.alike() if fits else first.unranked()
+    def record(ctx: Context, first: Iteration, iteration: Iteration, when: Truth) -> None:
+        """Count an iteration as one that runs. Scanned values are stacked, so it has to give the first one's shapes."""
+        iteration.run.happens(when)
+        for a, b in zip(first.scanned, iteration.scanned) if iteration is not first and not iteration.run.fails else ():
+            if not (a.ranked and b.ranked):
+                ctx.leave_open("the rank of a scan output is not known")
+                continue
+            same = a.rank == b.rank and all_of(*map(equal, a.shape, b.shape))
+            template = "a scan output is {} in iteration 0 but {} in iteration {}, and only equal shapes can be stacked"
+            hint = "carry a growing value, or collect it in a sequence"
+            shown = a.shape, b.shape, iteration.number
+            ctx.require(implies(when, same), findings.DIM_MISMATCH, template, *shown, hint=hint)
+
+    def summarise(
+        self, ctx: Context, iterations: list[Iteration], guards: list[Truth], trips: Dim
+    ) -> tuple[Dim, list[Tensor]]:
+        """The number of trips and the carried values after them, given that there is a trip."""
+        invariant = Invariant(iterations[0].carried, iterations[1].carried)
+        number = invariant.done.dim
+        for _ in range(MAX_WIDENINGS):
+            any_later = self.iterate(ctx, number, invariant.state)
+            if not invariant.weaken(any_later.carried):
+                break
+        else:
+            invariant.give_up()
+            any_later = self.iterate(ctx, number, invariant.state)
+        count = _trip_count(iterations[0], any_later, invariant, trips)
+        is_counted = count is not None
+        if count is None:
+            least = guards.count(True) or 1
+            count = between(least, maximum(trips, least), _decider(any_later.goes_on))
+        self.record(ctx, iterations[0], any_later, all_of(guards[1], less(number, count)))
+        if is_counted:
+            # The last iteration is where an index runs past its table.
+            last = self.iterate(ctx, count - 1, invariant.after(count - 1))
+            self.record(ctx, iterations[0], last, all_of(guards[0], at_most(3, count)))
+        return count, invariant.at_end(count)
+
+    def empty_scans(self, ctx: Context) -> list[Tensor]:
+        """With no trip, onnxruntime goes by what it inferred of the body's outputs, and puts 0 for the other sizes."""
+        declared = ctx.declared_outputs(self.body)[1 + len(self.initial) :]
+        declared += [Unranked()] * (ctx.output_count - len(self.initial) - len(declared))
+        return [
+            scan.with_shape((0, *(size if isinstance(size, int) else untracked() for size in scan.shape)))
+            if scan.ranked
+            else scan
+            for scan in declared
+        ]
+
+
+def _after_last(iterations: list[Iteration], guards: list[Truth]) -> tuple[Dim, list[Tensor]]:
+    """The number of trips and the carried values after them, of a loop whose every iteration was followed."""
+    count: Dim = len(iterations)
+    carried = iterations[-1].carried
+    for done in range(len(iterations) - 1, 0, -1):
+        # An iteration that fails gives nothing: the loop has to end before it.
+        goes_on = guards[done] if guards[done] is True or not iterations[done].run.fails else False
+        count = choose(goes_on, count, done)
+        carried = [either(a, b, goes_on) for a, b in zip(carried, iterations[done - 1].carried)]
+    return count, carried
+
+
+def _trip_count(first: Iteration, any_later: Iteration, invariant: Invariant, trips: Dim) -> Dim | None:
+    """How many trips there are, given one, if the body's condition only compares the counter with fixed limits."""
+    limits = [] if isinstance(trips, int) and trips >= ENDLESS else [trips]
+    goes_on = any_later.goes_on
+    if goes_on is False:
+        return None
+    parts = goes_on.parts if isinstance(goes_on, Junction) and goes_on.word == "and" else (goes_on,)
+    for part in parts:
+        if part is True:
+            continue
+        if not (isinstance(part, Comparison) and part.relation == ">="):
+            return None
+        # The loop goes on after iteration i while i <= limit.
+        limit = part.dim + invariant.done.dim
+        varying = {invariant.done, *(symbol for size in invariant.free for symbol in getattr(size, "symbols", ()))}
+        if any_later.run.varies(limit) or not varying.isdisjoint(getattr(limit, "symbols", ())):
+            return None
+        limits.append(limit + 2)
+    if not limits:
+        return None
+    count = minimum(*limits)
+    if substituted(goes_on, Substitution({invariant.done: 0})) is first.goes_on:
+        return count if count == trips else maximum(count, 1)
+    return choose(first.goes_on, minimum(trips, maximum(count, 2)), 1)
+
+
+def _decider(goes_on: Truth) -> Kind:
+    is_by_data = not isinstance(goes_on, bool) and any(s.kind in (Kind.DATA, Kind.FED) for s in goes_on.symbols)
+    return Kind.DATA if is_by_data else Kind.UNTRACKED

@@ -2,30 +2,51 @@
 
 from __future__ import annotations
 
-from .. import Context, Op, Tensor, findings
+from .. import Axis, AxisMap, Context, Op, Shape, Tensor, Trait, axes, findings
+from ..facts.broadcasting import broadcast_shape
 
 
 class MatMul(Op):
     """Multiply matrices as numpy does: leading axes broadcast, and a vector counts as a row or a column."""
 
+    traits = Trait.PRODUCT
     a: Tensor
     b: Tensor
     transpose_a: bool = False
     transpose_b: bool = False
 
-    def verify(self, ctx: Context) -> None:
+    def matrices(self) -> tuple[Tensor, Tensor]:
+        return self.a, self.b
+
+    def require_ranks(self, ctx: Context) -> None:
         ctx.require_rank(self.a, at_least=1)
         ctx.require_rank(self.b, at_least=1)
 
-    def infer(self, ctx: Context) -> Tensor:
-        a, b = self.a, self.b
-        row, inner_a = (-1, -2) if self.transpose_a and a.rank > 1 else (-2, -1)
-        inner_b, column = (-1, -2) if self.transpose_b or b.rank == 1 else (-2, -1)
+    def verify(self, ctx: Context) -> None:
+        self.require_ranks(ctx)
+        a, b = self.matrices()
+        inner_a = a.at(-2 if self.transpose_a else -1)
+        inner_b = b.at(-1 if self.transpose_b else -2)
         template = "cannot multiply {2} by {3}: the inner sizes are {0} and {1}"
-        ctx.require_equal(findings.DIM_MISMATCH, a.at(inner_a), b.at(inner_b), template, a.shape, b.shape)
-        rows = (a.shape[row],) if a.rank > 1 else ()
-        columns = (b.shape[column],) if b.rank > 1 else ()
-        return Tensor(a.dtype, (*ctx.broadcast(a, b, ignore_last=2), *rows, *columns))
+        ctx.require_equal(findings.DIM_MISMATCH, inner_a, inner_b, template, a.shape, b.shape)
+        ctx.broadcast(a, b, ignore_last=2)
+
+    def outer_axes(self, a: Tensor, b: Tensor) -> list[Axis]:
+        """The rows and the columns of the product. A vector has none."""
+        rows = [a.at(-1 if self.transpose_a else -2)] if a.rank > 1 else []
+        columns = [b.at(-2 if self.transpose_b else -1)] if b.rank > 1 else []
+        return rows + columns
+
+    def product_shape(self) -> Shape:
+        a, b = self.matrices()
+        return (*broadcast_shape(a.shape[:-2], b.shape[:-2]), *(axis.size for axis in self.outer_axes(a, b)))
+
+    def infer(self, ctx: Context) -> Tensor:
+        return Tensor(self.a.dtype, self.product_shape())
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        a, b = self.matrices()
+        return [*axes.aligned(a, b, ignore_last=2), *map(axes.kept, self.outer_axes(a, b))]
 
 
 class Gemm(MatMul):
@@ -34,18 +55,16 @@ class Gemm(MatMul):
     bias: Tensor | None = None
     is_batched: bool = False
 
-    def verify(self, ctx: Context) -> None:
-        if self.is_batched:
-            super().verify(ctx)
-        else:
-            ctx.require_rank(self.a, 2)
+    def matrices(self) -> tuple[Tensor, Tensor]:
+        return self.a if self.is_batched else self.a.ranked_as(2), self.b.ranked_as(2)
+
+    def require_ranks(self, ctx: Context) -> None:
+        ctx.require_rank(self.a, 2, at_least=1 if self.is_batched else None)
         ctx.require_rank(self.b, 2)
 
-    def infer(self, ctx: Context) -> Tensor:
-        self.a, self.b = self.a if self.is_batched else self.a.ranked_as(2), self.b.ranked_as(2)
-        result = super().infer(ctx)
-        ctx.broadcast_to(self.bias, result.shape)
-        return result
+    def verify(self, ctx: Context) -> None:
+        super().verify(ctx)
+        ctx.broadcast_to(self.bias, self.product_shape())
 
 
 class Determinant(Op):
@@ -53,8 +72,13 @@ class Determinant(Op):
 
     x: Tensor
 
-    def infer(self, ctx: Context) -> Tensor:
+    def verify(self, ctx: Context) -> None:
         ctx.require_rank(self.x, at_least=2)
         template = "the matrices are {} by {}, but must be square"
         ctx.require_equal(findings.DIM_MISMATCH, self.x.at(-2), self.x.at(-1), template)
+
+    def infer(self, ctx: Context) -> Tensor:
         return self.x.with_shape(self.x.shape[:-2])
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return axes.along(self.x)[:-2]

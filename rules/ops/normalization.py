@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from .. import Context, Op, Tensor, findings
-from .elementwise import dtype_attribute
-from .operands import require_count, require_vectors, share, tolerate, tolerate_shape
+from .operands import dtype_attribute, require_count, require_vectors, share, tolerate, tolerate_shape
 
 
 class ChannelNormalization(Op):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from .. import Axis, Context, Dim, Tensor, Truth, any_of, divides, equal, findings, unknown
 from ..algebra.dims import floor_div
 from ..authoring.context import Blamed
+from ..facts.dtypes import onnx_dtype
 from ..facts.tensors import size_of
 
 
@@ -96,3 +97,10 @@ def require_per_channel(ctx: Context, channels: Axis | Dim, *parameters: Tensor 
     for parameter in parameters:
         ctx.require_rank(parameter, 0, 1)
         require_count(ctx, parameter, 1, channels)
+
+
+def dtype_attribute(ctx: Context, name: str, code: int) -> str | None:
+    """The dtype that an ONNX attribute names by its code. One newer than our table is merely unknown."""
+    if not 0 < code < 64:
+        ctx.report(findings.ATTRIBUTE_VALUE, "`{}` is {}, which is no dtype", name, code)
+    return onnx_dtype(code)

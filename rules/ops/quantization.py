@@ -5,9 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from .. import Context, Input, Op, Tensor, ceil_div, findings, product
-from .elementwise import dtype_attribute
 from .matmul import MatMul
-from .operands import require_count, require_per_channel, require_per_tensor, require_same_shape
+from .operands import dtype_attribute, require_count, require_per_channel, require_per_tensor, require_same_shape
 from .windows import Conv
 
 # Elements and bytes in one block of each GGUF format.

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from .. import Context, Dim, Op, Tensor, Truth, Unknown, equal, findings, implies, less, unknown
+from .. import Context, Dim, Op, Tensor, Truth, Undecided, equal, findings, implies, less, unknown
 from ..facts import scalars
-from ..facts.tensors import Value
+from ..facts.scalars import Value
 
 COORDINATE_MODES = (
     *("half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners", "asymmetric"),
@@ -51,7 +51,7 @@ class Resize(Op):
         assert target is not None
         try:
             entries = target.elements()
-        except Unknown:
+        except Undecided:
             entries = (None,) * (len(self.axes) or self.x.rank)
         x = self.x = self.x if self.axes else self.x.ranked_as(len(entries))
         axes = ctx.axes(x, self.axes) or tuple(range(x.rank))
@@ -87,7 +87,7 @@ class Resize(Op):
 
     def requested(self, ctx: Context, target: Tensor, axes: tuple[int, ...], entries: tuple[Value, ...]) -> list[Dim]:
         olds = [self.x.shape[axis] for axis in axes]
-        news = [ctx.size(size, "a requested size", at=target) for size in Tensor.vector(entries).dims()]
+        news = [ctx.require_size(size, "a requested size", at=target) for size in Tensor.vector(entries).dims()]
         for axis, old, new in zip(axes, olds, news):
             was_empty, is_empty = equal(old, 0), equal(new, 0)
             template, blamed = "cannot resize axis {} from {} to {}", (self.x.at(axis), target)

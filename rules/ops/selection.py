@@ -3,17 +3,34 @@
 from __future__ import annotations
 
 from itertools import product as combinations
-from math import inf
 from typing import Any
 
-from .. import Context, Dim, Op, Tensor, at_most, bounds, findings, maximum, minimum, unknown
+from .. import (
+    AxisMap,
+    Context,
+    Dim,
+    Element,
+    Op,
+    Shape,
+    Tensor,
+    at_most,
+    axes,
+    bounds,
+    findings,
+    maximum,
+    minimum,
+    product,
+    untracked,
+)
+from ..algebra.dims import between
+from ..facts import spans
 from ..facts.contents import pick, small
-from ..facts.tensors import Span, is_dim
+from ..facts.spans import Span
 
 
-def up_to(most: Dim, least: float = 0) -> Dim:
-    """A count that depends on the data."""
-    return unknown(min(least, bounds(most)[0]), bounds(most)[1])
+def up_to(most: Dim, least: int = 0) -> Dim:
+    """A count that the data decides."""
+    return between(minimum(least, most), most)
 
 
 def _numbers(tensor: Tensor) -> Any:
@@ -32,15 +49,22 @@ class TopK(Op):
     def verify(self, ctx: Context) -> None:
         if self.k in ctx.inputs:
             ctx.require_shape(self.k, 1)
+        along = self.x.at(ctx.axis(self.x, self.axis))
+        count = ctx.require_size(self.k.dim(), "`k`", at=self.k)
+        template = "cannot take the top {} of {} elements"
+        hint = "limit k with Min(k, size of the axis)"
+        fits = at_most(count, along.size)
+        ctx.require(fits, findings.INDEX_OUT_OF_RANGE, template, count, along.size, at=(along, self.k), hint=hint)
 
     def infer(self, ctx: Context) -> tuple[Tensor, Tensor]:
-        along, k = self.x.at(ctx.axis(self.x, self.axis)), self.k.item()
-        count = ctx.size(k, "`k`", at=self.k) if is_dim(k) else up_to(along.size)
-        template, hint = "cannot take the top {} of {} elements", "limit k with Min(k, size of the axis)"
-        fits, blamed = at_most(count, along.size), (along, self.k)
-        holds = ctx.require(fits, findings.INDEX_OUT_OF_RANGE, template, count, along.size, at=blamed, hint=hint)
-        top = self.x.resized(along.position, count if holds else unknown())
-        return top, top.with_dtype("int64")
+        x = self.x
+        shape = x.shape_with(self.axis, self.k.dim())
+        return x.selected(shape), Tensor("int64", shape, span=spans.limits(0, x.shape[self.axis] - 1), format=x.format)
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        links = axes.along(self.x)
+        links[self.axis] = axes.across(self.x.at(self.axis), stated_by=Element(self.k, 0))
+        return links
 
 
 class NonZero(Op):
@@ -51,62 +75,86 @@ class NonZero(Op):
     def infer(self, ctx: Context) -> Tensor:
         x = self.x
         if not x.ranked:
-            return Tensor("int64", (unknown(), unknown()))
+            return Tensor("int64", (untracked(), untracked()))
         rank = x.rank or 1
         if values := _numbers(x):
             places = combinations(*map(range, small(x.shape or (1,))))
             found = [place for place, value in zip(places, values) if value]
             return Tensor("int64", (rank, len(found)), [place[axis] for axis in range(rank) for place in found])
         span = x.extent()
-        if not (span and bounds(span.lo)[0] > 0):
-            return Tensor("int64", (rank, up_to(x.size)))
-        # TorchScript's exporter spells `arange` as NonZero of ones.
-        return Tensor("int64", (rank, x.size), span=Span(0, x.size - 1, True) if rank == 1 else None)
+        is_dense = span is not None and bounds(span.lo)[0] > 0
+        if is_dense and rank == 1:  # TorchScript's exporter spells `arange` as NonZero of ones.
+            return Tensor("int64", (1, x.size), span=Span(0, x.size - 1, True))
+        count = x.size if is_dense else between(0, x.size, ctx.decider(x))
+        rows = [spans.limits(0, size - 1) for size in x.shape or (1,)]
+        return Tensor("int64", (rank, count), span=spans.parted(rows, count))
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return [axes.new(), axes.across(*self.x.each_axis())]
 
 
-class Compress(Op):
+class AlongAxis(Op):
+    """Works on the slices along `axis` or, without one, on all elements in a row."""
+
+    x: Tensor
+    axis: int | None = None
+
+    def lined_up(self) -> tuple[Tensor, int]:
+        if self.axis is not None:
+            return self.x, self.axis % self.x.rank
+        return self.x.viewed([self.x.size]) if self.x.ranked else self.x.ranked_as(1), 0
+
+    def verify(self, ctx: Context) -> None:
+        if self.axis is not None:
+            ctx.axis(self.x, self.axis)
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        if self.axis is None or output:
+            return [axes.across(*self.x.each_axis())]
+        return axes.along(self.x, self.axis)
+
+
+class Compress(AlongAxis):
     """Keep the slices for which a condition holds. The shorter of the two decides how many are looked at."""
 
-    x: Tensor
     condition: Tensor
-    axis: int | None = None
+
+    def verify(self, ctx: Context) -> None:
+        ctx.require_rank(self.x, at_least=1)
+        if self.condition.ranked and self.condition.rank != 1:
+            template = "the condition must have rank 1, but has rank {}"
+            ctx.report(findings.SPEC_VIOLATION, template, self.condition.rank, at=self.condition)
+        super().verify(ctx)
 
     def infer(self, ctx: Context) -> Tensor:
-        x, condition = self.x, self.condition
-        ctx.require_rank(x, at_least=1)
-        if condition.ranked and condition.rank != 1:
-            template = "the condition must have rank 1, but has rank {}"
-            ctx.report(findings.SPEC_VIOLATION, template, condition.rank, at=condition)
-        if self.axis is None:
-            x = x.viewed([x.size]) if x.ranked else x.ranked_as(1)
-        axis = ctx.axis(x, self.axis or 0)
+        (x, axis), condition = self.lined_up(), self.condition
         size, flags = x.shape[axis], _numbers(condition)
         if flags is None or (at_most(len(flags), size) is not True and not isinstance(size, int)):
-            return x.resized(axis, up_to(minimum(size, condition.size) if condition.ranked else size))
+            most = minimum(size, condition.size) if condition.ranked else size
+            return x.selected(x.shape_with(axis, between(0, most, ctx.decider(condition))))
         kept = [index for index, flag in enumerate(flags) if flag and at_most(index + 1, size) is True]
-        result = x.resized(axis, len(kept))
-        return Tensor.vector(pick(x, [kept]), x.dtype) if x.values and x.rank == 1 else result
+        if x.values and x.rank == 1:
+            return Tensor.vector(pick(x, [kept]), x.dtype)
+        return x.selected(x.shape_with(axis, len(kept)))
 
 
-class Unique(Op):
+class Unique(AlongAxis):
     """The distinct elements or slices, their first indices, the way back to the input, and their counts."""
 
-    x: Tensor
-    axis: int | None = None
-
     def infer(self, ctx: Context) -> tuple[Tensor, ...]:
-        x = self.x
-        if self.axis is None:
-            x = x.viewed([x.size]) if x.ranked else x.ranked_as(1)
-        axis = ctx.axis(x, self.axis or 0)
+        x, axis = self.lined_up()
         size = x.shape[axis]
         if _numbers(x):
             ranges = [range(n) for n in small(x.shape)]
             count: Dim = len({tuple(pick(x, [*ranges[:axis], [i], *ranges[axis + 1 :]])) for i in ranges[axis]})
         else:
-            count = up_to(size, 1)
-        each = Tensor("int64", (count,))
-        return x.resized(axis, count), each, Tensor("int64", (size,)), each
+            count = between(minimum(1, size), size, ctx.decider(self.x))
+        return (
+            x.selected(x.shape_with(axis, count)),
+            Tensor("int64", (count,), span=spans.limits(0, size - 1)),
+            Tensor("int64", (size,), span=spans.limits(0, count - 1)),
+            Tensor("int64", (count,), span=spans.limits(1, size)),
+        )
 
 
 class NonMaxSuppression(Op):
@@ -123,7 +171,7 @@ class NonMaxSuppression(Op):
         ctx.require_one_of("center_point_box", self.center_point_box, (0, 1))
         ctx.require_rank(self.boxes, 3)
         ctx.require_rank(self.scores, 3)
-        boxes, scores = self.boxes, self.scores = self.boxes.ranked_as(3), self.scores.ranked_as(3)
+        boxes, scores = self.boxes.ranked_as(3), self.scores.ranked_as(3)
         ctx.require_equal(findings.DIM_MISMATCH, boxes.at(2), 4, "a box has {} coordinates, but needs {}")
         ctx.require_equal(findings.DIM_MISMATCH, boxes.at(0), scores.at(0))
         ctx.require_equal(findings.DIM_MISMATCH, boxes.at(1), scores.at(2), "there are {} boxes, but {} scores a class")
@@ -133,6 +181,10 @@ class NonMaxSuppression(Op):
             ctx.report(findings.OPERAND_VALUE, template, overlap, at=self.iou_threshold)
 
     def infer(self, ctx: Context) -> Tensor:
-        batch, classes, count = self.scores.shape
-        limit = self.max_boxes.dim(-inf) if self.max_boxes else 0
-        return Tensor("int64", (up_to(batch * classes * minimum(count, maximum(limit, 0))), 3))
+        sizes = self.scores.ranked_as(3).shape
+        limit = maximum(self.max_boxes.dim(), 0) if self.max_boxes else 0
+        count = up_to(product(sizes[:2]) * minimum(sizes[2], limit))
+        return Tensor("int64", (count, 3), span=spans.parted([spans.limits(0, size - 1) for size in sizes], 1))
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return [axes.across(*self.scores.each_axis()), axes.new()]

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from typing import ClassVar
+
 from .. import (
     Context,
     Dim,
     Op,
     Tensor,
+    Trait,
     Unranked,
     all_of,
     at_most,
@@ -15,13 +18,12 @@ from .. import (
     findings,
     less,
     maximum,
-    product,
-    unknown,
+    untracked,
 )
 from ..algebra.dims import is_known
 from ..facts.contents import small
-from ..facts.tensors import MAX_VALUES, Sequence, either, is_dim
-from .elementwise import dtype_attribute
+from ..facts.dtypes import onnx_dtype
+from ..facts.tensors import MAX_VALUES, Sequence, Undecided, either
 from .slicing import Concat, Split
 from .views import Unsqueeze
 
@@ -29,7 +31,7 @@ from .views import Unsqueeze
 def _as_sequence(fact: Tensor) -> Sequence:
     if isinstance(fact, Sequence):
         return fact
-    return Sequence(Unranked(_inside("seq", fact.dtype)), unknown())
+    return Sequence(Unranked(_inside("seq", fact.dtype)), untracked())
 
 
 def _inside(kind: str, dtype: str | None) -> str | None:
@@ -42,7 +44,7 @@ class SequenceEmpty(Op):
     dtype: int = 1
 
     def infer(self, ctx: Context) -> Tensor:
-        return Sequence.of((), dtype_attribute(ctx, "dtype", self.dtype))
+        return Sequence.of((), onnx_dtype(self.dtype))
 
 
 class SequenceConstruct(Op):
@@ -63,64 +65,76 @@ class SequenceLength(Op):
         return Tensor.scalar(_as_sequence(self.sequence).length)
 
 
-def _place(ctx: Context, sequence: Sequence, position: Tensor | None, past_end: int = 0) -> int | None:
-    """The position in the listed items, if both are known. By default it is the last one that is allowed."""
-    length, end = sequence.length, sequence.length + past_end
-    if position and position.ranked and equal(position.size, 1) is False:
-        ctx.report(
-            findings.SPEC_VIOLATION, "the position must be one number, but has shape {}", position.shape, at=position
-        )
-    index = position.item() if position else end - 1
-    if not is_dim(index):
-        return None
-    inside, blamed = all_of(at_most(-length, index), less(index, end)), (sequence, position or sequence)
-    template = "position {} is outside a sequence of {} items"
-    fits = ctx.require(inside, findings.INDEX_OUT_OF_RANGE, template, index, length, at=blamed)
-    if fits and sequence.items is not None and isinstance(index, int):
-        return index + len(sequence.items) if index < 0 else index
-    return None
+class Positioned(Op):
+    """An operator on one position of a sequence. By default that is the last one that is allowed."""
 
-
-class SequenceAt(Op):
-    """The item at a position."""
-
+    past_end: ClassVar[int] = 0
     sequence: Tensor
-    position: Tensor
+    position: Tensor | None = None
+
+    def index(self, sequence: Sequence) -> Dim:
+        return self.position.dim() if self.position else sequence.length + self.past_end - 1
+
+    def verify(self, ctx: Context) -> None:
+        sequence, position = _as_sequence(self.sequence), self.position
+        if position and position.ranked and equal(position.size, 1) is False:
+            template = "the position must be one number, but has shape {}"
+            ctx.report(findings.SPEC_VIOLATION, template, position.shape, at=position)
+        index, length = self.index(sequence), sequence.length
+        is_inside = all_of(at_most(-length, index), less(index, length + self.past_end))
+        template = "position {} is outside a sequence of {} items"
+        ctx.require(
+            is_inside, findings.INDEX_OUT_OF_RANGE, template, index, length, at=(sequence, position or sequence)
+        )
+
+    def place(self, sequence: Sequence) -> int | None:
+        """The position among the listed items, if both are known and it is in range."""
+        index = self.index(sequence)
+        if sequence.items is None or not isinstance(index, int):
+            return None
+        count = len(sequence.items)
+        if not -count <= index < count + self.past_end:
+            return None
+        return index + count if index < 0 else index
+
+
+class SequenceAt(Positioned):
+    """The item at a position."""
 
     def infer(self, ctx: Context) -> Tensor:
         sequence = _as_sequence(self.sequence)
-        place = _place(ctx, sequence, self.position)
+        place = self.place(sequence)
         return sequence.items[place] if sequence.items and place is not None else sequence.element.refreshed()
 
 
-class SequenceInsert(Op):
+class SequenceInsert(Positioned):
     """Add an item at a position, or at the end."""
 
-    sequence: Tensor
+    past_end = 1
     item: Tensor
-    position: Tensor | None = None
+
+    def verify(self, ctx: Context) -> None:
+        dtype, item = _as_sequence(self.sequence).element.dtype, self.item
+        if dtype and item.dtype and dtype != item.dtype:
+            ctx.report(findings.DTYPE_MISMATCH, "cannot put {} into a sequence of {}", item.dtype, dtype, at=item)
+        super().verify(ctx)
 
     def infer(self, ctx: Context) -> Tensor:
         sequence, item = _as_sequence(self.sequence), self.item
-        dtype = sequence.element.dtype
-        if dtype and item.dtype and dtype != item.dtype:
-            ctx.report(findings.DTYPE_MISMATCH, "cannot put {} into a sequence of {}", item.dtype, dtype, at=item)
-            item = item.with_dtype(dtype)
-        place = _place(ctx, sequence, self.position, past_end=1)
+        if sequence.element.dtype not in (None, item.dtype):
+            item = item.with_dtype(sequence.element.dtype)
+        place = self.place(sequence)
         if sequence.items is not None and place is not None:
             return Sequence.of((*sequence.items[:place], item, *sequence.items[place:]))
         return Sequence(item if sequence.length == 0 else either(sequence.element, item), sequence.length + 1)
 
 
-class SequenceErase(Op):
+class SequenceErase(Positioned):
     """Remove the item at a position, or the last one."""
-
-    sequence: Tensor
-    position: Tensor | None = None
 
     def infer(self, ctx: Context) -> Tensor:
         sequence = _as_sequence(self.sequence)
-        place = _place(ctx, sequence, self.position)
+        place = self.place(sequence)
         if sequence.items and place is not None:
             return Sequence.of((*sequence.items[:place], *sequence.items[place + 1 :]), sequence.element.dtype)
         return Sequence(sequence.element, maximum(sequence.length - 1, 0))
@@ -129,29 +143,38 @@ class SequenceErase(Op):
 class SplitToSequence(Op):
     """Cut an axis into parts of the given sizes, into chunks of one size, or into single slices."""
 
+    traits = Trait.COMPOSITE
     x: Tensor
     sizes: Tensor | None = None
     axis: int = 0
     keepdims: int = 1
 
+    def verify(self, ctx: Context) -> None:
+        sizes = self.sizes
+        ctx.require_rank(sizes, 0, 1)
+        ctx.axis(self.x, self.axis)
+        if sizes and sizes.rank == 0:
+            chunk = sizes.dim()
+            ctx.require(less(0, chunk), findings.OPERAND_VALUE, "the chunk size is {}, but must be positive", chunk)
+        elif sizes and sizes.size == 0:
+            ctx.fail(findings.OPERAND_VALUE, "the list of sizes is empty", at=sizes)
+        elif sizes and not small(sizes.shape):
+            raise Undecided("the sizes of the parts are not known")
+
     def infer(self, ctx: Context) -> Tensor:
         x, sizes = self.x, self.sizes
-        ctx.require_rank(sizes, 0, 1)
         if not x.ranked or (sizes and not sizes.ranked):
-            return Sequence(x.unranked(), unknown())
-        axis = ctx.axis(x, self.axis)
+            return Sequence(x.unranked(), untracked())
+        axis = self.axis % x.rank
         if sizes is None or sizes.rank == 0:
-            return self.chunks(ctx, axis, sizes.dim(1) if sizes else 1)
-        if sizes.size == 0:
-            ctx.fail(findings.OPERAND_VALUE, "the list of sizes is empty", at=sizes)
+            chunk = sizes.dim() if sizes else 1
+            return self.chunks(axis, untracked(1) if ctx.has_fault else chunk)
         if not small(sizes.shape):
-            return Sequence(x.resized(axis, unknown()), sizes.size)
+            return Sequence(x.resized(axis, untracked()), sizes.size)
         return Sequence.of(ctx.emit_all(Split, x=x, sizes=sizes, axis=axis, count=sizes.size))
 
-    def chunks(self, ctx: Context, axis: int, chunk: Dim) -> Sequence:
+    def chunks(self, axis: int, chunk: Dim) -> Sequence:
         x, size = self.x, self.x.shape[axis]
-        if not ctx.require(less(0, chunk), findings.OPERAND_VALUE, "the chunk size is {}, but must be positive", chunk):
-            chunk = unknown(1)
         count, whole = ceil_div(size, chunk), x.resized(axis, chunk)
         if not self.keepdims:
             # The spec ignores `keepdims` once a size is given. onnxruntime does not, and exporters rely on that.
@@ -167,23 +190,26 @@ class SplitToSequence(Op):
 class ConcatFromSequence(Op):
     """Join the items along an axis, or stack them along a new one."""
 
+    traits = Trait.COMPOSITE
     sequence: Tensor
     axis: int
     new_axis: int = 0
 
-    def infer(self, ctx: Context) -> Tensor:
+    def verify(self, ctx: Context) -> None:
         ctx.require_one_of("new_axis", self.new_axis, (0, 1))
         sequence = _as_sequence(self.sequence)
-        dtype, length = sequence.element.dtype, sequence.length
-        if not ctx.require(less(0, length), findings.INVALID_SIZE, "cannot join an empty sequence", at=sequence):
-            return Unranked(dtype)
-        parts = sequence.items or (sequence.element.refreshed(),)
-        if not all(part.ranked for part in parts):
-            return Unranked(dtype)
+        ctx.require(less(0, sequence.length), findings.INVALID_SIZE, "cannot join an empty sequence", at=sequence)
+
+    def infer(self, ctx: Context) -> Tensor:
+        sequence = _as_sequence(self.sequence)
+        # Two items that are not listed stand for any two.
+        parts = sequence.items or (sequence.element.refreshed(), sequence.element.refreshed())
+        if ctx.has_fault or not all(part.ranked for part in parts):
+            return Unranked(sequence.element.dtype)
         if self.new_axis:
             parts = tuple(ctx.emit(Unsqueeze, x=part, axes=(self.axis,)) for part in parts)
+        joined = ctx.emit(Concat, parts=parts, axis=self.axis, skips_empty=True)
         if sequence.items:
-            return ctx.emit(Concat, parts=parts, axis=self.axis)
-        axis = ctx.axis(parts[0], self.axis)
-        size = parts[0].shape[axis]
-        return parts[0].resized(axis, product((size, length)) if is_known(size) else unknown())
+            return joined
+        size = parts[0].shape[self.axis]
+        return joined.resized(self.axis, size * sequence.length if is_known(size) else untracked())

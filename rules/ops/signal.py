@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from .. import Context, Dim, Op, Tensor, any_of, at_most, equal, findings, maximum, unknown
-from .elementwise import dtype_attribute
+from .operands import dtype_attribute
 
 
 def _length(ctx: Context, operand: Tensor, least: int = 1) -> Dim:
     """The count that a scalar operand gives."""
     ctx.require_single(operand)
-    count, template = operand.dim(least), "{} is {}, but must be at least {}"
+    count, template = operand.dim(), "{} is {}, but must be at least {}"
     fits = ctx.require(
         at_most(least, count), findings.OPERAND_VALUE, template, ctx.role(operand), count, least, at=operand
     )

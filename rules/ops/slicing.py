@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from math import prod
-from typing import Any
+from typing import Any, NamedTuple
 
 from .. import (
+    AxisMap,
     Context,
     Dim,
+    Element,
     Op,
+    Shape,
     Tensor,
+    Trait,
     Truth,
-    Unknown,
+    Undecided,
+    all_of,
     any_of,
     at_most,
+    axes,
     bounds,
     ceil_div,
     choose,
@@ -23,13 +30,17 @@ from .. import (
     less,
     maximum,
     minimum,
+    negate,
+    product,
     total,
-    unknown,
+    untracked,
 )
-from ..algebra.dims import simpler
+from ..algebra.dims import Kind, between, simpler
+from ..facts import spans
 from ..facts.contents import pick, small
-from ..facts.scalars import convert
-from ..facts.tensors import Span, Value, is_dim
+from ..facts.scalars import Value, convert, is_dim
+from ..facts.spans import Span
+from ..facts.tensors import UNKNOWN_RANK
 
 # Exporters write "to the end" as the greatest int32 or int64.
 FAR = 2**31 - 1
@@ -48,7 +59,7 @@ def _clamped(index: Dim, size: Dim, lowest: int, highest: Dim) -> Dim:
 def sliced(size: Dim, start: Value, end: Value, step: Value) -> tuple[Dim | None, Dim]:
     """The first index that a slice takes from an axis, if that is known, and how many it takes."""
     if not (is_dim(start) and is_dim(end) and is_dim(step)) or bounds(step)[0] < 0 < bounds(step)[1]:
-        return None, unknown(0, max(bounds(size)[1], 0))
+        return None, between(0, size, Kind.UNTRACKED)
     if bounds(step)[0] >= 0:
         first, last = _clamped(start, size, 0, size), _clamped(end, size, 0, size)
         return first, size if (first, last, step) == (0, size, 1) else maximum(ceil_div(last - first, step), 0)
@@ -66,19 +77,26 @@ def cut(x: Tensor, cuts: dict[int, tuple[Dim | None, Dim, Value]]) -> Tensor:
         indices: list[Any] = [range(size) for size in small(x.shape)]
         for axis, (first, count, step) in cuts.items():
             indices[axis] = [first + step * index for index in range(count)]  # type: ignore[operator, arg-type]
-        return Tensor(x.dtype, shape, pick(x, indices), format=x.format)
+        return Tensor(x.dtype, shape, pick(x, indices), x.span and x.span.loosened(), x.format)
+    if not (x.span or x.values):
+        return x.with_shape(shape)
     long_axes = [axis for axis, size in enumerate(x.shape) if size != 1]
     if len(long_axes) == 1 and long_axes[0] in cuts and (span := x.extent()) and span.is_ramp:
         first, count, step = cuts[long_axes[0]]
         if first is not None and step == 1:
             return Tensor(x.dtype, shape, span=Span(span.lo + first, span.lo + first + count - 1, True))
-    return x.with_shape(shape)
+    for axis, (first, count, step) in cuts.items():
+        if isinstance(first, int) and isinstance(count, int) and step == 1 and (parts := x.parts_along(axis)):
+            taken = [part.loosened() for part in parts[first : first + count]]
+            return Tensor(x.dtype, shape, span=spans.parted(taken, product(shape[axis + 1 :])), format=x.format)
+    return x.selected(shape, {axis: axis for axis in range(x.rank) if axis not in cuts})
 
 
 class Slice(Op):
     """Take a strided range of each named axis. Ends past the axis are clamped."""
 
     layout = "keeps"
+    traits = Trait.SLICE
     x: Tensor
     starts: Tensor
     ends: Tensor
@@ -95,19 +113,31 @@ class Slice(Op):
                 template = f"there are {{}} starts, but {{}} {ctx.role(operand)}"
                 ctx.require_equal(findings.DIM_MISMATCH, self.starts.at(0), operand.at(0), template)
         ctx.require_rank(self.x, at_least=1)
+        for step in self.steps.dims() if self.steps else ():
+            ctx.require(negate(equal(step, 0)), findings.OPERAND_VALUE, "a step must not be 0", at=self.steps or ())
+        ctx.axes(self.x, self.named_axes())
+
+    def named_axes(self) -> tuple[int, ...]:
+        return self.axes.ints() if self.axes else tuple(range(len(self.starts.elements())))
 
     def infer(self, ctx: Context) -> Tensor:
         x = self.x
         try:
-            starts, ends = self.starts.elements(), self.ends.elements()
-            axes = self.axes.ints() if self.axes else tuple(range(len(starts)))
-            steps = self.steps.elements() if self.steps else (1,) * len(starts)
-        except Unknown:
-            return x.with_shape([sliced(size, None, None, None)[1] for size in x.shape])
-        if not len(starts) == len(ends) == len(axes) == len(steps):
-            return x.unranked()
-        bounds_by_axis = zip(ctx.axes(x, axes), starts, ends, steps)
-        return cut(x, {axis: (*sliced(x.shape[axis], a, b, step), step) for axis, a, b, step in bounds_by_axis})
+            named = self.named_axes()
+            steps = self.steps.elements() if self.steps else (1,) * len(named)
+            ranges = list(zip(named, self.starts.elements(), self.ends.elements(), steps, strict=True))
+        except Undecided:
+            return x.selected([between(0, size, Kind.UNTRACKED) for size in x.shape])
+        return cut(x, {axis % x.rank: (*sliced(x.shape[axis], a, b, step), step) for axis, a, b, step in ranges})
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        links = axes.along(self.x)
+        steps = self.steps.elements() if self.steps else (1,) * self.x.rank
+        for entry, (axis, step) in enumerate(zip(self.named_axes(), steps)):
+            if step != 1 or shape[axis] != self.x.shape[axis]:
+                is_prefix = step == 1 and self.starts.elements()[entry] == 0
+                links[axis] = axes.across(self.x.at(axis), stated_by=Element(self.ends, entry) if is_prefix else None)
+        return links
 
 
 class Split(Op):
@@ -121,54 +151,79 @@ class Split(Op):
     last_may_be_short: bool = False
     count: int = 0  # The number of parts, where that is not the number of the node's outputs.
 
+    @property
+    def is_even(self) -> bool:
+        return self.sizes is None or (self.sizes.ranked and self.sizes.shape == (0,))
+
+    @property
+    def is_ragged(self) -> bool:
+        return self.last_may_be_short and self.num_outputs is not None
+
     def verify(self, ctx: Context) -> None:
-        self.count = self.count or ctx.output_count
+        count = self.count or ctx.output_count
         ctx.require_rank(self.sizes, 1)
         if self.last_may_be_short and self.num_outputs is None and self.sizes is None:
             ctx.report(findings.SPEC_VIOLATION, "takes either `num_outputs` or sizes, but has neither")
-        if self.num_outputs is not None and self.num_outputs != self.count:
+        if self.num_outputs is not None and self.num_outputs != count:
             template = "is set to make {} parts, but has {} outputs"
-            ctx.fail(findings.ATTRIBUTE_VALUE, template, self.num_outputs, self.count)
+            ctx.fail(findings.ATTRIBUTE_VALUE, template, self.num_outputs, count)
+        axis = ctx.axis(self.x, self.axis)
+        if self.sizes is None or self.is_even:
+            self.require_even_parts(ctx, axis, max(count, 1))
+        else:
+            self.require_given_parts(ctx, axis, self.sizes, count)
+
+    def require_even_parts(self, ctx: Context, axis: int, count: int) -> None:
+        size = self.x.shape[axis]
+        fits = at_most(ceil_div(size, count) * (count - 1), size) if self.is_ragged else divides(count, size)
+        template = "cannot split a size of {} into {} equal parts"
+        ctx.require(fits, findings.NOT_DIVISIBLE, template, size, count, at=self.x.at(axis))
+
+    def require_given_parts(self, ctx: Context, axis: int, operand: Tensor, count: int) -> None:
+        if self.is_ragged:
+            ctx.report(findings.ATTRIBUTE_VALUE, "takes either `num_outputs` or sizes, but has both")
+        sizes = [ctx.require_size(size, "a part's size", at=operand) for size in operand.dims()]
+        if len(sizes) != count:
+            ctx.fail(findings.ARITY, "has {} sizes, but {} outputs", len(sizes), count, at=operand)
+        size = self.x.shape[axis]
+        template = "the parts {} add up to {}, but axis {} is {}"
+        shown = sizes, total(sizes), axis, size
+        ctx.require(equal(total(sizes), size), findings.DIM_MISMATCH, template, *shown, at=(self.x.at(axis), operand))
+
+    def part_sizes(self, count: int) -> list[Dim]:
+        size = self.x.shape[self.axis]
+        if self.sizes is not None and not self.is_even:
+            is_listed = self.sizes.ranked and small(self.sizes.shape)
+            return list(self.sizes.dims()) if is_listed else [untracked() for _ in range(count)]
+        if not self.is_ragged:
+            return [size // max(count, 1)] * count
+        part = ceil_div(size, count)
+        return [*[part] * (count - 1), size - part * (count - 1)]
 
     def infer(self, ctx: Context) -> list[Tensor]:
-        axis = ctx.axis(self.x, self.axis)
-        is_equal = self.sizes is None or (self.sizes.ranked and self.sizes.shape == (0,))
-        sizes = self.equal_parts(ctx, axis) if is_equal else self.given_parts(ctx, axis)
-        if sizes and ctx.has_fault and total(sizes) != self.x.shape[axis]:
-            return [
-                self.x.with_shape([unknown() for _ in self.x.shape]) for _ in sizes
-            ]  # The axis may be the wrong one.
+        axis = self.axis % self.x.rank
         parts, first = [], 0
-        for size in sizes:
-            fits = isinstance(size, int) and at_most(first + size, self.x.shape[axis]) is True
+        for size in self.part_sizes(self.count or ctx.output_count):
+            fits = isinstance(size, int) and size >= 0 and at_most(first + size, self.x.shape[axis]) is True
             parts.append(cut(self.x, {axis: (first if fits else None, size, 1)}))
             first = first + size if isinstance(size, int) and fits else FAR
         return parts
 
-    def equal_parts(self, ctx: Context, axis: int) -> list[Dim]:
-        size, count = self.x.shape[axis], max(self.count, 1)
-        part = ceil_div(size, count)
-        is_ragged = self.last_may_be_short and self.num_outputs is not None
-        fits = at_most(part * (count - 1), size) if is_ragged else divides(count, size)
-        template = "cannot split a size of {} into {} equal parts"
-        if not ctx.require(fits, findings.NOT_DIVISIBLE, template, size, count, at=self.x.at(axis)):
-            return [unknown() for _ in range(count)]
-        return [*[part] * (count - 1), size - part * (count - 1)] if is_ragged else [size // count] * count
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        links = axes.along(self.x, self.axis)
+        if self.sizes is not None and not self.is_even:
+            links[self.axis] = links[self.axis]._replace(stated_by=Element(self.sizes, output))
+        return links
 
-    def given_parts(self, ctx: Context, axis: int) -> list[Dim]:
-        assert self.sizes is not None
-        if self.last_may_be_short and self.num_outputs is not None:
-            ctx.report(findings.ATTRIBUTE_VALUE, "takes either `num_outputs` or sizes, but has both")
-        if not self.sizes.ranked or not small(self.sizes.shape):
-            return [unknown() for _ in range(self.count)]
-        sizes = [ctx.size(size, "a part's size", at=self.sizes) for size in self.sizes.dims()]
-        if len(sizes) != self.count:
-            ctx.fail(findings.ARITY, "has {} sizes, but {} outputs", len(sizes), self.count, at=self.sizes)
-        size, blamed = self.x.shape[axis], (self.x.at(axis), self.sizes)
-        template = "the parts {} add up to {}, but axis {} is {}"
-        shown = sizes, total(sizes), axis, size
-        fits = ctx.require(equal(total(sizes), size), findings.DIM_MISMATCH, template, *shown, at=blamed)
-        return sizes if fits else [unknown() for _ in sizes]
+
+class Seam(NamedTuple):
+    """A part whose size on another axis is not written like that of the parts before it."""
+
+    part: Tensor
+    axis: int
+    so_far: Dim
+    is_skipped: Truth  # It, or all before it, is empty and passed over.
+    joined: Dim
 
 
 class Concat(Op):
@@ -177,49 +232,95 @@ class Concat(Op):
     layout = "keeps"
     parts: tuple[Tensor, ...]
     axis: int
+    skips_empty: bool = False  # Whether an empty operand is passed over, whatever its shape.
 
-    def infer(self, ctx: Context) -> Tensor:
+    def ranked_parts(self) -> list[Tensor]:
         parts = [part for part in self.parts if part.ranked]
         if not parts:
-            raise Unknown
+            raise Undecided(UNKNOWN_RANK)
+        return parts
+
+    def seams(self, parts: list[Tensor]) -> Iterator[Seam]:
+        shape = list(parts[0].shape)
+        joined_axis = self.axis % len(shape)
+        were_empty = self.is_skipped(parts[0])
+        for part in parts[1:]:
+            is_empty = self.is_skipped(part)
+            for axis, size in enumerate(part.shape):
+                if axis == joined_axis or size == shape[axis]:
+                    continue
+                is_skipped = any_of(were_empty, is_empty)
+                if is_skipped is False:
+                    joined = simpler(shape[axis], size)
+                else:
+                    joined = choose(all_of(were_empty, negate(is_empty)), size, shape[axis])
+                yield Seam(part, axis, shape[axis], is_skipped, joined)
+                shape[axis] = joined
+            were_empty = all_of(were_empty, is_empty)
+
+    def is_skipped(self, part: Tensor) -> Truth:
+        return self.skips_empty and any_of(*(equal(size, 0) for size in part.shape if bounds(size)[0] <= 0))
+
+    def verify(self, ctx: Context) -> None:
+        parts = self.ranked_parts()
         first = next((part for part in parts if 0 not in part.shape), parts[0])
         for part in parts:
             if part.rank != first.rank:
                 template = "cannot join a rank-{} tensor {} with a rank-{} one {}"
-                shown = first.rank, first.shape, part.rank, part.shape
-                ctx.fail(findings.RANK_MISMATCH, template, *shown, at=(first, part))
-        axis = ctx.axis(first, self.axis)
-        shape = list(first.shape)
-        for part in parts:
-            for other, size in enumerate(part.shape):
-                if other != axis and size != first.shape[other]:
-                    shape[other] = self.agreed(ctx, first, part, other, shape[other])
-        # If the parts disagree, they may have been meant for another axis.
-        is_sound = len(parts) == len(self.parts) and not ctx.has_fault
-        joined = total(part.shape[axis] for part in parts)
-        shape[axis] = joined if is_sound else unknown(0 if len(parts) == len(self.parts) else max(bounds(joined)[0], 0))
-        sizes = small(shape)
-        if not (sizes and any(part.values for part in parts) and all(small(part.shape) for part in parts)):
-            return first.with_shape(shape)
-        rows = prod(sizes[:axis])
-        flat = [part.elements() for part in parts]
-        values = [v for row in range(rows) for e in flat for v in e[row * len(e) // rows : (row + 1) * len(e) // rows]]
-        return Tensor(first.dtype, shape, values if len(values) == prod(sizes) else None, format=first.format)
+                ranks = first.rank, first.shape, part.rank, part.shape
+                ctx.fail(findings.RANK_MISMATCH, template, *ranks, at=(first, part))
+        ctx.axis(first, self.axis)
+        for part, axis, so_far, is_skipped, _ in self.seams(parts):
+            other = parts[0] if part is first else first
+            size = part.shape[axis]
+            template = "cannot join {} with {} along axis {}: they differ on axis {}, {} against {}"
+            shown = other.shape, part.shape, self.axis, axis, so_far, size
+            # They may have been meant for another axis, so the whole operand is in doubt too.
+            blamed = other.at(axis), part.at(axis), part
+            if is_skipped is True:
+                ctx.require(equal(so_far, size) is not False, findings.SPEC_VIOLATION, template, *shown, at=blamed)
+            else:
+                fits = any_of(equal(so_far, size), is_skipped)
+                ctx.require(fits, findings.DIM_MISMATCH, template, *shown, at=blamed, matched=(so_far, size))
 
-    def agreed(self, ctx: Context, first: Tensor, part: Tensor, axis: int, so_far: Dim) -> Dim:
-        a, b = first.shape[axis], part.shape[axis]
-        template = "cannot join {} with {} along axis {}: they differ on axis {}, {} against {}"
-        shown, blamed = (first.shape, part.shape, self.axis, axis, a, b), (first.at(axis), part.at(axis))
-        # onnxruntime passes over an empty operand, whatever its shape.
-        is_empty: Truth = any_of(*(equal(size, 0) for size in (*first.shape, *part.shape)))
-        if is_empty is True:
-            ctx.require(equal(a, b) is not False, findings.SPEC_VIOLATION, template, *shown, at=blamed)
-            return so_far
-        if not ctx.require(
-            any_of(equal(a, b), is_empty), findings.DIM_MISMATCH, template, *shown, at=blamed, matched=(a, b)
-        ):
-            return unknown()
-        return unknown() if equal(a, b) is False else simpler(so_far, b)
+    def infer(self, ctx: Context) -> Tensor:
+        parts = self.ranked_parts()
+        first = parts[0]
+        axis = self.axis % first.rank
+        shape = list(first.shape)
+        for seam in self.seams(parts):
+            shape[seam.axis] = seam.joined
+        shape[axis] = total(part.shape[axis] for part in parts)
+        if len(parts) < len(self.parts):
+            return first.with_shape(shape).resized(axis, untracked(max(bounds(shape[axis])[0], 0)))
+        values = self.joined_values(axis, shape)
+        span = None if values and None not in values else self.joined_span(axis, shape)
+        return Tensor(first.dtype, shape, values, span, first.format)
+
+    def joined_values(self, axis: int, shape: list[Dim]) -> list[Value] | None:
+        sizes = small(shape)
+        if not (sizes and any(part.values for part in self.parts) and all(small(part.shape) for part in self.parts)):
+            return None
+        rows = prod(sizes[:axis])
+        flat = [part.elements() for part in self.parts]
+        values = [v for row in range(rows) for e in flat for v in e[row * len(e) // rows : (row + 1) * len(e) // rows]]
+        return values if len(values) == prod(sizes) else None
+
+    def joined_span(self, axis: int, shape: list[Dim]) -> Span | None:
+        parts = [part for part in self.parts if part.shape[axis] != 0]
+        if not all(part.span or part.values for part in parts):
+            return None
+        if all(part.shape[axis] == 1 or part.parts_along(axis) for part in parts):
+            columns = [span for part in parts for span in part.parts_along(axis) or (part.extent(),)]
+            return spans.parted(columns, product(shape[axis + 1 :]), are_all_present=True)
+        are_all_present = all(bounds(part.shape[axis])[0] > 0 for part in parts)
+        return spans.joined([part.extent() for part in parts], are_all_present)
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        columns = [[part.at(axis) for part in self.parts] for axis in range(len(shape))]
+        links = [axes.kept(*column) for column in columns]
+        links[self.axis] = axes.across(*columns[self.axis])
+        return links
 
 
 class Pad(Op):
@@ -238,38 +339,66 @@ class Pad(Op):
         ctx.require_rank(self.axes, 1)
         if not (self.pads.rank == 2 and self.pads.shape[0] == 1):
             ctx.require_rank(self.pads, 1)
+        x = self.x
+        named = ctx.axes(x, self.named_axes())
+        count = len(self.pads.elements())
+        if count != 2 * len(named):
+            template = "{} axes need {} pads, but {} are given"
+            ctx.fail(findings.DIM_MISMATCH, template, len(named), 2 * len(named), count, at=(x, self.pads))
+        is_empty = any_of(*(equal(size, 0) for size in x.shape)) if self.mode != "constant" else False
+        if self.mode == "wrap":
+            template = "cannot wrap around {}, which is empty"
+            ctx.require(negate(is_empty), findings.WINDOW_SIZE, template, x.shape, at=x)
+        for axis, before, after in self.amounts():
+            if self.mode != "constant":
+                self.require_source(ctx, axis, (before, after), is_empty)
+            if before != 0 or after != 0:
+                size = x.shape[axis] + before + after
+                ctx.require_size(size, f"axis {axis} after cropping", at=(x.at(axis), self.pads))
+
+    def require_source(self, ctx: Context, axis: int, amounts: tuple[Dim, Dim], is_empty: Truth) -> None:
+        """The elements that are copied into the padding have to exist, unless another axis is empty."""
+        size = self.x.shape[axis]
+        kept = size + minimum(amounts[0], 0) + minimum(amounts[1], 0)
+        is_excused = all_of(is_empty, any_of(less(0, size), at_most(total(amounts), 0)))
+        for amount in amounts:
+            needed = amount + 1 if self.mode == "reflect" else 1
+            fits = any_of(at_most(amount, 0), at_most(needed, kept), is_excused)
+            template = "`{}` padding by {} needs a size of {} or more, but axis {} is {}"
+            ctx.require(fits, findings.WINDOW_SIZE, template, self.mode, amount, needed, axis, kept, at=self.x.at(axis))
+
+    def named_axes(self) -> tuple[int, ...]:
+        return self.axes.ints() if self.axes else tuple(range(self.x.rank))
+
+    def amounts(self) -> list[tuple[int, Dim, Dim]]:
+        """Each padded axis, with what is added before and after it."""
+        named, pads = self.named_axes(), self.pads.dims()
+        return [(axis % self.x.rank, before, after) for axis, before, after in zip(named, pads, pads[len(named) :])]
 
     def infer(self, ctx: Context) -> Tensor:
         x = self.x
-        try:
-            axes = ctx.axes(x, self.axes.ints()) if self.axes else range(x.rank)
-            pads = self.pads.elements()
-        except Unknown:
-            return x.with_shape([unknown() for _ in x.shape])
-        if len(pads) != 2 * len(axes):
-            template = "{} axes need {} pads, but {} are given"
-            ctx.fail(findings.DIM_MISMATCH, template, len(axes), 2 * len(axes), len(pads), at=(x, self.pads))
         shape = list(x.shape)
-        for axis, before, after in zip(axes, pads, pads[len(axes) :]):
-            shape[axis] = self.padded(ctx, axis, before, after) if is_dim(before) and is_dim(after) else unknown()
-        if x.values and x.rank == 1 and self.mode == "constant" and small(shape) and small(pads):  # type: ignore[arg-type]
-            before, after = self.pads.ints() or (0, 0)
-            fill = self.constant.item() if self.constant else convert(0, x.dtype) if ctx.opset >= 11 else None
-            if before >= 0 and after >= 0:
+        try:
+            amounts = self.amounts()
+        except Undecided:
+            return x.with_shape([untracked() for _ in shape])
+        for axis, before, after in amounts:
+            shape[axis] += before + after
+        if self.mode != "constant":
+            return x.selected(shape)
+        if not (x.values or x.span):
+            return x.with_shape(shape)
+        fill = self.fill(ctx)
+        if x.values and x.rank == 1 and small(shape):
+            _, before, after = amounts[0] if amounts else (0, 0, 0)
+            if isinstance(before, int) and isinstance(after, int) and before >= 0 and after >= 0:
                 return Tensor.vector((*[fill] * before, *x.values, *[fill] * after), x.dtype)
-        return x.with_shape(shape)
+        return Tensor(x.dtype, shape, span=spans.joined([x.extent(), spans.of_values((fill,))]), format=x.format)
 
-    def padded(self, ctx: Context, axis: int, before: Dim, after: Dim) -> Dim:
-        at, size = self.x.at(axis), self.x.shape[axis]
-        if before == after == 0:
-            return size
-        if self.mode != "constant" and (size == 0 or 0 not in self.x.shape):
-            kept = size + minimum(before, 0) + minimum(after, 0)
-            for amount in (before, after):
-                needed = amount + 1 if self.mode == "reflect" else 1
-                template = "`{}` padding by {} needs a size of {} or more, but axis {} is {}"
-                shown = self.mode, amount, needed, axis, kept
-                ctx.require(
-                    any_of(at_most(amount, 0), at_most(needed, kept)), findings.WINDOW_SIZE, template, *shown, at=at
-                )
-        return ctx.size(size + before + after, f"axis {axis} after cropping", at=(at, self.pads))
+    def fill(self, ctx: Context) -> Value:
+        if self.constant:
+            return self.constant.item()
+        return convert(0, self.x.dtype) if ctx.opset >= 11 else None
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return axes.along(self.x, *(axis for axis, before, after in self.amounts() if before != 0 or after != 0))

@@ -94,7 +94,7 @@ class CausalConvWithState(Op):
         x, weights = ranked(ctx, self.x, 3), ranked(ctx, self.weights, 3)
         ctx.require_shape(weights, x.at(1), 1, None, rule=findings.CHANNEL_MISMATCH)
         require_vectors(ctx, x.at(1), self.bias)
-        history = ctx.size((weights.shape[2] - 1) * self.dilation, "the length of the state", at=weights.at(2))
+        history = ctx.require_size((weights.shape[2] - 1) * self.dilation, "the length of the state", at=weights.at(2))
         window = window_axis(self.state_window)
         ctx.require_shape(self.past_state, *window, x.at(0), x.at(1), history)
         return [x.alike(), Tensor(x.dtype, (*window, *x.shape[:2], history))]

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from .. import Context, Op, Tensor, equal, findings
+from .. import Axis, AxisMap, Context, Element, Op, Shape, Tensor, Trait, Undecided, axes, equal, findings
+from ..facts.broadcasting import broadcast_shape
 from ..facts.contents import pick, repeated, small
 from ..facts.layouts import ND, Ports
-from ..facts.tensors import MAX_RANK, Unknown
+from ..facts.tensors import MAX_CASES, MAX_RANK, either
 
 BETWEEN_LAYOUTS = ((0, 2, 3, 1), (0, 3, 1, 2), (0, 2, 3, 4, 1), (0, 4, 1, 2, 3))
 
@@ -14,6 +15,7 @@ class Identity(Op):
     """Pass a value on unchanged."""
 
     layout = "keeps"
+    traits = Trait.ELEMENTWISE
     x: Tensor
 
     def infer(self, ctx: Context) -> Tensor:
@@ -32,17 +34,32 @@ class Squeeze(Op):
         for axis in ctx.axes(self.x, self.axes, repeats=True):
             template = f"cannot squeeze axis {axis}, whose size is {{}} and not {{}}"
             ctx.require_equal(findings.SQUEEZE_NOT_ONE, self.x.at(axis), 1, template)
-
-    def infer(self, ctx: Context) -> Tensor:
-        if self.axes:
-            return self.x.without(ctx.axes(self.x, self.axes, repeats=True))
-        is_one = [equal(dim, 1) for dim in self.x.shape]
-        if undecided := [axis for axis, one in enumerate(is_one) if not isinstance(one, bool)]:
+        if not self.axes and (doubtful := self.doubtful_axes()):
             from ..lints.axes import rank_varies
 
-            rank_varies(ctx, self.x, undecided)
-            return self.x.unranked()
-        return self.x.without(axis for axis, one in enumerate(is_one) if one)
+            rank_varies(ctx, self.x, doubtful)
+
+    def doubtful_axes(self) -> list[int]:
+        return [axis for axis, size in enumerate(self.x.shape) if not isinstance(equal(size, 1), bool)]
+
+    def dropped(self) -> set[int]:
+        """The axes that go at every size."""
+        return {axis % self.x.rank for axis in self.axes} or {i for i, size in enumerate(self.x.shape) if size == 1}
+
+    def infer(self, ctx: Context) -> Tensor:
+        doubtful = [] if self.axes else self.doubtful_axes()
+        return self.by_cases(self.dropped(), doubtful) if 2 ** len(doubtful) <= MAX_CASES else self.x.unranked()
+
+    def by_cases(self, dropped: set[int], doubtful: list[int]) -> Tensor:
+        if not doubtful:
+            return self.x.without(dropped)
+        axis, *others = doubtful
+        is_one = equal(self.x.shape[axis], 1)
+        return either(self.by_cases(dropped | {axis}, others), self.by_cases(dropped, others), is_one)
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        dropped = self.dropped()
+        return [axes.kept(axis) for axis in self.x.each_axis() if axis.position not in dropped]
 
 
 class Unsqueeze(Op):
@@ -54,15 +71,24 @@ class Unsqueeze(Op):
 
     def verify(self, ctx: Context) -> None:
         ctx.require_rank(self.axes_input, 0, 1)
-
-    def infer(self, ctx: Context) -> Tensor:
         rank = self.x.rank + len(self.axes)
         for axis in self.axes:
             if not -rank <= axis < rank:
                 template = "cannot insert axis {} into a rank-{} tensor: the result's axes run from {} to {}"
                 ctx.fail(findings.AXIS_OUT_OF_RANGE, template, axis, self.x.rank, -rank, rank - 1, at=self.x)
-        inserted, kept = ctx.axes(rank, self.axes), iter(self.x.shape)
-        return self.x.viewed([1 if axis in inserted else next(kept) for axis in range(rank)])
+        ctx.axes(rank, self.axes)
+
+    def sources(self) -> list[Axis | None]:
+        rank = self.x.rank + len(self.axes)
+        inserted = {axis % rank for axis in self.axes}
+        old = self.x.each_axis()
+        return [None if axis in inserted else old.pop(0) for axis in range(rank)]
+
+    def infer(self, ctx: Context) -> Tensor:
+        return self.x.viewed([source.size if source else 1 for source in self.sources()])
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return [axes.kept(source) if source else axes.new() for source in self.sources()]
 
 
 class Transpose(Op):
@@ -82,17 +108,18 @@ class Transpose(Op):
         if len(order) != self.x.rank:
             template = "`perm` {} is for rank {}, but the input has rank {}"
             ctx.fail(findings.RANK_MISMATCH, template, order, len(order), self.x.rank, at=self.x)
-
-    def infer(self, ctx: Context) -> Tensor:
-        x, order = self.x, self.order
-        if order in BETWEEN_LAYOUTS and x.format == ND:
+        if order in BETWEEN_LAYOUTS and self.x.format == ND:
             from ..lints.layouts import format_conflicts
 
             ctx.suspect(format_conflicts)
+
+    def infer(self, ctx: Context) -> Tensor:
+        x, order = self.x, self.order
         shape = [x.shape[axis] for axis in order]
         if x.span and sum(size != 1 for size in shape) == 1:
             return x.viewed(shape)
-        return x.rearranged(shape, x.values and pick(x, [range(size) for size in small(x.shape)], order))
+        values = x.values and pick(x, [range(size) for size in small(x.shape)], order)
+        return x.rearranged(shape, values, {axis: place for place, axis in enumerate(order)})
 
     def infer_format(self, ports: Ports) -> None:
         data, result = ports.inputs[0], ports.outputs[0]
@@ -103,17 +130,35 @@ class Transpose(Op):
                     target.format = format
                     return
 
-    def source_axis(self, axis: int) -> int:
-        return self.order[axis]
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return [axes.kept(self.x.at(axis)) for axis in self.order]
 
 
-def requested_shape(ctx: Context, shape: Tensor) -> Tensor:
-    """A tensor of the shape that this operand spells out."""
-    ctx.require_rank(shape, 1)
-    dims = shape.dims()
-    if len(dims) > MAX_RANK:
-        raise Unknown
-    return Tensor(None, [ctx.size(dim, f"entry {i} of {ctx.role(shape)}", at=shape) for i, dim in enumerate(dims)])
+def spelled_shape(operand: Tensor) -> Shape:
+    """The shape that an operand spells out."""
+    shape = operand.dims()
+    if len(shape) > MAX_RANK:
+        raise Undecided(f"the result has more than {MAX_RANK} axes")
+    return shape
+
+
+def requested_shape(ctx: Context, operand: Tensor) -> Tensor:
+    """Require that the operand spells out a shape. Returns a tensor of that shape."""
+    ctx.require_rank(operand, 1)
+    shape = spelled_shape(operand)
+    for position, size in enumerate(shape):
+        if not isinstance(size, int) or size < 0:
+            ctx.require_size(size, f"entry {position} of {ctx.role(operand)}", at=operand)
+    return Tensor(None, shape)
+
+
+def _repeated(x: Tensor, shape: Shape) -> Tensor:
+    sizes = small(shape)
+    if x.values and sizes and 0 not in x.shape:
+        return x.rearranged(shape, repeated(x, sizes))
+    added = len(shape) - x.rank
+    places = {axis: axis + added for axis, size in enumerate(x.shape) if size == shape[axis + added]}
+    return x.rearranged(shape, places=places)
 
 
 class Expand(Op):
@@ -127,14 +172,23 @@ class Expand(Op):
         if -1 in (self.shape.values or ()):
             hint = "unlike torch's expand, Expand has no -1: a 1 keeps the input's size"
             ctx.fail(findings.INVALID_SIZE, "cannot expand to {}", self.shape.values, at=self.shape, hint=hint)
+        ctx.broadcast(self.x, requested_shape(ctx, self.shape), stand_in=self.shape)
 
     def infer(self, ctx: Context) -> Tensor:
         x = self.x
-        shape = ctx.broadcast(x, requested_shape(ctx, self.shape), stand_in=self.shape)
-        if shape == (1,) * (len(shape) - x.rank) + x.shape:
-            return x.viewed(shape)
-        sizes = small(shape)
-        return x.rearranged(shape, repeated(x, sizes) if x.values and sizes else None)
+        shape = broadcast_shape(x.shape, spelled_shape(self.shape))
+        return x.viewed(shape) if shape == (1,) * (len(shape) - x.rank) + x.shape else _repeated(x, shape)
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        count = len(self.shape.elements())
+        links = []
+        for back in range(-len(shape), 0):
+            entry = Element(self.shape, count + back) if count >= -back else None
+            if self.x.rank < -back or (entry and self.x.shape[back] == 1 != shape[back]):
+                links.append(axes.new(entry))
+            else:
+                links.append(axes.kept(self.x.at(back))._replace(stated_by=entry))
+        return links
 
 
 class Tile(Op):
@@ -144,11 +198,21 @@ class Tile(Op):
     x: Tensor
     repeats: Tensor
 
-    def infer(self, ctx: Context) -> Tensor:
-        x, repeats = self.x, requested_shape(ctx, self.repeats)
-        if repeats.rank != x.rank:
+    def verify(self, ctx: Context) -> None:
+        count = requested_shape(ctx, self.repeats).rank
+        if count != self.x.rank:
             template = "a rank-{} input needs as many repeats, but {} are given"
-            ctx.fail(findings.RANK_MISMATCH, template, x.rank, repeats.rank, at=(x, self.repeats))
-        shape = tuple(size * times for size, times in zip(x.shape, repeats.shape))
-        sizes = small(shape)
-        return x.rearranged(shape, repeated(x, sizes) if x.values and sizes else None)
+            ctx.fail(findings.RANK_MISMATCH, template, self.x.rank, count, at=(self.x, self.repeats))
+
+    def infer(self, ctx: Context) -> Tensor:
+        return _repeated(self.x, tuple(size * times for size, times in zip(self.x.shape, self.repeats.dims())))
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        links = []
+        for axis, times in zip(self.x.each_axis(), self.repeats.elements()):
+            entry = Element(self.repeats, axis.position)
+            if times == 1:
+                links.append(axes.kept(axis))
+            else:
+                links.append(axes.new(entry) if axis.size == 1 else axes.across(axis, stated_by=entry))
+        return links

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from .. import (
     Axis,
+    AxisMap,
     Context,
     Dim,
     Op,
@@ -11,13 +12,16 @@ from .. import (
     Tensor,
     any_of,
     at_most,
+    axes,
     ceil_div,
+    choose,
     divides,
     equal,
     findings,
     less,
     minimum,
     unknown,
+    untracked,
 )
 from ..facts.layouts import Ports
 
@@ -100,6 +104,14 @@ class Windowed(Op):
         batch = self.x.shape[0]
         return self.x.with_shape((batch, *sizes, channels) if self.channels_last else (batch, channels, *sizes))
 
+    def channel_link(self) -> axes.Link:
+        return axes.kept(self.x.at(self.channel_axis))
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        links = axes.along(self.x, *(axis.position for axis in self.spatial_axes()))
+        links[self.channel_axis] = self.channel_link()
+        return links
+
     def infer_format(self, ports: Ports) -> None:
         ports.follow("channels-last" if self.channels_last else "channels-first")
 
@@ -134,23 +146,26 @@ class Filtered(Windowed):
     def kernel(self) -> Shape:
         return self.kernel_shape or self.weights.shape[2:]
 
-    def require_channels(self, ctx: Context, expected: Dim) -> None:
+    def require_channels(self, ctx: Context, expected: Dim, stored: Axis) -> None:
         channels = self.x.at(self.channel_axis)
         same = equal(channels.size, expected)
         if same is not True:
             from ..lints.layouts import misplaced_channels
 
             template, hint = misplaced_channels(self.x, self.channel_axis, expected)
-            blamed = channels, self.weights
+            blamed = channels, stored
             ctx.require(same, findings.CHANNEL_MISMATCH, template, channels.size, expected, at=blamed, hint=hint)
 
 
 class Conv(Filtered):
     """Convolve with weights of shape [out channels, in channels / group, *kernel]."""
 
+    def channel_link(self) -> axes.Link:
+        return axes.kept(self.weights.at(0))
+
     def infer(self, ctx: Context) -> Tensor:
         filters = self.weights.at(0)
-        self.require_channels(ctx, self.weights.shape[1] * self.group)
+        self.require_channels(ctx, self.weights.shape[1] * self.group, self.weights.at(1))
         template = "{} filters cannot be shared among {} groups"
         ctx.require(
             divides(self.group, filters.size), findings.NOT_DIVISIBLE, template, filters.size, self.group, at=filters
@@ -177,9 +192,12 @@ class ConvTranspose(Filtered):
     output_padding: tuple[int, ...] = ()
     output_shape: tuple[int, ...] = ()
 
+    def channel_link(self) -> axes.Link:
+        return axes.across(self.weights.at(1))
+
     def infer(self, ctx: Context) -> Tensor:
         count, inputs = self.x.rank - 2, self.weights.at(0)
-        self.require_channels(ctx, inputs.size)
+        self.require_channels(ctx, inputs.size, inputs)
         template = "{} input channels cannot be shared among {} groups"
         ctx.require(
             divides(self.group, inputs.size), findings.NOT_DIVISIBLE, template, inputs.size, self.group, at=inputs
@@ -218,6 +236,10 @@ class Pool(Windowed):
 
     def verify(self, ctx: Context) -> None:
         self.verify_kernel(ctx)
+        for axis in self.x.each_axis()[1:]:
+            fits = any_of(less(0, axis.size), equal(self.x.shape[0], 0))
+            template = "axis {} is empty, so there is nothing to pool"
+            ctx.require(fits, findings.WINDOW_SIZE, template, axis.position, at=axis)
 
     def infer(self, ctx: Context) -> tuple[Tensor, Tensor]:
         sizes = [self.pooled(ctx, index, axis) for index, axis in enumerate(self.spatial_axes())]
@@ -229,17 +251,22 @@ class Pool(Windowed):
         extent, stride, before, after = self.window(index, kernel)
         if self.is_same:
             # With dilation, onnxruntime pads less than the spec says.
-            return ceil_div(axis.size, stride) if extent == kernel else unknown()
+            return ceil_div(axis.size, stride) if extent == kernel else untracked()
         room = axis.size + before + after - extent
-        size = room // stride + 1
+        slack = stride - 1 if self.ceil_mode == 1 else 0
+        size = (room + slack) // stride + 1
         if self.ceil_mode == 1:
-            size = minimum(ceil_div(room, stride) + 1, ceil_div(axis.size + before, stride))
-        if isinstance(room, int) and isinstance(size, int) and size <= 0 <= (tolerated := 1 - -room // stride):
+            size = minimum(size, ceil_div(axis.size + before, stride))
+        fits = at_most(0, room + slack)
+        if ctx.takes_as_given(fits):
+            self.require_fit(ctx, axis, extent, before + after, slack)
+            return size
+        # onnxruntime rounds toward 0, so a window that is a little too large gives a size of 1 or 0.
+        if self.require_fit(ctx, axis, extent, before + after, 2 * stride - 1):
             template = "the window spans {}, but axis {} is only {} with its padding"
-            ctx.report(findings.SPEC_VIOLATION, template, extent, axis.position, axis.size + before + after, at=axis)
-            return tolerated
-        fits = self.require_fit(ctx, axis, extent, before + after, stride - 1 if self.ceil_mode == 1 else 0)
-        return size if fits else unknown()
+            padded = axis.size + before + after
+            ctx.require(fits, findings.SPEC_VIOLATION, template, extent, axis.position, padded, at=axis)
+        return choose(fits, size, choose(less(-stride, room), 1, 0))
 
 
 class GlobalPool(Windowed):

@@ -5,7 +5,7 @@ import operator
 from hypothesis import strategies as st
 
 from gkcheck.rules import all_of, any_of, at_most, choose, divides, equal, maximum, minimum, negate
-from gkcheck.rules.algebra.dims import floor_div
+from gkcheck.rules.algebra.dims import Symbol, floor_div
 
 SYMBOLIC = {
     **{
@@ -23,6 +23,10 @@ PLAIN = {
     **{"min": min, "max": max, "if": lambda c, a, b: a if c else b, "==": operator.eq, "<=": operator.le},
     **{"|": lambda a, b: b % a == 0, "and": operator.and_, "or": operator.or_, "not": operator.not_},
 }
+
+
+def symbol(name, lo=1, hi=float("inf")):
+    return Symbol(name, lo, hi).dim
 
 
 def dim_trees(names, leaves=7):

@@ -8,7 +8,8 @@ from struct import unpack
 from typing import Any
 
 from ....rules.facts.dtypes import FLOAT_CODES, STRUCT_CODES
-from ....rules.facts.tensors import MAX_VALUES, Span, Tensor
+from ....rules.facts.spans import Span
+from ....rules.facts.tensors import MAX_VALUES, Tensor
 from ...graph.model import Model
 from ..wire import Buffer
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ....rules import GE, Context, Tensor, Unknown, Unranked, bounds, equal, findings
+from ....rules import GE, Context, Tensor, Undecided, Unranked, bounds, equal, findings
 from ....rules.algebra.dims import is_known
 from ....rules.authoring import registry
 from ....rules.dialects.ge.prototype import Prototype
@@ -45,19 +45,18 @@ class NodeDescriptors:
                 shown = position, stated.shape, fact.shape
                 ctx.report(findings.STALE_SHAPE, template, *shown, hint="infer the graph's shapes again")
         if any(fact and not fact.ranked and own.stored for fact, own in zip(ctx.inputs, self.inputs)):
-            ctx.unchecked = "an input has a storage shape, but no origin shape to check"
+            ctx.leave_open("an input has a storage shape, but no origin shape to check")
         excuse = self.excuse
         if not excuse and self.prototype and not self.prototype.has_room(len(given), ctx.output_count):
             excuse = f"it has more ports than gkcheck knows this operator to have, {ON_TRUST}"
         if excuse and self.has_rule:
-            ctx.unchecked = excuse
-            raise Unknown
+            raise Undecided(excuse)
 
     def _input(self, position: int, fact: Tensor) -> Tensor:
         stated = self.inputs[position].fact()
         format = stated.format if stated.format != ND or self.is_format_locked else fact.format
         if self.stands_alone:
-            return fact if fact.values else stated
+            return fact if fact.values and not _is_fed(fact) else stated
         if not self.is_compiled:
             return _joined(fact, fact if clash(fact, stated) else stated).with_format(format)
         if not stated.ranked:
@@ -75,7 +74,7 @@ class NodeDescriptors:
         if self._is_doubtful(ctx, pairs):
             ctx.requirements[:] = [stated for stated in ctx.requirements if stated.rule is findings.STALE_SHAPE]
             changed = "the compiler may have rewritten it" if self.is_compiled else "it may follow another release"
-            ctx.unchecked = f"{changed}, {ON_TRUST}"
+            ctx.leave_open(f"{changed}, {ON_TRUST}")
             pairs = [(Unranked(), stated) for _, stated in pairs]
         if self.is_compiled:
             ctx.lints.clear()
@@ -132,4 +131,10 @@ def _joined(fact: Tensor, stated: Tensor) -> Tensor:
         own if is_known(own) or (not isinstance(other, int) and bounds(own)[1] <= bounds(other)[1]) else other
         for own, other in zip(fact.shape, stated.shape)
     ]
-    return Tensor(dtype, shape, fact.values or stated.values, fact.span)
+    if stated.values and (_is_fed(fact) or not fact.values):
+        return Tensor(dtype, shape, stated.values)
+    return Tensor(dtype, shape, fact.values, fact.span)
+
+
+def _is_fed(fact: Tensor) -> bool:
+    return bool(fact.span and fact.span.is_fed)

@@ -5,10 +5,11 @@ from __future__ import annotations
 from functools import reduce
 from typing import Any
 
-from ... import Context, Op, Tensor, Truth, Unknown, Unranked, equal, negate, unknown
+from ... import Context, Op, Tensor, Truth, Undecided, Unranked, equal, negate, unknown
+from ...authoring.context import Run
 from ...facts.tensors import either
 from ...ops.control import merge_branches, truth
-from ...ops.loop import fixed_point
+from ...ops.induction import fixed_point
 from .prototype import ge
 
 
@@ -38,14 +39,13 @@ class Call(Op):
 
     subgraphs: Any = ()
 
-    def run(self, ctx: Context, index: int, when: Truth = True) -> list[Tensor]:
+    def run(self, ctx: Context, index: int, when: Truth = True) -> Run:
         if not isinstance(self.subgraphs, tuple) or index >= len(self.subgraphs):
-            ctx.unchecked = "its subgraphs are not in the file"
-            raise Unknown
+            raise Undecided("its subgraphs are not in the file")
         return ctx.run(self.subgraphs[index], [tensor or Unranked() for tensor in ctx.inputs], when)
 
     def infer(self, ctx: Context) -> list[Tensor]:
-        return self.run(ctx, 0)
+        return self.run(ctx, 0).outputs
 
 
 @ge("If StatelessIf _If", "condition *arguments -> *?")
@@ -59,7 +59,7 @@ class If(Call):
         is_scalar = self.condition.ranked and not self.condition.shape
         when = truth(self.condition if is_scalar else Unranked())
         taken = [self.run(ctx, index, guard) for index, guard in enumerate((when, negate(when))) if guard is not False]
-        return taken[0] if len(taken) == 1 else merge_branches(ctx, taken[0], taken[1], when)
+        return taken[0].outputs if len(taken) == 1 else merge_branches(ctx, taken[0], taken[1], when)
 
 
 @ge("Case StatelessCase", "branch_index:index *arguments -> *?")
@@ -72,10 +72,10 @@ class Case(Call):
         count = len(self.subgraphs) if isinstance(self.subgraphs, tuple) else 0
         index = self.branch_index.item()
         if isinstance(index, int) or count < 2:
-            return self.run(ctx, index if isinstance(index, int) and 0 <= index < count else max(count - 1, 0))
+            return self.run(ctx, index if isinstance(index, int) and 0 <= index < count else max(count - 1, 0)).outputs
         chosen = unknown(0, count - 1)
         results = [self.run(ctx, branch, equal(chosen, branch)) for branch in range(count)]
-        return reduce(lambda a, b: merge_branches(ctx, a, b, equal(chosen, 0)), results)
+        return [reduce(either, facts) for facts in zip(*(run.outputs for run in results))]
 
 
 @ge("While StatelessWhile _While", "*arguments -> *?")
@@ -90,6 +90,6 @@ class While(Call):
         body, count = self.subgraphs[1], len(self.arguments)
 
         def step(state: list[Tensor]) -> list[Tensor]:
-            return (ctx.run(body, state, quietly=True) + [Unranked()] * count)[:count]
+            return (ctx.run(body, state, when=None).outputs + [Unranked()] * count)[:count]
 
         return fixed_point(step, list(self.arguments))

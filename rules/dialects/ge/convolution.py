@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ... import Context, Tensor, Unknown, all_of, any_of, divides, equal, findings, unknown
+from ... import Context, Tensor, Undecided, all_of, any_of, divides, equal, findings, unknown
 from ...facts.layouts import LETTERED, Port, Ports
 from ...ops import windows
 from .dtypes import accumulated_dtype
@@ -33,7 +33,7 @@ class Filtered(Imaged):
         if format in LETTERED and len(format) == len(self.letters):
             return format
         if ctx.declared:
-            raise Unknown
+            raise Undecided("too little is known of its operands")
         return usual_filter_format(self.letters)
 
     def ordered(self, ctx: Context, weights: Tensor) -> Tensor:

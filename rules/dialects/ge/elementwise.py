@@ -6,7 +6,7 @@ from typing import Any
 
 from ... import Attr, Context, Op, Tensor, findings
 from ...facts import scalars
-from ...facts.tensors import Value, is_dim
+from ...facts.scalars import Value, is_dim
 from ...ops.elementwise import Binary, Unary, Where, cast, combine
 from .dtypes import dtype_attribute
 from .operands import require_count
@@ -128,7 +128,7 @@ class Select(Op):
         ctx.broadcast_to(condition, result.shape or (1,))
         if ctx.requirements or not (self.then.values and self.otherwise.values and result.shape):
             return result
-        return combine(ctx, (condition, self.then, self.otherwise), result.dtype, scalars.select)
+        return combine((condition, self.then, self.otherwise), result.dtype, scalars.select)
 
 
 @ge("ClipByValue", "x:T low:T high:T")

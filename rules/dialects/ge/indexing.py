@@ -30,7 +30,7 @@ class Gather(Op):
         batch = self.batch_dims + indices.rank * (self.batch_dims < 0)
         if self.axis and not isinstance(self.axis.item(), int):
             require_one_element(ctx, self.axis)
-            ctx.unchecked = "the axis is not known"
+            ctx.leave_open("the axis is not known")
             return x.with_shape([unknown() for _ in range(x.rank + indices.rank - batch - 1)])
         axis = ctx.axis(x, one_int(ctx, self.axis) if self.axis else batch)
         if not 0 <= batch <= min(axis, indices.rank):
@@ -53,7 +53,7 @@ class OneHot(Op):
 
     def infer(self, ctx: Context) -> Tensor:
         require_one_element(ctx, self.depth)
-        depth = ctx.size(self.depth.dim(), "`depth`", at=self.depth)
+        depth = ctx.require_size(self.depth.dim(), "`depth`", at=self.depth)
         sizes, axis = self.x.shape, ctx.axis(self.x.rank + 1, self.axis)
         return Tensor(self.on_value.dtype, (*sizes[:axis], depth, *sizes[axis:]))
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ... import Attr, Context, Op, Tensor, Unknown, equal, findings, product
+from ... import Attr, Context, Op, Tensor, Undecided, equal, findings, product
 from ...ops import matmul
 from .dtypes import accumulated_dtype
 from .prototype import ge
@@ -55,5 +55,5 @@ class FullyConnection(Op):
         if x.rank == 4 and axis == 1:
             shape = (shape[0], 1, 1, count) if x.format == "NHWC" else (*shape, 1, 1)
         elif x.rank == 4 and ctx.declared:
-            raise Unknown  # Releases differ on the 1s that fill such a result out.
+            raise Undecided("releases differ on the 1s that fill such a result out")
         return Tensor(accumulated_dtype(ctx, x.dtype), shape)

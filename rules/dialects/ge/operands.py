@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import ClassVar
 
-from ... import Context, Tensor, Unknown, bounds, equal, findings, unknown
+from ... import Context, Tensor, Undecided, bounds, equal, findings, unknown
 from ...facts.layouts import CHANNELS_FIRST, CHANNELS_LAST, ND, Ports
 from ...ops.views import requested_shape
 from .prototype import GeOp
@@ -23,10 +23,10 @@ def require_one_element(ctx: Context, operand: Tensor) -> None:
 
 
 def one_int(ctx: Context, operand: Tensor) -> int:
-    """The only element. Raises `Unknown` unless it is constant."""
+    """The only element. Raises `Undecided` unless it is constant."""
     require_one_element(ctx, operand)
     if not isinstance(value := operand.item(), int):
-        raise Unknown
+        raise Undecided("too little is known of its operands")
     return value
 
 
@@ -34,7 +34,7 @@ def stated_shape(ctx: Context, operand: Tensor) -> Tensor:
     """A tensor of the shape that the operand spells as a descriptor would: -1 is any size, and [-2] any rank."""
     ctx.require_rank(operand, 1)
     if operand.values == (-2,):
-        raise Unknown
+        raise Undecided("too little is known of its operands")
     if -1 in (operand.values or ()):
         operand = Tensor.vector([unknown() if value == -1 else value for value in operand.elements()], operand.dtype)
     return requested_shape(ctx, operand)
@@ -57,7 +57,7 @@ class Imaged(GeOp):
     data_format: str | None = None
 
     def find_layout(self, ctx: Context, image: Tensor, rank: int = 4) -> str:
-        """The letters of the image's axes. Raises `Unknown` where a file leaves them open to doubt."""
+        """The letters of the image's axes. Raises `Undecided` where a file leaves them open to doubt."""
         first, last = CHANNELS_FIRST.get(rank, "NCHW"), CHANNELS_LAST.get(rank, "NHWC")
         own = image.format if image.format in (first, last) else None
         if self.data_format is not None:
@@ -69,7 +69,7 @@ class Imaged(GeOp):
         if ctx.declared and own and self.prefers_descriptor:
             stated = own
         if ctx.declared and (image.format not in (ND, stated or own) or not (stated or own)):
-            raise Unknown
+            raise Undecided("too little is known of its operands")
         self.letters = stated or own or (first if self.usual_format in CHANNELS_FIRST.values() else last)
         return self.letters
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ... import Attr, Axis, Context, Dim, Tensor, Unknown, bounds, ceil_div, minimum, unknown
+from ... import Attr, Axis, Context, Dim, Tensor, Undecided, bounds, ceil_div, minimum, unknown
 from ...ops import windows
 from .dtypes import declared_dtype, dtype_attribute
 from .operands import Imaged, befores_first, require_entries, spatial, stated_shape
@@ -84,7 +84,7 @@ class CaffePool(PaddedPool):
         require_entries(ctx, "window", self.ksize, 2)
         require_entries(ctx, "stride", self.strides, 2)
         if set(self.dilation) - {1}:
-            raise Unknown
+            raise Undecided("too little is known of its operands")
         pads = befores_first(ctx, "pad", self.pads, 2)
         return {"kernel_shape": self.ksize, "strides": self.strides, "pads": pads, "ceil_mode": not self.ceil_mode}
 
@@ -102,13 +102,13 @@ class Resize(Imaged):
     def infer(self, ctx: Context) -> Tensor:
         ctx.require_rank(self.x, 4)
         if ctx.declared and self.size.ranked and self.size.shape == (4,):
-            raise Unknown  # The ONNX parser passes a size for every axis.
+            raise Undecided("the ONNX parser passes a size for every axis")
         ctx.require_shape(self.size, 2)
         x = self.x.ranked_as(4)
         sizes = stated_shape(ctx, self.size).shape if len(self.size.values or ()) == 2 else (unknown(), unknown())
         dtype = dtype_attribute(ctx, "dtype", self.dtype, "float32") if self.interpolates else x.dtype
         if x.format not in ("NCHW", "NHWC") and self.data_format is None:
-            ctx.unchecked = "the input has no format that says where its height and width are"
+            ctx.leave_open("the input has no format that says where its height and width are")
             return Tensor(dtype, (x.shape[0], unknown(), unknown(), unknown()))
         height = self.find_layout(ctx, x).index("H")
         return Tensor(dtype, (*x.shape[:height], *sizes, *x.shape[height + 2 :]))

@@ -14,8 +14,7 @@ import sys
 from collections.abc import Callable
 from typing import Any, ClassVar, NamedTuple
 
-from ... import GE, Attr, Context, Input, Inputs, Op, Outputs, Tensor, Unknown, Unranked, findings, spelled
-from ...authoring.context import UNKNOWN_OPERAND
+from ... import GE, Attr, Context, Input, Inputs, Op, Outputs, Tensor, Undecided, Unranked, findings, spelled
 from ...authoring.op import OpType
 from ...facts.layouts import ND, Port, Ports
 
@@ -122,8 +121,8 @@ class Prototyped(Op):
     def infer(self, ctx: Context) -> Outputs:
         try:
             result = super().infer(ctx)
-        except Unknown:
-            ctx.unchecked = ctx.unchecked or UNKNOWN_OPERAND
+        except Undecided as reason:
+            ctx.leave_open(str(reason))
             result = self.prototype.unranked(ctx)
         assert isinstance(self, GeOp)
         outputs = [result] if isinstance(result, Tensor) else list(result)

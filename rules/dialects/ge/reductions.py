@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ... import Attr, Context, Inputs, Op, Tensor, Unknown, Unranked, any_of, equal, findings, unknown
+from ... import Attr, Context, Inputs, Op, Tensor, Undecided, Unranked, any_of, equal, findings, unknown
 from ...facts import scalars
 from ...facts.layouts import CHANNELS_FIRST, CHANNELS_LAST, ND, Ports
 from ...facts.scalars import Fold
@@ -25,10 +25,10 @@ class Reduce(Op):
         x, axes, is_noop = self.x, as_vector(ctx, self.axes), self.noop_with_empty_axes
         if is_noop is None:
             if ctx.declared and self.is_noop_by_default and axes.ranked and axes.shape == (0,):
-                raise Unknown  # Releases that lack the attribute reduce every axis.
+                raise Undecided("releases that lack the attribute reduce every axis")
             is_noop = self.is_noop_by_default
         if not self.keep_dims and axes.values is None and axes.ranked and axes.shape == (1,) and x.rank:
-            ctx.unchecked = "the axis is not known"
+            ctx.leave_open("the axis is not known")
             return x.with_shape([unknown() for _ in x.shape[1:]])
         settings = {"keepdims": self.keep_dims, "noop_with_empty_axes": is_noop, "fold": self.fold}
         return ctx.emit(reductions.Reduce, x=x, axes=axes, **settings)
@@ -85,7 +85,7 @@ class PerChannel(Imaged):
     def channel_axis(self, ctx: Context) -> int:
         is_first = self.find_layout(ctx, self.x, self.x.rank)[1] == "C"
         if self.x.rank < 2 or (is_first and self.x.rank == 3):
-            raise Unknown  # Three axes may be NCL or CHW.
+            raise Undecided("three axes may be NCL or CHW")
         return 1 if is_first else -1
 
     def verify(self, ctx: Context) -> None:

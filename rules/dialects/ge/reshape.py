@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from math import inf
 
-from ... import Attr, Context, Dim, Op, Tensor, Unknown, bounds, findings, product, unknown
+from ... import Attr, Context, Dim, Op, Tensor, Undecided, bounds, findings, product, unknown
 from ...algebra.dims import is_known
 from ...facts.layouts import ND, Ports
-from ...facts.tensors import MAX_RANK, Value
+from ...facts.scalars import Value
+from ...facts.tensors import MAX_RANK
 from ...ops import reshape, views
 from .operands import as_vector, one_int, require_one_element, size_limits
 from .prototype import GeOp, ge
@@ -55,7 +56,7 @@ class Reshape(GeOp):
     def reshaped(self, ctx: Context, target: Tensor) -> Tensor:
         x, entries = self.x, target.elements()
         if len(entries) > MAX_RANK:
-            raise Unknown
+            raise Undecided("too little is known of its operands")
         if 0 in entries and self.allowzero:
             if -1 in entries:
                 ctx.fail(findings.RESHAPE_TARGET, "the -1 in {} is ambiguous beside a size of 0", entries, at=target)
@@ -88,7 +89,7 @@ class TransShape(Op):
 
     def infer(self, ctx: Context) -> Tensor:
         if self.listed == (-2,):
-            raise Unknown
+            raise Undecided("too little is known of its operands")
         is_open = self.listed.count(-1) > 1
         target = Tensor.vector(unknown() if is_open and size == -1 else size for size in self.listed)
         return ctx.emit(Reshape, x=self.x, shape=target)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ... import Attr, Context, Dim, Op, Tensor, all_of, at_most, bounds, choose, findings, less, total, unknown
-from ...facts.tensors import Value, is_dim
+from ...facts.scalars import Value, is_dim
 from ...ops import slicing, views
 from ...ops.slicing import cut, sliced
 from .elementwise import common_shape
@@ -11,15 +11,6 @@ from .operands import as_vector, one_int, require_count
 from .prototype import ge
 
 ge("StridedSliceV2", "x starts:index ends:index ?axes:index ?steps:index")(slicing.Slice)
-
-
-class StrictConcat(slicing.Concat):
-    """Unlike onnxruntime, GE makes no exception for an empty operand."""
-
-    def agreed(self, ctx: Context, first: Tensor, part: Tensor, axis: int, so_far: Dim) -> Dim:
-        template = "cannot join {2} with {3} along axis {4}: they differ on axis {5}, {0} against {1}"
-        shown = first.shape, part.shape, self.axis, axis
-        return ctx.require_equal(findings.DIM_MISMATCH, first.at(axis), part.at(axis), template, *shown)
 
 
 @ge("ConcatV2(D)", "*parts:T <concat_dim:index>")
@@ -31,7 +22,7 @@ class Concat(Op):
     concat_dim: Tensor
 
     def infer(self, ctx: Context) -> Tensor:
-        return ctx.emit(StrictConcat, parts=self.parts, axis=one_int(ctx, self.concat_dim))
+        return ctx.emit(slicing.Concat, parts=self.parts, axis=one_int(ctx, self.concat_dim))
 
 
 @ge("Pack", "*parts:T", count=Attr("N"))

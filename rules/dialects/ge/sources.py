@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ... import Attr, Context, Op, Tensor, Unknown, Unranked, bounds, findings, maximum, unknown
+from ... import Attr, Context, Op, Tensor, Undecided, Unranked, bounds, findings, maximum, unknown
 from ...ops.creation import Range, ShapeOf, Size, filled
 from ...ops.views import Identity, requested_shape
 from .dtypes import dtype_attribute, index_dtype
@@ -27,7 +27,7 @@ class Data(Op):
     def infer(self, ctx: Context) -> Tensor:
         source = self.x or next(iter(ctx.declared), None)
         if source is None:
-            raise Unknown
+            raise Undecided("too little is known of its operands")
         return source
 
 
@@ -148,7 +148,7 @@ class Empty(Op):
         dtype = dtype_attribute(ctx, "dtype", self.dtype, "int32")
         try:
             return requested_shape(ctx, self.shape).with_dtype(dtype)
-        except Unknown:
+        except Undecided:
             return Unranked(dtype)
 
 
@@ -175,7 +175,7 @@ class BroadcastArgs(Op):
         a, b = as_vector(ctx, self.x1), as_vector(ctx, self.x2)
         try:
             return Tensor.vector(ctx.broadcast(stated_shape(ctx, a), stated_shape(ctx, b)), a.dtype)
-        except Unknown:
+        except Undecided:
             return a.with_shape([maximum(a.ranked_as(1).size, b.ranked_as(1).size)])
 
 

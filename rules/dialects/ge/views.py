@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import cast
 
-from ... import Attr, Context, Op, Tensor, Unknown, findings, unknown
+from ... import Attr, AxisMap, Context, Op, Shape, Tensor, Undecided, findings, unknown
 from ...facts.layouts import Ports
 from ...facts.storage import NAMED_FORMATS, storage_shape
 from ...facts.tensors import MAX_RANK
@@ -29,9 +29,9 @@ class Transpose(GeOp):
     def infer(self, ctx: Context) -> Tensor:
         try:
             order = self.order(ctx)
-        except Unknown:
+        except Undecided:
             ctx.require_shape(self.perm, self.x.rank)
-            ctx.unchecked = "the permutation is not known"
+            ctx.leave_open("the permutation is not known")
             return self.x.with_shape([unknown(*size_limits(self.x)) for _ in self.x.shape])
         moved = self.moved = views.Transpose()
         moved.x = self.x.ranked_as(len(order))
@@ -43,8 +43,8 @@ class Transpose(GeOp):
         if self.moved and ports.inputs[0].rank == len(self.moved.order):
             self.moved.infer_format(ports)
 
-    def source_axis(self, axis: int) -> int | None:
-        return self.moved.source_axis(axis) if self.moved else None
+    def map_axes(self, output: int, shape: Shape) -> AxisMap | None:
+        return self.moved.map_axes(output, shape) if self.moved else None
 
 
 @ge("Permute", "x", perm=Attr("order", (0,)))
@@ -77,7 +77,7 @@ class TransData(Op):
         is_named = {src.format, declared.format} <= NAMED_FORMATS and src.rank == len(src.format)
         shape = storage_shape(src.shape, src.format, declared.format) if is_named else None
         if shape is None:
-            raise Unknown
+            raise Undecided("too little is known of its operands")
         return src.with_shape(shape)
 
 
@@ -154,7 +154,7 @@ class PadV3(Pad):
     def amounts(self, ctx: Context) -> Tensor:
         entries = self.paddings.elements()
         if len(entries) < 2 * self.x.rank and not len(entries) % 2:
-            raise Unknown  # Releases differ on which axes a short list means.
+            raise Undecided("releases differ on which axes a short list means")
         return Tensor.vector(entries[::2] + entries[1::2] if self.paddings_contiguous else entries)
 
 

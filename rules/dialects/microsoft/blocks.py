@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ... import MICROSOFT, Attr, Context, Dim, Op, Tensor, Unknown, at_most, ceil_div, equal, findings, spelled
+from ... import MICROSOFT, Attr, Context, Dim, Op, Tensor, Undecided, at_most, ceil_div, equal, findings, spelled
 from ...ops.operands import require_count, require_vectors, tolerate
 
 SIZES: dict[str, Any] = {"inputs": Attr("K"), "outputs": Attr("N")}
@@ -103,7 +103,7 @@ class GatherBlockQuantized(Op):
     def infer(self, ctx: Context) -> Tensor:
         data = self.data
         if data.dtype is None:
-            raise Unknown
+            raise Undecided("too little is known of its operands")
         is_float, is_bytes = data.dtype.startswith("float"), data.dtype == "uint8"
         if self.block_size or not is_float:
             require_block_size(ctx, self.block_size)
@@ -118,7 +118,7 @@ class GatherBlockQuantized(Op):
                 findings.ATTRIBUTE_VALUE, "`gather_axis` and `quantize_axis` are both {}, but must differ", blocked
             )
         if per_byte > 1 and blocked != data.rank - 1:
-            raise Unknown
+            raise Undecided("too little is known of its operands")
         table = data.resized(-1, data.shape[-1] * per_byte)
         blocks = ceil_div(table.shape[blocked], self.block_size) if self.block_size else 1
         shape = table.resized(blocked, blocks).shape

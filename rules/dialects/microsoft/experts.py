@@ -10,7 +10,7 @@ from ... import (
     Input,
     Op,
     Tensor,
-    Unknown,
+    Undecided,
     all_of,
     any_of,
     at_most,
@@ -118,7 +118,7 @@ class QuantizedMixtureOfExperts(MixtureOfExperts):
     def require_layers(self, ctx: Context, experts: Axis, hidden: Dim) -> None:
         require_same_shape(ctx, self.router_weights, self.router_scores)
         if self.quant_type != "int":
-            raise Unknown
+            raise Undecided("too little is known of its operands")
         for layer in (1, 2, 3):
             ctx.require_one_of("expert_weight_bits", self.bits(layer), (2, 3, 4, 8))
         require_given(ctx, "for integer weights", fc1_scales=self.fc1_scales, fc2_scales=self.fc2_scales)

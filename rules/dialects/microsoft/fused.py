@@ -22,13 +22,16 @@ class FusedMatMul(MatMul):
     transBatchA: int = 0
     transBatchB: int = 0
 
-    def infer(self, ctx: Context) -> Tensor:
+    def matrices(self) -> tuple[Tensor, Tensor]:
+        a = _batch_transposed(self.a) if self.transBatchA else self.a
+        b = _batch_transposed(self.b) if self.transBatchB else self.b
+        return a, b
+
+    def require_ranks(self, ctx: Context) -> None:
+        super().require_ranks(ctx)
         if self.transBatchA or self.transBatchB:
             ctx.require_rank(self.a, at_least=3)
             ctx.require_rank(self.b, self.a.rank)
-            self.a = _batch_transposed(self.a) if self.transBatchA else self.a
-            self.b = _batch_transposed(self.b) if self.transBatchB else self.b
-        return super().infer(ctx)
 
 
 def _batch_transposed(x: Tensor) -> Tensor:

@@ -113,7 +113,7 @@ class GroupQueryAttention(GroupedHeads):
     def infer(self, ctx: Context) -> list[Tensor]:
         query, key = self.split_heads(ctx)
         batch, heads, length, width = query.sizes()
-        total = self.total_length.dim(1)
+        total = self.total_length.dim()
         stored = key._replace(width=ceil_div(width, 2)) if self.kv_cache_bit_width == 4 else key
         past = cached_length(ctx, self.past_key, self.past_value, stored, stored)
         self.require_tokens(ctx, query, key, total)
@@ -184,7 +184,7 @@ class SparseAttention(GroupedHeads):
         query, key = self.split_heads(ctx)
         batch, heads, length, width = query.sizes()
         ctx.require_equal(findings.DIM_MISMATCH, query.length, key.length)
-        total, past = self.total_length.dim(1), cached_length(ctx, self.past_key, self.past_value, key, key)
+        total, past = self.total_length.dim(), cached_length(ctx, self.past_key, self.past_value, key, key)
         template = "the total length is {}, but the cache holds {} positions"
         ctx.require(at_most(total, past), findings.DIM_MISMATCH, template, total, past, at=self.total_length)
         layouts = ranked(ctx, self.block_rows, 2).at(0)

@@ -108,5 +108,5 @@ class RelativePositionBias(Op):
     key_length: Dim
 
     def infer(self, ctx: Context) -> Tensor:
-        lengths = (ctx.size(length, "a length") for length in (self.query_length, self.key_length))
+        lengths = (ctx.require_size(length, "a length") for length in (self.query_length, self.key_length))
         return Tensor(self.table.dtype, (1, ranked(ctx, self.table, 2).shape[1], *lengths))

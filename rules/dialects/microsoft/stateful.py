@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ... import MICROSOFT, Context, Dim, Op, Tensor, Unknown, all_of, divides, findings, spelled
+from ... import MICROSOFT, Context, Dim, Op, Tensor, Undecided, all_of, divides, findings, spelled
 from ...ops.attention import Heads, require_groups
 from ...ops.operands import ranked, require_count, require_given, require_same_shape, share
 from ...ops.stateful import CausalConvWithState, LinearAttention
@@ -67,5 +67,5 @@ class FlexibleCausalConv(CausalConvWithState):
             or self.state_length
             or self.input_channels
         ):
-            raise Unknown
+            raise Undecided("too little is known of its operands")
         return super().infer(ctx)

@@ -30,7 +30,8 @@ def broadcast(ctx: Context, *operands: Tensor) -> Tensor:
     common_format(ctx, *operands)
     if len(operands) == 2 and not blocked:
         return ctx.emit(elementwise.Binary, a=operands[0], b=operands[1])
-    return elementwise.combine(ctx, operands, None)
+    ctx.broadcast(*operands)
+    return elementwise.combine(operands, None)
 
 
 def truth_dtype(ctx: Context, compared: str | None) -> str | None:

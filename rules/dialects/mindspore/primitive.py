@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import NoReturn
 
-from ... import Context, Op, Tensor, Unknown, Unranked, findings
+from ... import Context, Op, Tensor, Undecided, Unranked, findings
 from ...facts.dtypes import INTEGER_RANGES
 from ...facts.layouts import ND, Ports
+from ...facts.tensors import UNKNOWN_RANK
 
 # MindSpore's TypeId numbers. Those of the complex types vary by release.
 TYPE_IDS = {
@@ -29,7 +30,7 @@ class Primitive(Op):
             noun = "input" if self.most_inputs == 1 else "inputs"
             ctx.fail(findings.ARITY, "takes at most {} {}, but has {}", self.most_inputs, noun, len(ctx.inputs))
         if _lacks_a_rank(ctx):
-            raise Unknown
+            raise Undecided("too little is known of its operands")
 
     def infer(self, ctx: Context) -> Tensor:
         # Each release that writes version 2 turns more attributes into inputs, whose meaning we cannot guess.
@@ -38,9 +39,10 @@ class Primitive(Op):
         dtype = self.dtype(ctx)
         try:
             result = self.result(ctx)
-        except Unknown:
-            if ctx.unchecked or not _lacks_a_rank(ctx):
+        except Undecided as reason:
+            if str(reason) != UNKNOWN_RANK and not _lacks_a_rank(ctx):
                 raise
+            ctx.leave_open(str(reason))
             return Unranked(dtype)
         return result if result.dtype == dtype else result.with_dtype(dtype)
 
@@ -68,8 +70,7 @@ def _lacks_a_rank(ctx: Context) -> bool:
 
 
 def leave_unchecked(ctx: Context, reason: str) -> NoReturn:
-    ctx.unchecked = reason
-    raise Unknown
+    raise Undecided(reason)
 
 
 def declared_output(ctx: Context) -> Tensor | None:

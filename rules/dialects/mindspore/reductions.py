@@ -84,4 +84,4 @@ class UnsortedSegmentSum(OfOneTensor):
         for axis in range(ids.rank):
             ctx.require_equal(findings.DIM_MISMATCH, x.at(axis), ids.at(axis))
         count = one_integer(ctx, "num_segments", self.num_segments_input, self.num_segments)
-        return Tensor(x.dtype, (ctx.size(count.dim(), "`num_segments`", at=count), *x.shape[ids.rank :]))
+        return Tensor(x.dtype, (ctx.require_size(count.dim(), "`num_segments`", at=count), *x.shape[ids.rank :]))

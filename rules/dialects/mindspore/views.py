@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from ... import MINDSPORE, Attr, Context, Dim, Input, Shape, Tensor, findings, spelled, unknown
+from ... import MINDSPORE, Attr, AxisMap, Context, Dim, Input, Shape, Tensor, axes, findings, spelled, unknown
 from ...algebra.dims import is_known
 from ...facts.layouts import LETTERED, ND, Port
+from ...facts.scalars import is_dim
 from ...facts.storage import default_c0, storage_shape
-from ...facts.tensors import is_dim
 from ...ops import reshape, slicing, views
 from .fractal import NZ, logical_shape
 from .primitive import (
@@ -72,7 +72,7 @@ class BroadcastTo(ToShape):
                 shape.append(own if isinstance(own, int) and own != 1 else unknown())
             else:
                 size = own if entry == -1 and own is not None else entry
-                shape.append(ctx.size(size, f"entry {len(shape)} of `shape`", at=target))
+                shape.append(ctx.require_size(size, f"entry {len(shape)} of `shape`", at=target))
         if shape or x.shape != (1,):
             ctx.broadcast_to(x, tuple(shape))
         return x.with_shape(shape)
@@ -92,10 +92,9 @@ class Transpose(OfOneTensor):
         result = ctx.emit(views.Transpose, x=x if x.ranked else x.ranked_as(len(order)), perm=order)
         return result.with_format(declared_format(ctx, Port(x, x.format).permuted(order)))
 
-    def source_axis(self, axis: int) -> int | None:
+    def map_axes(self, output: int, shape: Shape) -> AxisMap | None:
         perm = self.perm_input or self.perm
-        entries = (perm and perm.values) or ()
-        return entry % len(entries) if axis < len(entries) and isinstance(entry := entries[axis], int) else None
+        return [axes.kept(self.x.at(axis)) for axis in perm.ints()] if perm else None
 
 
 @spelled(MINDSPORE, "Concat")

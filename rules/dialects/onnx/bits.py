@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from ... import ONNX, Attr, Context, Dim, Op, Tensor, ceil_div, findings, spelled, unknown
+from ... import ONNX, Attr, AxisMap, Context, Dim, Op, Shape, Tensor, axes, ceil_div, findings, spelled, unknown
 from ...algebra.dims import INT64_MAX
 from ...facts.dtypes import bit_width
-from ...ops.elementwise import dtype_attribute
+from ...ops.operands import dtype_attribute
 
 
 @spelled(ONNX, "BitCast", code=Attr("to"))
@@ -31,6 +31,9 @@ class Packing(Op):
     bits: int | None = None
     radix: int | None = None
     group_size: int | None = None
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return axes.along(self.x, self.axis)
 
     def words(self, ctx: Context, codes: Dim, dtype: str | None) -> Dim:
         """How many words of this dtype hold so many codes."""
@@ -68,7 +71,10 @@ class Unpack(Packing):
 
     def infer(self, ctx: Context) -> Tensor:
         ctx.require_rank(self.count, 0)
-        along, count = self.x.at(ctx.axis(self.x, self.axis)), ctx.size(self.count.dim(), "the count", at=self.count)
+        along, count = (
+            self.x.at(ctx.axis(self.x, self.axis)),
+            ctx.require_size(self.count.dim(), "the count", at=self.count),
+        )
         template = "there are {0} words, but {2} codes take {1}"
         ctx.require_equal(findings.DIM_MISMATCH, along, self.words(ctx, count, self.x.dtype), template, count)
         return self.x.with_dtype("uint8").resized(along.position, count)

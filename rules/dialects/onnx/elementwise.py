@@ -1,18 +1,24 @@
 """How ONNX spells the operators of `ops.elementwise`."""
 
-from ... import ONNX, Attr, spelled
+from __future__ import annotations
+
+from ... import ONNX, Attr, Context, Tensor, findings, spelled
 from ...facts import scalars
+from ...facts.dtypes import onnx_dtype
+from ...facts.scalars import Fold
 from ...ops import elementwise
+from .dtypes import require_dtype_code
 
 spelled(
     ONNX,
-    "Acos Acosh Asin Asinh Atan Atanh BitwiseNot Celu Cos Cosh Elu Erf Exp Expm1 HardSigmoid HardSwish LeakyRelu Log "
+    "Acos Acosh Asin Asinh Atan Atanh BitwiseNot Celu Cos Cosh Elu Erf Exp Expm1 HardSigmoid HardSwish LeakyRelu "
     "Log1p Mish Selu Shrink Sigmoid Sin Sinh Softplus Softsign Swish Tan Tanh ThresholdedRelu",
 )(elementwise.Unary)
 spelled(ONNX, "IsInf IsNaN", result_dtype="bool")(elementwise.Unary)
 spelled(ONNX, "Abs", fold=scalars.absolute)(elementwise.Unary)
 spelled(ONNX, "Ceil", fold=scalars.ceiling)(elementwise.Unary)
 spelled(ONNX, "Floor", fold=scalars.floor)(elementwise.Unary)
+spelled(ONNX, "Log", fold=scalars.logarithm)(elementwise.Unary)
 spelled(ONNX, "Neg", fold=scalars.negative)(elementwise.Unary)
 spelled(ONNX, "Not", fold=scalars.invert)(elementwise.Unary)
 spelled(ONNX, "Reciprocal", fold=scalars.reciprocal)(elementwise.Unary)
@@ -20,7 +26,6 @@ spelled(ONNX, "Relu", fold=scalars.rectified)(elementwise.Unary)
 spelled(ONNX, "Round", fold=scalars.rounded)(elementwise.Unary)
 spelled(ONNX, "Sign", fold=scalars.sign)(elementwise.Unary)
 spelled(ONNX, "Sqrt", fold=scalars.root)(elementwise.Unary)
-spelled(ONNX, "Gelu", since=20)(elementwise.Gelu)
 spelled(ONNX, "Add", since=7, fold=scalars.add)(elementwise.Binary)
 spelled(ONNX, "Sub", since=7, fold=scalars.subtract)(elementwise.Binary)
 spelled(ONNX, "Mul", since=7, fold=scalars.multiply)(elementwise.Binary)
@@ -35,9 +40,6 @@ spelled(ONNX, "Less", since=7, fold=scalars.is_less, result_dtype="bool")(elemen
 spelled(ONNX, "Greater", since=7, fold=scalars.is_greater, result_dtype="bool")(elementwise.Binary)
 spelled(ONNX, "LessOrEqual", fold=scalars.is_at_most, result_dtype="bool")(elementwise.Binary)
 spelled(ONNX, "GreaterOrEqual", fold=scalars.is_at_least, result_dtype="bool")(elementwise.Binary)
-spelled(ONNX, "Mod", floats_need_fmod=True)(elementwise.Mod)
-spelled(ONNX, "Mod", since=28)(elementwise.Mod)
-spelled(ONNX, "BitShift")(elementwise.BitShift)
 spelled(ONNX, "Sum", since=8, fold=scalars.add)(elementwise.Variadic)
 spelled(ONNX, "Min", since=8, fold=scalars.least)(elementwise.Variadic)
 spelled(ONNX, "Max", since=8, fold=scalars.greatest)(elementwise.Variadic)
@@ -50,7 +52,60 @@ spelled(ONNX, "Where")(elementwise.Where)
 spelled(ONNX, "Clip", min=None, max=None, folds=False)(elementwise.Clip)
 spelled(ONNX, "Clip", since=11)(elementwise.Clip)
 spelled(ONNX, "PRelu", since=7)(elementwise.PRelu)
-spelled(ONNX, "Cast", since=6, code=Attr("to"))(elementwise.Cast)
 spelled(ONNX, "CastLike")(elementwise.CastLike)
 spelled(ONNX, "Dropout", ratio=None, training_mode=None)(elementwise.Dropout)
 spelled(ONNX, "Dropout", since=12)(elementwise.Dropout)
+
+
+@spelled(ONNX, "Gelu", since=20)
+class Gelu(elementwise.Unary):
+    """The Gaussian error linear unit, exact or by tanh."""
+
+    approximate: str = "none"
+
+    def verify(self, ctx: Context) -> None:
+        ctx.require_one_of("approximate", self.approximate, ("none", "tanh"))
+
+
+@spelled(ONNX, "Mod", floats_need_fmod=True)
+@spelled(ONNX, "Mod", since=28)
+class Mod(elementwise.Binary):
+    """The remainder, with the divisor's sign or, under `fmod`, the dividend's."""
+
+    fmod: int = 0
+    floats_need_fmod: bool = False
+
+    @property
+    def operation(self) -> Fold:
+        return scalars.fmod if self.fmod else scalars.modulo
+
+    def verify(self, ctx: Context) -> None:
+        ctx.require_one_of("fmod", self.fmod, (0, 1))
+        if self.floats_need_fmod and not self.fmod and "float" in (self.a.dtype or ""):
+            ctx.report(findings.ATTRIBUTE_VALUE, "before opset 28, `fmod` must be 1 for {}", self.a.dtype, at=self.a)
+        super().verify(ctx)
+
+
+@spelled(ONNX, "BitShift")
+class BitShift(elementwise.Binary):
+    """Shift bits left or right."""
+
+    direction: str
+
+    def verify(self, ctx: Context) -> None:
+        ctx.require_one_of("direction", self.direction, ("LEFT", "RIGHT"))
+        super().verify(ctx)
+
+
+@spelled(ONNX, "Cast", since=6, code=Attr("to"))
+class Cast(elementwise.Elementwise):
+    """Convert each element to another dtype."""
+
+    x: Tensor
+    code: int
+
+    def verify(self, ctx: Context) -> None:
+        require_dtype_code(ctx, "to", self.code)
+
+    def infer(self, ctx: Context) -> Tensor:
+        return elementwise.cast(self.x, onnx_dtype(self.code))

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from ... import ONNX, Attr, Context, Op, Tensor, findings, less, spelled
-from ...ops.elementwise import dtype_attribute
+from ... import ONNX, Attr, Context, Op, Tensor, Trait, findings, less, spelled
+from ...ops.operands import dtype_attribute
 
 
 @spelled(ONNX, "RandomNormal RandomUniform")
 class Random(Op):
     """Random numbers in the given shape."""
 
+    traits = Trait.RANDOM
     shape: tuple[int, ...]
     dtype: int = 1
 
@@ -23,6 +24,7 @@ class RandomLike(Op):
     """Random numbers in the shape of the input."""
 
     layout = "keeps"
+    traits = Trait.RANDOM
     x: Tensor
     dtype: int | None = None
 
@@ -33,6 +35,8 @@ class RandomLike(Op):
 @spelled(ONNX, "EyeLike")
 class EyeLike(RandomLike):
     """A matrix in the shape of the input, with ones on a diagonal."""
+
+    traits = Trait.NONE
 
     def verify(self, ctx: Context) -> None:
         ctx.require_rank(self.x, 2)

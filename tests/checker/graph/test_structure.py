@@ -27,7 +27,7 @@ ACME = ', "acme" : 1'
         ("y = Concat<axis=1.0>(x, x)", "attribute-type"),
         ("y = Softmax<axes=1>(x)", "attribute-unknown"),
         ("y = Not(x)", "dtype-unsupported"),
-        ("y = Rleu(x)", "undefined-operator"),
+        ("y = Rleu(x)", "unknown-operator"),
         ("y = Swish(x)", "undefined-operator"),
         ("y = Upsample(x, x)", "undefined-operator"),
         ("y = acme.Mystery(x)", "unknown-opset"),
@@ -57,14 +57,13 @@ def test_an_unknown_operator_takes_its_declared_shape():
     assert shape(report) == "N,8"
 
 
-@pytest.mark.parametrize(
-    ("name", "call", "expected"), [("Softsign", "Softsign(x)", "N,3"), ("Flatten", "Flatten(x)", "N,3")]
-)
-def test_an_operator_newer_than_the_rules_is_borrowed_from_onnx(monkeypatch, name, call, expected):
+@pytest.mark.parametrize(("name", "coverage"), [("Softsign", Coverage(borrowed=1)), ("Flatten", Coverage(unchecked=1))])
+def test_an_operator_newer_than_the_rules_is_borrowed_from_onnx(monkeypatch, name, coverage):
+    """A function body states requirements. onnx's inference only gives shapes."""
     registry.all_spellings()
     monkeypatch.delitem(SPELLINGS, ("ai.onnx", name))
-    report = checked("float[N,3] x", f"y = {call}")
-    assert (shape(report), report.coverage) == (expected, Coverage(borrowed=1))
+    report = checked("float[N,3] x", f"y = {name}(x)")
+    assert (shape(report), report.coverage) == ("N,3", coverage)
 
 
 def test_a_rule_that_raises_spoils_only_its_own_node(monkeypatch):

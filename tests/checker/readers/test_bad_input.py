@@ -173,7 +173,7 @@ def test_deep_subgraphs():
 
 
 def test_loops_nested_past_what_can_be_followed_are_refused():
-    assert shape(check(nested("Loop", 3), shapes=True)) == "?,?,?,2"
+    assert alarms(check(nested("Loop", 3))) == []
     assert alarms(check(nested("Loop", 20))) == ["unreadable"]
 
 

@@ -195,7 +195,7 @@ def test_a_named_dim_has_its_range_everywhere():
 @pytest.mark.parametrize(
     ("document", "rule", "hint"),
     [
-        (graph(node("Reul")), "undefined-operator", "did you mean `Relu`?"),
+        (graph(node("Reul")), "unknown-operator", "did you mean `Relu`?"),
         (graph(node("Softmax", axes=1)), "attribute-unknown", "did you mean `axis`?"),
         (graph(node("Reshap"), dialect="ge", opset=...), "unchecked-operator", "did you mean `Reshape`?"),
         (graph(outputs={"y": {"shape": ["N", 7]}}), "stale-shape", ""),

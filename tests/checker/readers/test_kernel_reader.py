@@ -139,18 +139,18 @@ def test_a_kernel_that_is_one_operator(output, expected):
 def test_custom_is_as_declared_and_its_source_is_only_text(tmp_path):
     source = f"open({str(tmp_path / 'ran')!r}, 'w')"
     report = single("Custom", ["[4]"], "int32[9]", func_source_str=source)
-    assert (typed(report), report.passed, report.coverage.unchecked) == ("int32[9]", True, 1)
+    assert (typed(report), alarms(report), report.coverage.unchecked) == ("int32[9]", [], 1)
     assert not list(tmp_path.iterdir())
 
 
 def test_an_input_that_a_later_release_added_leaves_the_node_unchecked():
     report = single("Abs", ["[4]", ("int64[1]", 0)], "[4]", 2)
-    assert (typed(report), report.passed, report.coverage.unchecked) == ("[4]", True, 1)
+    assert (typed(report), alarms(report), report.coverage.unchecked) == ("[4]", [], 1)
 
 
 def test_a_dynamic_reshape_writes_minus_one_for_each_unknown_size():
     report = single("Reshape", ["[s1,s2,8]"], "[s1,s2,2,4]", shape=[-1, -1, 2, 4])
-    assert (report.findings, report.tensors["y"].shape[2:]) == ((), (2, 4))
+    assert (alarms(report), report.tensors["y"].shape[2:]) == ([], (2, 4))
 
 
 def test_symbols_can_be_pinned_and_are_held_to():

@@ -105,9 +105,10 @@ def test_an_error_does_not_hide_a_fixed_dim_but_nothing_is_said_to_work():
     assert (report.warnings[0].works, str(report.warnings[0].fails)) == (None, "N=2")
 
 
-def test_sizes_that_depend_on_the_data_are_passed_over():
+def test_sizes_that_depend_on_the_data_leave_a_requirement_open():
     body = "found = NonZero(x)\n y = Reshape(found, t)"
-    assert check(parse("float[N] x", body, "int64[1] t = {5}")).findings == ()
+    report = check(parse("float[N] x", body, "int64[1] t = {5}"))
+    assert ([(f.rule, f.node) for f in report.findings], report.coverage.unchecked) == ([("open-requirement", "y")], 1)
 
 
 @pytest.mark.parametrize(
@@ -126,8 +127,8 @@ def test_a_declared_dtype_has_to_hold():
     [
         ("table", {"N": (1, 64), "T": (1, 512)}, ("N=1..64", "T=1..512")),
         ("skip", {"H": (32, 10**9, 32)}, ("H=32..1000000000:32",)),
-        ("cache", {"T": (1, 4096), "P": range(4097)}, ("T=1..4096", "P=0..4096")),
-        ("long mask", {"T": (1, 4096), "P": (0, 4096)}, ("T=1..4096", "P=0..4096")),
+        ("cache", {"T": (1, 4096), "P": range(4097)}, ("T=1..4096 where L == T + P", "P=0..4096 where L == T + P")),
+        ("long mask", {"T": (1, 4096), "P": (0, 4096)}, ("T=1..4096 where L >= T + P", "P=0..4096 where L >= T + P")),
         ("traced", {"T": 9}, ("T=9",)),
     ],
 )

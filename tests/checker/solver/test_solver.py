@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 from support.expressions import condition_trees, plain, symbolic
 from support.runtime import differential
 
-from gkcheck.checker.solver.budget import Effort, GaveUp
+from gkcheck.checker.diagnose.sizes import limit_text
+from gkcheck.checker.solver.budget import Budget, GaveUp
+from gkcheck.checker.solver.limits import clauses
 from gkcheck.checker.solver.search import Search, conjuncts
 from gkcheck.checker.solver.size_sets import solve
-from gkcheck.checker.solver.wording import clauses
 from gkcheck.rules import at_most, divides, equal, minimum, negate
 from gkcheck.rules.algebra.dims import Symbol
 
@@ -32,14 +33,14 @@ def test_one_symbol_is_solved_exactly(trees):
     if conditions is None:
         assert not any(holds(trees, a=size) for size in sizes)
         return
-    line = solve(conditions, a, Effort(10**8))
+    line = solve(conditions, a, Budget(10**8))
     for size in sizes:
         assert size > line.known or line.has(size) == holds(trees, a=size)
     if line.stretches and line.known == inf:
         for clause in (said := list(clauses(line, a))):
             assert holds(trees, a=clause.works)
             assert not holds(trees, a=clause.fails)
-        texts = [clause.text for clause in said if ".." not in clause.text]
+        texts = [text for clause in said if ".." not in (text := limit_text(clause.limit))]
         if len(texts) == len(said):
             assert all(holds(trees, a=size) for size in sizes if all(eval(text, {"a": size}) for text in texts))
 
@@ -49,7 +50,7 @@ def test_one_symbol_is_solved_exactly(trees):
 def test_search_agrees_with_brute_force(trees, hi):
     symbols = [Symbol(name, 1, hi) for name in "abc"]
     try:
-        found = Search(Effort(10**8 if hi < inf else 10**5), {}).find([symbolic(tree, symbols) for tree in trees])
+        found = Search(Budget(10**8 if hi < inf else 10**5), {}).find([symbolic(tree, symbols) for tree in trees])
     except GaveUp:
         assert hi == inf
         return
@@ -62,13 +63,13 @@ def test_search_agrees_with_brute_force(trees, hi):
 
 def test_a_long_range_costs_no_more_than_a_short_one():
     a = Symbol("a", 1, inf)
-    line = solve([equal(minimum(a.dim, 10**12) // 32 * 32, a.dim)], a, Effort(20_000))
+    line = solve([equal(minimum(a.dim, 10**12) // 32 * 32, a.dim)], a, Budget(20_000))
     assert (next(line.upward()), line.last) == (32, 10**12)
 
 
 def test_a_step_is_part_of_every_question():
     a = Symbol("a", 32, 1024)
-    search = Search(Effort(10**5), {a: divides(32, a.dim)})
+    search = Search(Budget(10**5), {a: divides(32, a.dim)})
     assert search.find([negate(divides(8, a.dim))]) is None
     assert search.find([negate(divides(64, a.dim)), at_most(100, a.dim)]) == {a: 160}
 
@@ -76,4 +77,4 @@ def test_a_step_is_part_of_every_question():
 def test_it_gives_up_rather_than_guess():
     a, b, c = (Symbol(name, 1, inf).dim for name in "abc")
     with pytest.raises(GaveUp):
-        Search(Effort(50_000), {}).find([equal(a * a * a + b * b * b, c * c * c)])
+        Search(Budget(50_000), {}).find([equal(a * a * a + b * b * b, c * c * c)])

@@ -3,12 +3,12 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.expressions import condition_trees, dim_trees, plain, symbolic
+from support.expressions import condition_trees, dim_trees, plain, symbol, symbolic
 from support.runtime import differential
 
 from gkcheck.rules import at_most, bounds, equal, minimum
 from gkcheck.rules.algebra.conditions import substituted
-from gkcheck.rules.algebra.dims import Substitution, Symbol, is_known, symbol
+from gkcheck.rules.algebra.dims import Substitution, Symbol, is_known
 
 NAMES = ["a", "b", "c"]
 points = st.lists(st.fixed_dictionaries(dict.fromkeys(NAMES, st.integers(1, 40))), min_size=4, max_size=4)

@@ -4,8 +4,8 @@ import random
 
 import numpy as np
 import pytest
+from support.expressions import symbol
 
-from gkcheck.rules.algebra.dims import symbol
 from gkcheck.rules.algebra.notation import shape_text
 from gkcheck.rules.facts.storage import default_c0, storage_shape
 

@@ -58,7 +58,7 @@ NEWEST = {
     "pack in a radix": ("uint8[N,11] x", "y = Pack<radix=3, group_size=5>(x)", "", "N,3", []),
     "pack, both spellings": ("uint8[8] x", "y = Pack<bits=3, radix=3>(x)", "", "*", ["attribute-value"]),
     "unpack": ("uint32[N,1] x", "y = Unpack<bits=5>(x, n)", "int64 n = {6}", "N,6", []),
-    "unpack too many": ("uint32[N,1] x", "y = Unpack<bits=5>(x, n)", "int64 n = {7}", "N,7", ["dim-mismatch"]),
+    "unpack too many": ("uint32[N,1] x", "y = Unpack<bits=5>(x, n)", "int64 n = {7}", "N,?", ["dim-mismatch"]),
     "batched gemm": ("float[N,T,4] a, float[4,5] b", "y = Gemm(a, b)", "", "N,T,5", []),
     "log-sum axis": ("float[N] x", "y = LogCumSumExp<axis=1>(x)", "", "*", ["axis-out-of-range"]),
     "grey image": ("uint8[N] x", 'y = ImageDecoder<pixel_format="Grayscale">(x)', "", "?,?,1", []),

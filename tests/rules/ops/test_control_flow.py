@@ -31,12 +31,12 @@ def test_a_branch_that_is_never_taken_holds_no_error():
     assert (shape(report), alarms(report), report.coverage.unreached) == ("N,3", [], 1)
 
 
-def test_a_fault_in_a_branch_that_the_data_picks_is_an_error_with_its_path():
+def test_a_fault_in_a_branch_that_the_data_picks_is_a_warning_with_its_path():
     report = checked(
         "float[N,3] x, bool flag", branches("flag", "a = Relu(x)", "[drop] b = Squeeze(x, second)"), NUMBERS
     )
-    assert [(f.rule, f.node, f.scope) for f in report.errors] == [
-        ("squeeze-not-one", "drop", ("choice", "else_branch"))
+    assert [(f.rule, f.node, f.scope) for f in report.findings] == [
+        ("failing-branch", "drop", ("choice", "else_branch"))
     ]
 
 
@@ -53,10 +53,10 @@ def test_a_size_that_neither_branch_takes_is_refused():
 
 
 @pytest.mark.parametrize("sizes", [3, (1, 8)])
-def test_a_promise_that_only_one_branch_keeps_is_not_proved(sizes):
+def test_a_promise_that_only_one_branch_keeps_is_broken(sizes):
     body = branches("flag", "a = Relu(x)", "b = Squeeze(x, second)")
     report = checked("float[N,D] x, bool flag", body, NUMBERS, dims={"D": sizes})
-    assert (report.proved, "undecided-promise" in alarms(report)) == ((), True)
+    assert (report.proved, "broken-promise" in alarms(report)) == ((), True)
 
 
 def test_a_guarded_squeeze_needs_nothing():
@@ -149,9 +149,9 @@ def test_a_recursive_function_is_an_error():
     assert alarms(checked("float[2] x", "y = local.A(x)", functions=functions, imports=LOCAL)) == ["recursive-function"]
 
 
-@pytest.mark.parametrize(("leaf", "expected"), [("b = Relu(a)", []), ("b = Squeeze(a)", ["rank-varies"])])
+@pytest.mark.parametrize(("leaf", "expected"), [("b = Relu(a)", set()), ("b = Squeeze(a)", {"rank-varies"})])
 def test_functions_that_double_at_each_level_are_checked_once_each(leaf, expected):
     functions = function("F0", leaf)
     for level in range(1, 50):
         functions += function(f"F{level}", f"c = local.F{level - 1}(a)\n b = local.F{level - 1}(c)")
-    assert alarms(checked("float[N,2] x", "y = local.F49(x)", functions=functions, imports=LOCAL)) == expected
+    assert set(alarms(checked("float[N,2] x", "y = local.F49(x)", functions=functions, imports=LOCAL))) == expected

@@ -1,0 +1,58 @@
+"""Limits, defects and assumptions in words. They are data until here."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+from ...rules import Dim, at_most, maximum, minimum
+from ...rules.algebra.dims import Symbol
+from ...rules.findings import Assumption
+
+MAX_TEXT = 160
+
+
+def listed(items: Sequence[str], most: int = 6) -> str:
+    if len(items) > most:
+        items = [*items[: most - 1], f"{len(items) - most + 1} more"]
+    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else items[0]
+
+
+def quoted(symbols: Iterable[Symbol]) -> str:
+    return listed([f"`{symbol.name}`" for symbol in symbols])
+
+
+def runs(sizes: Sequence[int]) -> list[str]:
+    """Ascending sizes, with three or more in a row written `lo..hi`."""
+    found: list[str] = []
+    for _, group in groupby(enumerate(sizes), lambda pair: pair[1] - pair[0]):
+        run = [size for _, size in group]
+        found += [f"{run[0]}..{run[-1]}"] if len(run) > 2 else map(str, run)
+    return found
+
+
+def only(sizes: Sequence[int]) -> str:
+    return f"only {listed(runs(sizes))} {'works' if len(sizes) == 1 else 'work'}"
+
+
+def shortened(dim: Dim) -> str:
+    return text if len(text := str(dim)) <= MAX_TEXT // 2 else f"{text[: MAX_TEXT // 2]}..."
+
+
+def assumption_lines(assumptions: Iterable[Assumption]) -> tuple[str, ...]:
+    """One line for each input, with the tightest of its limits. An index is taken not to be negative."""
+    by_input: dict[str, list[Assumption]] = {}
+    for assumption in assumptions:
+        by_input.setdefault(assumption.input, []).append(assumption)
+    lines = []
+    for name, limits in sorted(by_input.items()):
+        lows = [limit.least for limit in limits if limit.least is not None]
+        highs = [limit.below for limit in limits if limit.below is not None]
+        least = maximum(*lows) if lows else 0
+        if not highs:
+            lines.append(f"{least} <= {name}")
+            continue
+        below = minimum(*highs)
+        is_zero_inside = at_most(least, 0) is True and at_most(below, 0) is not True
+        lines.append(f"{0 if is_zero_inside else least} <= {name} < {below}")
+    return tuple(lines)

@@ -1,0 +1,109 @@
+"""The context in which the engine applies a rule. Unlike a bare one, it can enter subgraphs and functions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Protocol
+
+from ...rules import Context, Tensor, Truth, Unranked, findings
+from ...rules.algebra.conditions import is_by_size
+from ...rules.algebra.dims import Kind
+from ...rules.algebra.scope import current_scope
+from ...rules.authoring.context import Run
+from ..graph.model import Call, Function, Graph, Node
+from .frames import Entry, Frame
+from .inputs import Inputs, fact_of
+from .lineage import DATA, lineage
+
+# How many trips of a loop are followed one by one: in a run that unrolls, and otherwise in a loop of the main graph.
+EXACT_TRIPS = 256
+USUAL_TRIPS = 8
+
+
+class Propagator(Protocol):
+    inputs: Inputs
+    is_exact: bool
+    unrolls: bool
+    has_taken_as_given: bool
+    has_summarised: bool
+    instances: dict[Call, Graph]
+    calling: list[Function]
+
+    def run(self, frame: Frame, inputs: Mapping[str, Tensor | None]) -> Frame: ...
+
+
+class NodeContext(Context):
+    def __init__(self, engine: Propagator, frame: Frame, node: Node, inputs: tuple[Tensor | None, ...], opset: int):
+        super().__init__(inputs, node.call.output_count, opset)
+        self.engine, self.frame, self.node = engine, frame, node
+        self.entries: list[Entry] = []
+
+    @property
+    def unroll_limit(self) -> int:
+        if self.engine.unrolls:
+            return EXACT_TRIPS
+        self.engine.has_summarised = True
+        return USUAL_TRIPS if self.frame.parent is None else 0
+
+    def takes_as_given(self, condition: Truth) -> bool:
+        if isinstance(condition, bool):
+            return condition
+        # A promise is judged at every size, the odd ones too.
+        is_promised = condition.symbols <= self.engine.inputs.promised.keys()
+        if self.engine.is_exact or is_promised or not is_by_size(condition):
+            return False
+        self.engine.has_taken_as_given = True
+        return True
+
+    def decider(self, tensor: Tensor | None = None) -> Kind:
+        names = [name for name, fact in zip(self.node.inputs, self.inputs) if fact is tensor]
+        return Kind.DATA if lineage(self.frame, names or self.node.inputs) & DATA else Kind.UNTRACKED
+
+    def run(self, body: Any, inputs: Iterable[Tensor], when: Truth | None = True) -> Run:
+        given = list(inputs)
+        label = self.node.call.bodies[self._graph(body)]
+        if not len(body.inputs.keys() - body.constants) <= len(given) <= len(body.inputs):
+            self.fail(findings.ARITY, "`{}` must take {} inputs, but takes {}", label, len(given), len(body.inputs))
+        return self._enter(label, body, given, when)
+
+    def declared_outputs(self, body: Any) -> list[Tensor]:
+        declared = self._graph(body).declared
+        return [fact_of(declared[name], lambda _: None) if name in declared else Unranked() for name in body.outputs]
+
+    def _graph(self, body: Any) -> Graph:
+        if not isinstance(body, Graph):
+            self.fail(findings.ATTRIBUTE_TYPE, "a subgraph attribute holds no graph")
+        return body
+
+    def _enter(self, label: str, graph: Graph, inputs: Iterable[Tensor | None], when: Truth | None = True) -> Run:
+        scope = current_scope()
+        first_age = scope.atom_count + 1
+        frame = self.engine.run(Frame(graph, self.frame, self.node), dict(zip(graph.inputs, inputs)))
+        scope.origin = self.node
+
+        def happens(when: Truth) -> None:
+            self.entries.append(Entry(label, frame, when))
+
+        if when is not None:
+            happens(when)
+        return Run([frame.facts[name] or Unranked() for name in graph.outputs], frame.fails, happens, first_age)
+
+    def call_function(self, function: Function, may_omit_outputs: bool = False) -> list[Tensor]:
+        from ..graph.functions import instantiate
+
+        engine, call, graph = self.engine, self.node.call, function.graph
+        if any(function is caller for caller in engine.calling):
+            self.fail(findings.RECURSIVE_FUNCTION, "function `{}` calls itself", call.name)
+        template = "function `{}` has {} {}, but the call has {}"
+        if len(self.inputs) > len(graph.inputs):
+            self.fail(findings.ARITY, template, call.name, len(graph.inputs), "inputs", len(self.inputs))
+        missing = len(graph.outputs) - call.output_count
+        if missing < 0 or (missing and not may_omit_outputs):
+            self.fail(findings.ARITY, template, call.name, len(graph.outputs), "outputs", call.output_count)
+        if call not in engine.instances:
+            engine.instances[call] = instantiate(graph, function.defaults | call.attributes)
+        engine.calling.append(function)
+        try:
+            return self._enter(call.name, engine.instances[call], self.inputs).outputs
+        finally:
+            engine.calling.pop()

@@ -1,0 +1,64 @@
+"""What lies upstream of a tensor. It is worked out on demand, in one sweep over the nodes that have run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import reduce
+from operator import or_
+
+from ...rules import Tensor, Trait, findings
+from ...rules.algebra.dims import Expr, Kind
+from ...rules.facts.scalars import Ratio
+from ..graph.model import Node
+from .frames import Frame
+
+DATA = 1  # Its elements depend on the values of the model's inputs, or on chance.
+UNKNOWN_OPERATOR = 2  # An operator without a rule had a part in it.
+
+
+def lineage(frame: Frame, names: Iterable[str]) -> int:
+    """The marks that any of these tensors has."""
+    names = list(names)
+    last = max((frame.graph.producers.get(name, -1) for name in names if name), default=-1)
+    while frame.marked <= min(last, len(frame.steps) - 1):
+        node, step = frame.graph.nodes[frame.marked], frame.steps[frame.marked]
+        frame.marked += 1
+        marks = _of_names(frame, _reads(node))
+        if any(requirement.rule is findings.UNCHECKED_OPERATOR for requirement in step.requirements):
+            marks |= UNKNOWN_OPERATOR
+        if step.op and Trait.RANDOM in step.op.traits:
+            marks |= DATA
+        for entry in step.entries:
+            marks |= lineage(entry.frame, entry.frame.graph.outputs) & UNKNOWN_OPERATOR
+        for name, fact in zip(node.outputs, step.outputs):
+            frame.marks[name] = _by_contents(fact, marks)
+    return _of_names(frame, names)
+
+
+def _reads(node: Node) -> list[str]:
+    return [*node.inputs, *(name for body in node.call.bodies for name in body.captured)]
+
+
+def _of_names(frame: Frame, names: Iterable[str]) -> int:
+    return reduce(or_, (frame.marks[name] if name in frame.marks else _given(frame, name) for name in names), 0)
+
+
+def _given(frame: Frame, name: str) -> int:
+    """Of a tensor that no node of this frame makes."""
+    home, outer_name = frame.home(name)
+    if home is not frame:
+        return lineage(home, [outer_name])
+    if name not in frame.graph.inputs or frame.facts.get(name) is None:
+        return 0
+    if frame.parent is None or frame.caller is None:
+        return DATA
+    return _by_contents(frame.facts[name], lineage(frame.parent, _reads(frame.caller)))
+
+
+def _by_contents(fact: Tensor | None, marks: int) -> int:
+    """Known elements tell for themselves: the shape of an image does not depend on its pixels."""
+    if fact is None or not fact.values or None in fact.values:
+        return marks
+    dims = [dim for value in fact.values for dim in (value if isinstance(value, Ratio) else (value,))]
+    kinds = {symbol.kind for dim in dims if isinstance(dim, Expr) for symbol in dim.symbols}
+    return marks & ~DATA if kinds.isdisjoint((Kind.DATA, Kind.FED)) else marks | DATA

@@ -1,0 +1,28 @@
+"""The owner of one check's symbols and interned expressions."""
+
+from __future__ import annotations
+
+from contextvars import ContextVar
+from typing import Any
+
+
+class Scope:
+    """Dims are made, and compared, inside a `with Scope():`. Each thread has its own, so checks run side by side."""
+
+    def __init__(self) -> None:
+        self.interned: dict[Any, Any] = {}
+        self.atom_count = 0
+        self.symbol_count = 0
+        self.origin: Any = None  # The node whose rule is running. It is the origin of each new symbol.
+
+    def __enter__(self) -> Scope:
+        self._token = _entered.set(self)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        _entered.reset(self._token)
+
+
+# Rules call `unknown()` and `equal(a, b)` as plain functions, so the scope cannot be an argument.
+_entered: ContextVar[Scope] = ContextVar("scope")
+current_scope = _entered.get
