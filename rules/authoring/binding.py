@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ..facts.tensors import Tensor, Undecided, Unranked
 from ..findings import ARITY, ATTRIBUTE_MISSING, ATTRIBUTE_TYPE, OPERAND_VALUE
 from .context import Context
-from .op import MISSING, Attr, Input, Inputs, Op, Spelling
+from .op import MISSING, Attr, Input, Inputs, Op, OutputCount, Spelling
 
 SCALARS: dict[str, tuple[type, ...]] = {"int": (int,), "bool": (int,), "float": (int, float), "str": (str,)}
 DESCRIPTIONS = {"int": "an integer", "bool": "a bool", "float": "a number", "str": "a string", "Tensor": "numbers"}
@@ -69,6 +69,8 @@ def bind(spelling: Spelling, ctx: Context, attributes: Mapping[str, Any]) -> Op:
         elif type(source) is Inputs:
             # An omitted input keeps its place, as a tensor of which nothing is known.
             filled[name] = tuple(Unranked() if tensor is None else tensor for tensor in inputs[source.positions])
+        elif type(source) is OutputCount:
+            filled[name] = ctx.output_count
         else:
             filled[name] = source
     return op

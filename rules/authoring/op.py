@@ -99,6 +99,10 @@ class Inputs:
         self.positions = slice(start, stop, step)
 
 
+class OutputCount:
+    """Binds a field to the number of the node's outputs."""
+
+
 class Spelling:
     """One way to write an operator. It holds from opset `since` until the next spelling of the same name."""
 

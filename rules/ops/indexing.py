@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from .. import Context, Op, Tensor, at_most, findings, less, unknown
+from .. import AxisMap, Context, Dim, Element, Op, Shape, Tensor, axes, findings, less, untracked
 from ..facts import scalars
 from ..facts.scalars import is_dim
+from .operands import axes_of
 
 
 class OneHot(Op):
@@ -20,13 +21,24 @@ class OneHot(Op):
         ctx.require_rank(self.depth, 0, 1)
         ctx.require_single(self.depth)
         ctx.require_shape(self.values, 2)
+        depth = self.count(least=0)
+        template = "the depth is {}, but must be positive"
+        ctx.require(less(0, depth), findings.OPERAND_VALUE, template, depth, at=self.depth)
+        ctx.axis(self.indices.rank + 1, self.axis)
+
+    def count(self, least: int) -> Dim:
+        depth = scalars.convert(self.depth.item(), "int64")
+        return depth if is_dim(depth) else untracked(least)
 
     def infer(self, ctx: Context) -> Tensor:
-        depth, template = scalars.convert(self.depth.item(), "int64"), "the depth is {}, but must be positive"
-        if not (is_dim(depth) and ctx.require(less(0, depth), findings.OPERAND_VALUE, template, depth, at=self.depth)):
-            depth = unknown(1)
-        shape, axis = self.indices.shape, ctx.axis(self.indices.rank + 1, self.axis)
-        return Tensor(self.values.dtype, (*shape[:axis], depth, *shape[axis:]))
+        shape = list(self.indices.shape)
+        shape.insert(self.axis % (len(shape) + 1), self.count(least=1))
+        return Tensor(self.values.dtype, shape)
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        links = axes.along(self.indices)
+        links.insert(self.axis % len(shape), axes.new(Element(self.depth, 0)))
+        return links
 
 
 class ReverseSequence(Op):
@@ -43,10 +55,14 @@ class ReverseSequence(Op):
             ctx.fail(findings.ATTRIBUTE_VALUE, template, self.batch_axis, self.time_axis)
         ctx.require_rank(self.x, at_least=2)
         ctx.require_shape(self.lengths, self.x.at(self.batch_axis))
-        if span := self.lengths.extent():
-            steps, template = self.x.at(self.time_axis), "a length is {}, but must be from 0 to {}"
-            for length, fits in ((span.lo, at_most(0, span.lo)), (span.hi, at_most(span.hi, steps.size))):
-                ctx.require(fits, findings.INDEX_OUT_OF_RANGE, template, length, steps.size, at=(steps, self.lengths))
+        steps = self.x.at(self.time_axis)
+        template = "a length is {}, but must be from 0 to {}"
+        ctx.require_elements(self.lengths, (0, steps.size), findings.INDEX_OUT_OF_RANGE, template, steps.size, at=steps)
 
     def infer(self, ctx: Context) -> Tensor:
         return self.x.alike()
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        links = axes.along(self.x, self.time_axis)
+        links[self.batch_axis] = axes.kept(self.x.at(self.batch_axis), *axes_of(0, self.lengths))
+        return links

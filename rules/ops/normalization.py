@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from .. import Context, Op, Tensor, findings
-from .operands import dtype_attribute, require_count, require_vectors, share, tolerate, tolerate_shape
+from .. import AxisMap, Context, Op, Shape, Tensor, axes, findings
+from .operands import axes_of, ranked_operands, require_count, require_vectors, share, tolerate, tolerate_shape
 
 
 class ChannelNormalization(Op):
@@ -28,6 +28,10 @@ class ChannelNormalization(Op):
     def infer(self, ctx: Context) -> Tensor | list[Tensor]:
         return self.x.alike()
 
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        batch, channels, *others = self.x.each_axis()
+        return [axes.kept(batch), axes.kept(channels, *axes_of(0, self.scale, self.bias)), *map(axes.across, others)]
+
 
 class BatchNormalization(ChannelNormalization):
     """Normalise each channel by stored statistics or, in training, by those of the batch."""
@@ -35,12 +39,11 @@ class BatchNormalization(ChannelNormalization):
     mean: Tensor
     variance: Tensor
     spatial: int = 1
-    training_mode: int | None = 0
+
+    def is_training(self) -> bool:
+        return False
 
     def verify(self, ctx: Context) -> None:
-        if self.training_mode is not None and ctx.output_count != (wanted := 3 if self.training_mode else 1):
-            template = "with `training_mode` {} the number of outputs must be {}, but is {}"
-            ctx.report(findings.ARITY, template, self.training_mode, wanted, ctx.output_count)
         ctx.require_rank(self.x, at_least=1)
         weights = self.scale, self.bias, self.mean, self.variance
         if self.spatial == 1 or self.x.rank < 3:
@@ -51,6 +54,14 @@ class BatchNormalization(ChannelNormalization):
 
     def infer(self, ctx: Context) -> list[Tensor]:
         return [self.x.alike(), *[self.mean.alike(), self.variance.alike()] * 2]
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        weights = ranked_operands(self.scale, self.bias, self.mean, self.variance)
+        link = axes.across if self.is_training() else axes.kept
+        links = [link(axis) for axis in self.x.each_axis()]
+        for position in range(1, min(self.x.rank, self.mean.rank + 1)):
+            links[position] = axes.kept(self.x.at(position), *axes_of(position - 1, *weights))
+        return links[1 : 1 + len(shape)] if output else links
 
 
 class InstanceNormalization(ChannelNormalization):
@@ -77,6 +88,9 @@ class GroupNormalization(ChannelNormalization):
             if require_count(ctx, weights, length, 1):
                 tolerate_shape(ctx, weights, length)
 
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return axes.along(self.x, *range(1, self.x.rank))
+
 
 class LayerNormalization(Op):
     """Normalise over all axes from `axis` on. Scale and bias broadcast to the input."""
@@ -86,7 +100,6 @@ class LayerNormalization(Op):
     scale: Tensor
     bias: Tensor | None = None
     axis: int = -1
-    stash_type: int = 1
 
     def verify(self, ctx: Context) -> None:
         ctx.axis(self.x, self.axis)
@@ -94,15 +107,20 @@ class LayerNormalization(Op):
         if self.bias and self.bias.size != 0:  # onnxruntime takes an empty bias for none.
             ctx.broadcast_to(self.bias, self.x.shape)
 
+    def statistics_dtype(self) -> str | None:
+        return self.x.dtype
+
     def infer(self, ctx: Context) -> list[Tensor]:
-        result = self.x.with_dtype(self.scale.dtype)
-        if ctx.output_count == 1:
-            return [result]
-        statistics = self.x.with_dtype(dtype_attribute(ctx, "stash_type", self.stash_type))
+        statistics = self.x.with_dtype(self.statistics_dtype())
         if statistics.ranked:
-            axis = ctx.axis(self.x, self.axis)
-            statistics = statistics.with_shape(size if i < axis else 1 for i, size in enumerate(self.x.shape))
-        return [result, statistics, statistics]
+            outer = self.x.shape[: self.axis]
+            statistics = statistics.with_shape((*outer, *[1] * (self.x.rank - len(outer))))
+        return [self.x.with_dtype(self.scale.dtype), statistics, statistics]
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        weights = [] if output else ranked_operands(self.scale, self.bias)
+        links = axes.aligned(self.x, *weights)[-self.x.rank :]
+        return [*links[: self.axis], *(axes.across(*link.sources) for link in links[self.axis :])]
 
 
 class Rescaling(Op):
@@ -125,6 +143,9 @@ class LpNormalization(Rescaling):
         ctx.require_one_of("p", self.p, (1, 2))
         ctx.axis(self.x, self.axis)
 
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return axes.along(self.x, self.axis)
+
 
 class MeanVarianceNormalization(Rescaling):
     """Give the named axes a mean of 0 and a variance of 1."""
@@ -138,6 +159,11 @@ class MeanVarianceNormalization(Rescaling):
             ctx.axes(self.x, outside)
         tolerate(ctx, not outside, "axes {} are out of range for rank {}, and are ignored", outside, rank, at=self.x)
 
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        rank = self.x.rank
+        named = [axis for axis in self.axes if -rank <= axis < rank]
+        return axes.along(self.x, *(named or range(rank)))
+
 
 class LocalResponseNormalization(Rescaling):
     """Normalise each element by its neighbouring channels."""
@@ -148,3 +174,6 @@ class LocalResponseNormalization(Rescaling):
     def verify(self, ctx: Context) -> None:
         ctx.require_at_least("size", self.size, 1)
         ctx.require_rank(self.x, at_least=3)
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return axes.along(self.x, 1)

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from .. import Axis, Context, Dim, Tensor, Truth, any_of, divides, equal, findings, unknown
+from .. import Axis, Context, Dim, Tensor, Truth, any_of, divides, equal, findings
 from ..algebra.dims import floor_div
 from ..authoring.context import Blamed
-from ..facts.dtypes import onnx_dtype
 from ..facts.tensors import size_of
 
 
@@ -13,6 +12,15 @@ def ranked(ctx: Context, tensor: Tensor, rank: int) -> Tensor:
     """The operand, which must have this rank. One of unknown rank is taken to have it."""
     ctx.require_rank(tensor, rank)
     return tensor.ranked_as(rank)
+
+
+def axes_of(axis: int, *tensors: Tensor | None) -> list[Axis]:
+    """This axis of each operand that is given and has it."""
+    return [tensor.at(axis) for tensor in tensors if tensor and tensor.ranked and -tensor.rank <= axis < tensor.rank]
+
+
+def ranked_operands(*tensors: Tensor | None) -> list[Tensor]:
+    return [tensor for tensor in tensors if tensor and tensor.ranked]
 
 
 def require_same_shape(ctx: Context, tensor: Tensor | None, model: Tensor | None) -> None:
@@ -27,7 +35,7 @@ def require_vectors(ctx: Context, length: Axis | Dim, *tensors: Tensor | None) -
         ctx.require_shape(tensor, length, rule=findings.CHANNEL_MISMATCH)
 
 
-def require_count(ctx: Context, tensor: Tensor | None, *counts: Axis | Dim) -> bool:
+def require_count(ctx: Context, tensor: Tensor | None, *counts: Axis | Dim, hint: str = "") -> bool:
     """The operand must hold one of these numbers of elements, in any shape."""
     if tensor is None or not tensor.ranked:
         return True
@@ -35,7 +43,7 @@ def require_count(ctx: Context, tensor: Tensor | None, *counts: Axis | Dim) -> b
     fits = any_of(*(equal(tensor.size, size) for size in sizes))
     template = "the number of elements of {} is {}, but must be " + " or ".join(["{}"] * len(sizes))
     return ctx.require(
-        fits, findings.DIM_MISMATCH, template, ctx.role(tensor), tensor.size, *sizes, at=(tensor, *counts)
+        fits, findings.DIM_MISMATCH, template, ctx.role(tensor), tensor.size, *sizes, at=(tensor, *counts), hint=hint
     )
 
 
@@ -65,8 +73,8 @@ def share(ctx: Context, whole: Axis | Dim, parts: Dim, what: str = "heads") -> D
     size = size_of(whole)
     subject = f"axis {whole.position} of {ctx.role(whole.tensor)} is" if isinstance(whole, Axis) else "the size is"
     template = "{} {}, which does not split evenly into {} {}"
-    fits = ctx.require(divides(parts, size), findings.NOT_DIVISIBLE, template, subject, size, parts, what, at=(whole,))
-    return floor_div(size, parts) if fits else unknown()
+    ctx.require(divides(parts, size), findings.NOT_DIVISIBLE, template, subject, size, parts, what, at=(whole,))
+    return floor_div(size, parts)
 
 
 def tolerate(ctx: Context, condition: Truth, template: str, *arguments: object, at: Blamed = ()) -> None:
@@ -97,10 +105,3 @@ def require_per_channel(ctx: Context, channels: Axis | Dim, *parameters: Tensor 
     for parameter in parameters:
         ctx.require_rank(parameter, 0, 1)
         require_count(ctx, parameter, 1, channels)
-
-
-def dtype_attribute(ctx: Context, name: str, code: int) -> str | None:
-    """The dtype that an ONNX attribute names by its code. One newer than our table is merely unknown."""
-    if not 0 < code < 64:
-        ctx.report(findings.ATTRIBUTE_VALUE, "`{}` is {}, which is no dtype", name, code)
-    return onnx_dtype(code)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from .. import Context, Tensor, at_most, divides, findings, product, unknown
+from .. import AxisMap, Context, Dim, Element, Shape, Tensor, at_most, axes, divides, findings, product
+from ..algebra.dims import floor_div
+from .operands import axes_of, ranked
 from .views import requested_shape
 from .windows import Conv, Windowed
 
@@ -14,15 +16,20 @@ class DeformConv(Conv):
     mask: Tensor | None = None
     offset_group: int = 1
 
-    def infer(self, ctx: Context) -> Tensor:
+    def verify(self, ctx: Context) -> None:
+        super().verify(ctx)
         ctx.require_at_least("offset_group", self.offset_group, 1)
-        result, channels = super().infer(ctx), self.x.at(1)
-        template, shown = "{} channels cannot be shared among {} offset groups", (channels.size, self.offset_group)
-        ctx.require(divides(self.offset_group, channels.size), findings.NOT_DIVISIBLE, template, *shown, at=channels)
-        taps, sizes = self.offset_group * product(self.kernel), result.shape[2:]
-        ctx.require_shape(self.offsets, self.x.at(0), taps * len(sizes), *sizes)
-        ctx.require_shape(self.mask, self.x.at(0), taps, *sizes)
-        return result
+        batch, channels = self.image.each_axis()[:2]
+        template = "{} channels cannot be shared among {} offset groups"
+        fits = divides(self.offset_group, channels.size)
+        ctx.require(fits, findings.NOT_DIVISIBLE, template, channels.size, self.offset_group, at=channels)
+        taps = self.offset_group * product(self.kernel)
+        sizes = self.output_sizes()
+        ctx.require_shape(self.offsets, batch, taps * len(sizes), *sizes)
+        ctx.require_shape(self.mask, batch, taps, *sizes)
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return [axes.kept(*axes_of(0, self.image, self.offsets, self.mask)), *super().map_axes(output, shape)[1:]]
 
 
 class MaxUnpool(Windowed):
@@ -31,27 +38,36 @@ class MaxUnpool(Windowed):
     indices: Tensor
     output_shape: Tensor | None = None
 
+    def least_shape(self) -> Shape:
+        sizes = [window.reach(axis.size) - window.padding for axis, window in self.windows()]
+        return self.result(self.image.shape[1], sizes).shape
+
     def verify(self, ctx: Context) -> None:
         self.verify_kernel(ctx)
-        ctx.require_shape(self.indices, *self.x.each_axis())
+        x, least = self.image, self.least_shape()
+        ctx.require_shape(self.indices, *x.each_axis())
+        for axis in self.spatial_axes():
+            self.require_remainder(ctx, axis, least[axis.position])
+        if self.output_shape is None:
+            return
+        ctx.require_shape(self.output_shape, x.rank)
+        shape = requested_shape(ctx, self.output_shape).shape
+        for position, size in enumerate(shape[:2]):
+            template = "axis {2} is {0}, but the output shape has {1}"
+            ctx.require_equal(findings.DIM_MISMATCH, x.at(position), size, template, position)
+        template = "the output shape {} is too small for {}"
+        fits = at_most(product(least), product(shape))
+        ctx.require(fits, findings.DIM_MISMATCH, template, shape, least, at=self.output_shape)
 
     def infer(self, ctx: Context) -> Tensor:
-        sizes = []
-        for index, axis in enumerate(self.spatial_axes()):
-            extent, stride, before, after = self.window(index, self.kernel_shape[index])
-            size = (axis.size - 1) * stride + extent - before - after
-            sizes.append(self.unpadded(ctx, axis, size))
-        least = self.result(self.x.shape[1], sizes)
+        return self.x.with_shape(self.output_shape.dims() if self.output_shape else self.least_shape())
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        # An index counts from the start of the whole tensor, so an element may land anywhere.
+        links = [axes.across(axis) for axis in self.x.each_axis()]
         if self.output_shape is None:
-            return least
-        ctx.require_shape(self.output_shape, self.x.rank)
-        result = least.with_shape(requested_shape(ctx, self.output_shape).shape)
-        for position, size in enumerate(result.shape[:2]):
-            template = "axis {2} is {0}, but the output shape has {1}"
-            ctx.require_equal(findings.DIM_MISMATCH, self.x.at(position), size, template, position)
-        template, shown = "the output shape {} is too small for {}", (result.shape, least.shape)
-        ctx.require(at_most(least.size, result.size), findings.DIM_MISMATCH, template, *shown, at=self.output_shape)
-        return result
+            return links
+        return [link._replace(stated_by=Element(self.output_shape, place)) for place, link in enumerate(links)]
 
 
 class Col2Im(Windowed):
@@ -60,21 +76,35 @@ class Col2Im(Windowed):
     image_shape: Tensor
     block_shape: Tensor
 
-    def infer(self, ctx: Context) -> Tensor:
-        ctx.require_rank(self.x, 3)
-        x = self.x = self.x.ranked_as(3)
+    @property
+    def image(self) -> Tensor:
+        return self.x.ranked_as(3)
+
+    def verify(self, ctx: Context) -> None:
+        x = ranked(ctx, self.x, 3)
         image, block = (requested_shape(ctx, operand).shape for operand in (self.image_shape, self.block_shape))
         if len(image) != len(block) or not image:
             template = "the image has {} axes, but a block has {}"
             ctx.fail(findings.RANK_MISMATCH, template, len(image), len(block), at=(self.image_shape, self.block_shape))
         self.verify_window(ctx, len(image))
-        counts = []
+        counts: list[Dim] = []
         for index, (size, kernel) in enumerate(zip(image, block)):
-            extent, stride, before, after = self.window(index, kernel)
-            padded, template = size + before + after, "a block spans {}, but the padded image only {}"
-            fits = ctx.require(at_most(extent, padded), findings.WINDOW_SIZE, template, extent, padded)
-            counts.append((padded - extent) // stride + 1 if fits else unknown())
+            window = self.window(index, kernel)
+            padded = size + window.padding
+            template = "a block spans {}, but the padded image only {}"
+            ctx.require(at_most(window.extent, padded), findings.WINDOW_SIZE, template, window.extent, padded)
+            counts.append(window.places(size))
         ctx.require_equal(findings.DIM_MISMATCH, x.at(2), product(counts), "there are {} columns, but {} blocks")
-        area, template = product(block), "a column has {} entries, which is no multiple of a block's {}"
-        fits = ctx.require(divides(area, x.shape[1]), findings.NOT_DIVISIBLE, template, x.shape[1], area, at=x.at(1))
-        return self.result(x.shape[1] // area if fits else unknown(), list(image))
+        area = product(block)
+        template = "a column has {} entries, which is no multiple of a block's {}"
+        ctx.require(divides(area, x.shape[1]), findings.NOT_DIVISIBLE, template, x.shape[1], area, at=x.at(1))
+
+    def infer(self, ctx: Context) -> Tensor:
+        channels = floor_div(self.image.shape[1], product(self.block_shape.dims()))
+        return self.result(channels, list(self.image_shape.dims()))
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        batch, entries, columns = self.x.each_axis()
+        sizes = [Element(self.image_shape, position) for position in range(len(shape) - 2)]
+        spatial = [axes.across(columns, stated_by=size) for size in sizes]
+        return [axes.kept(batch), axes.across(entries), *spatial]

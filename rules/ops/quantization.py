@@ -4,20 +4,17 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import Context, Input, Op, Tensor, ceil_div, findings, product
+from .. import AxisMap, Context, Input, Op, Shape, Tensor, axes, ceil_div
 from .matmul import MatMul
-from .operands import dtype_attribute, require_count, require_per_channel, require_per_tensor, require_same_shape
+from .operands import (
+    axes_of,
+    ranked_operands,
+    require_count,
+    require_per_channel,
+    require_per_tensor,
+    require_same_shape,
+)
 from .windows import Conv
-
-# Elements and bytes in one block of each GGUF format.
-GGUF_BLOCKS = {
-    **{"q4_0": (32, 18), "q4_1": (32, 20), "q5_0": (32, 22), "q5_1": (32, 24), "q8_0": (32, 34), "q8_1": (32, 36)},
-    **{"q2_k": (256, 84), "q3_k": (256, 110), "q4_k": (256, 144), "q5_k": (256, 176), "q6_k": (256, 210)},
-    **{"q8_k": (256, 292), "iq2_xxs": (256, 66), "iq2_xs": (256, 74), "iq3_xxs": (256, 98), "iq1_s": (256, 50)},
-    **{"iq4_nl": (32, 18), "iq3_s": (256, 110), "iq2_s": (256, 82), "iq4_xs": (256, 136), "iq1_m": (256, 56)},
-    **{"tq1_0": (256, 54), "tq2_0": (256, 66), "mxfp4": (32, 17), "nvfp4": (64, 36), "q1_0": (128, 18)},
-    "q2_0": (64, 18),
-}
 
 
 def require_per_line(ctx: Context, matrix: Tensor, inner: int, *parameters: Tensor | None) -> None:
@@ -39,13 +36,17 @@ class LinearConversion(Op):
     scale: Tensor
     zero_point: Tensor | None = None
     axis: int = 1
+    stated_axis: int | None = None  # None where the node leaves `axis` to its default.
     block_size: int = 0
-    output_dtype: int = 0
+
+    @property
+    def is_per_tensor(self) -> bool:
+        return self.scale.rank < 2 and self.scale.size == 1
 
     def verify(self, ctx: Context) -> None:
         ctx.require_at_least("block_size", self.block_size, 0)
         x, scale = self.x, self.scale
-        if scale.rank < 2 and scale.size == 1:
+        if self.is_per_tensor:
             require_per_tensor(ctx, self.zero_point)
             return
         if self.block_size:
@@ -53,37 +54,53 @@ class LinearConversion(Op):
             blocks = ceil_div(blocked.size, self.block_size)
             ctx.require_shape(scale, *(blocks if axis == blocked else axis for axis in x.each_axis()))
         elif -x.rank <= self.axis < x.rank:
-            require_per_channel(ctx, x.at(self.axis), scale)
+            self.verify_per_axis(ctx)
         elif isinstance(scale.size, int):
             ctx.axis(x, self.axis)
         else:
             require_per_tensor(ctx, scale)
         if self.zero_point and self.zero_point.ranked and not self.zero_point.rank:
             ctx.require_single(scale)
-        elif all(stated.condition is not False for stated in ctx.requirements):  # Else the scale is at fault.
+        elif not ctx.has_fault:  # Else the scale is at fault.
             require_same_shape(ctx, self.zero_point, scale)
 
-    def named_dtype(self, ctx: Context) -> str | None:
-        return dtype_attribute(ctx, "output_dtype", self.output_dtype)
+    def verify_per_axis(self, ctx: Context) -> None:
+        ctx.require_rank(self.scale, 0, 1)
+        require_count(ctx, self.scale, 1, self.x.at(self.axis), hint=self.axis_hint())
+
+    def axis_hint(self) -> str:
+        """Name the other axes that the scale would fit."""
+        fitting = [str(axis.position) for axis in self.x.each_axis() if axis.size == self.scale.size]
+        if not fitting or self.x.shape[self.axis] == self.scale.size:
+            return ""
+        state = "defaults to" if self.stated_axis is None else "is"
+        return f"`axis` {state} {self.axis}; the scale would fit with `axis` set to {' or '.join(fitting)}"
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        parameters = ranked_operands(self.scale, self.zero_point)
+        if self.is_per_tensor:
+            return axes.along(self.x)
+        if self.block_size:
+            links = axes.aligned(self.x, *parameters)
+            links[self.axis] = axes.across(*links[self.axis].sources)
+        else:
+            links = axes.along(self.x)
+            links[self.axis] = axes.kept(self.x.at(self.axis), *axes_of(0, *parameters))
+        return links
 
 
 class QuantizeLinear(LinearConversion):
-    """Quantise to the type of the zero point, to `output_dtype`, or else to uint8."""
+    """Quantise to the type of the zero point, or else to uint8."""
 
     def infer(self, ctx: Context) -> Tensor:
-        dtype = self.zero_point.dtype if self.zero_point else None if self.output_dtype else "uint8"
-        named = self.named_dtype(ctx) if self.output_dtype else None
-        if dtype and named and dtype != named:
-            template = "`output_dtype` is {}, but the zero point is {}"
-            ctx.report(findings.DTYPE_MISMATCH, template, named, dtype, at=self.zero_point or ())
-        return self.x.with_dtype(dtype or named)
+        return self.x.with_dtype(self.zero_point.dtype if self.zero_point else "uint8")
 
 
 class DequantizeLinear(LinearConversion):
-    """Dequantise to `output_dtype`, or else to the type of the scale."""
+    """Dequantise to the type of the scale."""
 
     def infer(self, ctx: Context) -> Tensor:
-        return self.x.with_dtype(self.named_dtype(ctx) if self.output_dtype else self.scale.dtype)
+        return self.x.with_dtype(self.scale.dtype)
 
 
 class DynamicQuantizeLinear(Op):
@@ -95,26 +112,8 @@ class DynamicQuantizeLinear(Op):
     def infer(self, ctx: Context) -> list[Tensor]:
         return [self.x.with_dtype("uint8"), Tensor("float32", ()), Tensor("uint8", ())]
 
-
-class DequantizePacked(Op):
-    """Decode the bytes of a GGUF tensor into the shape that an attribute gives."""
-
-    x: Tensor
-    format: str
-    shape: tuple[int, ...]
-    output_dtype: int = 1
-
-    def infer(self, ctx: Context) -> Tensor:
-        ctx.require_one_of("format", self.format, [f"gguf:{name}" for name in GGUF_BLOCKS])
-        ctx.require_at_least("shape", self.shape, 0)
-        if not self.shape:
-            ctx.fail(findings.ATTRIBUTE_VALUE, "`shape` is empty")
-        elements, size = GGUF_BLOCKS[self.format.removeprefix("gguf:")]
-        template = "`shape` ends in {}, but a block of {} holds {} elements"
-        whole = self.shape[-1] % elements == 0
-        if ctx.require(whole, findings.NOT_DIVISIBLE, template, self.shape[-1], self.format, elements):
-            ctx.require_shape(self.x, product(self.shape) // elements * size)
-        return Tensor(dtype_attribute(ctx, "output_dtype", self.output_dtype), self.shape)
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return [] if output else [axes.across(axis) for axis in self.x.each_axis()]
 
 
 class QuantizedProduct(Op):
@@ -127,8 +126,11 @@ class QuantizedProduct(Op):
     output_scale: Tensor | None = None
     output_zero_point: Tensor | None = None
 
-    def quantized(self, ctx: Context, result: Tensor, otherwise: str | None = "int32") -> Tensor:
+    def verify(self, ctx: Context) -> None:
+        super().verify(ctx)
         require_per_tensor(ctx, self.output_scale, self.output_zero_point)
+
+    def quantized(self, result: Tensor, otherwise: str | None = "int32") -> Tensor:
         return result.with_dtype(self.output_zero_point.dtype if self.output_zero_point else otherwise)
 
 
@@ -145,23 +147,43 @@ REQUANTIZED = {**QLINEAR, "output_scale": 6, "output_zero_point": 7}
 class QuantizedConv(QuantizedProduct, Conv):
     """Conv on quantised operands. The weights may have a scale and a zero point for each filter."""
 
-    def infer(self, ctx: Context) -> Tensor:
-        result = super().infer(ctx)
+    def verify(self, ctx: Context) -> None:
+        super().verify(ctx)
         require_per_tensor(ctx, self.input_scale, self.input_zero_point)
-        require_per_channel(ctx, self.weights.at(0), self.weight_scale, self.weight_zero_point)
-        return self.quantized(ctx, result)
+        require_per_channel(ctx, self.filters.at(0), self.weight_scale, self.weight_zero_point)
+
+    def infer(self, ctx: Context) -> Tensor:
+        return self.quantized(super().infer(ctx))
+
+    def channel_link(self) -> axes.Link:
+        return axes.kept(*super().channel_link().sources, *axes_of(0, self.weight_scale, self.weight_zero_point))
 
 
 class QuantizedMatMul(QuantizedProduct, MatMul):
     """MatMul on quantised operands, with a scale and a zero point for each tensor, row of `a` or column of `b`."""
 
-    def infer(self, ctx: Context) -> Tensor:
-        result = super().infer(ctx)
+    def verify(self, ctx: Context) -> None:
+        super().verify(ctx)
         require_per_line(ctx, self.a, -1, self.input_zero_point)
         require_per_line(ctx, self.b, -2, self.weight_zero_point)
-        return self.scaled(ctx, result)
+        self.verify_scales(ctx)
 
-    def scaled(self, ctx: Context, result: Tensor) -> Tensor:
+    def verify_scales(self, ctx: Context) -> None:
         require_per_line(ctx, self.a, -1, self.input_scale)
         require_per_line(ctx, self.b, -2, self.weight_scale)
-        return self.quantized(ctx, result)
+
+    def infer(self, ctx: Context) -> Tensor:
+        return self.quantized(super().infer(ctx))
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        per_row = ranked_operands(self.input_scale, self.input_zero_point)
+        per_column = ranked_operands(self.weight_scale, self.weight_zero_point)
+        # Whatever a parameter has of an operand's axes is aligned with them.
+        twins = {axis: [axis] for axis in (*self.a.each_axis(), *self.b.each_axis())}
+        for matrix, parameters, line in ((self.a, per_row, -2), (self.b, per_column, -1)):
+            for parameter in parameters:
+                lines = axes_of(line, matrix) if parameter.rank == 1 else matrix.each_axis()
+                for axis, twin in zip(lines, parameter.each_axis()):
+                    twins[axis].append(twin)
+        links = super().map_axes(output, shape)
+        return [axes.kept(*(twin for axis in link.sources for twin in twins[axis])) for link in links]

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from .. import Axis, Context, Dim, Op, Tensor, all_of, at_most, findings
-from ..facts.tensors import size_of
-from .operands import ranked
+from .. import Axis, AxisMap, Context, Dim, Op, Shape, Tensor, axes, findings
+from .operands import axes_of, ranked
 
 ACTIVATIONS = (
     *("Affine", "Elu", "HardSigmoid", "LeakyRelu", "Relu", "ScaledTanh", "Sigmoid", "Softplus", "Softsign", "Tanh"),
@@ -34,7 +33,30 @@ class Recurrent(Op):
     def directions(self) -> int:
         return 2 if self.direction == "bidirectional" else 1
 
+    @property
+    def hidden(self) -> Dim:
+        return self.hidden_size or self.stored_hidden_size(self.recurrence_weights.ranked_as(3))
+
+    def steps_and_batch(self, x: Tensor) -> tuple[Axis, Axis]:
+        return (x.at(1), x.at(0)) if self.batch_first else (x.at(0), x.at(1))
+
     def verify(self, ctx: Context) -> None:
+        self.verify_attributes(ctx)
+        x = ranked(ctx, self.x, 3)
+        if not self.hidden_size:
+            ctx.require_rank(self.recurrence_weights, 3)
+        steps, batch = self.steps_and_batch(x)
+        hidden, directions = self.hidden, self.directions
+        self.require_matrix(ctx, self.weights, self.gates * hidden, x.at(2))
+        self.require_matrix(ctx, self.recurrence_weights, self.gates * hidden, hidden)
+        ctx.require_shape(self.bias, directions, 2 * self.gates * hidden)
+        ctx.require_shape(self.peepholes, directions, 3 * hidden)
+        self.require_lengths(ctx, batch, steps)
+        last = (batch, directions, hidden) if self.batch_first else (directions, batch, hidden)
+        for state in (self.initial_hidden_state, self.initial_cell_state):
+            ctx.require_shape(state, *last)
+
+    def verify_attributes(self, ctx: Context) -> None:
         ctx.require_one_of("direction", self.direction, ("forward", "reverse", "bidirectional"))
         ctx.require_one_of("layout", self.batch_first, (0, 1))
         if self.hidden_size is not None:
@@ -49,19 +71,20 @@ class Recurrent(Op):
                 ctx.require_one_of("activations", name, ACTIVATIONS)
 
     def infer(self, ctx: Context) -> list[Tensor]:
-        x, directions = ranked(ctx, self.x, 3), self.directions
-        steps, batch = (x.at(1), x.at(0)) if self.batch_first else (x.at(0), x.at(1))
-        hidden = self.hidden_size or self.stored_hidden_size(ranked(ctx, self.recurrence_weights, 3))
-        self.require_matrix(ctx, self.weights, self.gates * hidden, x.at(2))
-        self.require_matrix(ctx, self.recurrence_weights, self.gates * hidden, hidden)
-        ctx.require_shape(self.bias, directions, 2 * self.gates * hidden)
-        ctx.require_shape(self.peepholes, directions, 3 * hidden)
-        self.require_lengths(ctx, batch, steps)
+        steps, batch = (axis.size for axis in self.steps_and_batch(self.x.ranked_as(3)))
+        hidden, directions = self.hidden, self.directions
         last = (batch, directions, hidden) if self.batch_first else (directions, batch, hidden)
-        for state in (self.initial_hidden_state, self.initial_cell_state):
-            ctx.require_shape(state, *last)
         every = (batch, steps, directions, hidden) if self.batch_first else (steps, directions, batch, hidden)
-        return [Tensor(x.dtype, map(size_of, shape)) for shape in (every, last, last)]
+        return [Tensor(self.x.dtype, shape) for shape in (every, last, last)]
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        steps, samples = self.steps_and_batch(self.x)
+        states = axes_of(samples.position, self.initial_hidden_state, self.initial_cell_state)
+        batch = axes.kept(samples, *states, *axes_of(0, self.sequence_lengths))
+        directions = axes.across(*axes_of(0, self.weights))
+        hidden = axes.across(*axes_of(1, self.recurrence_weights), *axes_of(2, self.recurrence_weights))
+        time = [] if output else [axes.across(steps)]
+        return [batch, *time, directions, hidden] if self.batch_first else [*time, directions, batch, hidden]
 
     def stored_hidden_size(self, recurrence_weights: Tensor) -> Dim:
         return recurrence_weights.shape[2]
@@ -72,7 +95,6 @@ class Recurrent(Op):
     def require_lengths(self, ctx: Context, batch: Axis, steps: Axis) -> None:
         lengths = self.sequence_lengths
         ctx.require_shape(lengths, batch)
-        if lengths and (span := lengths.extent()):
-            fits = all_of(at_most(0, span.lo), at_most(span.hi, steps.size))
-            template = "the sequence lengths run from {} to {}, but the input has {} steps"
-            ctx.require(fits, findings.OPERAND_VALUE, template, span.lo, span.hi, steps.size, at=(lengths, steps))
+        if lengths:
+            template = "a sequence length is {}, but the input has {} steps"
+            ctx.require_elements(lengths, (0, steps.size), findings.OPERAND_VALUE, template, steps.size, at=steps)

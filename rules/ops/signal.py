@@ -1,19 +1,37 @@
-"""Fourier transforms, and the windows and filter banks that go with them."""
+"""Fourier transforms."""
 
 from __future__ import annotations
 
-from .. import Context, Dim, Op, Tensor, any_of, at_most, equal, findings, maximum, unknown
-from .operands import dtype_attribute
+from .. import (
+    AxisMap,
+    Context,
+    Dim,
+    Element,
+    Op,
+    Shape,
+    Tensor,
+    Undecided,
+    any_of,
+    at_most,
+    axes,
+    equal,
+    findings,
+    maximum,
+    untracked,
+)
+from ..algebra.dims import floor_div, simpler
+from .operands import axes_of
 
 
-def _length(ctx: Context, operand: Tensor, least: int = 1) -> Dim:
-    """The count that a scalar operand gives."""
-    ctx.require_single(operand)
-    count, template = operand.dim(), "{} is {}, but must be at least {}"
-    fits = ctx.require(
-        at_most(least, count), findings.OPERAND_VALUE, template, ctx.role(operand), count, least, at=operand
-    )
-    return count if fits else unknown(least)
+def require_length(ctx: Context, operand: Tensor | None, least: int = 1) -> None:
+    """A scalar operand must give a count of `least` or more."""
+    if operand:
+        ctx.require_single(operand)
+        count = operand.dim()
+        template = "{} is {}, but must be at least {}"
+        ctx.require(
+            at_most(least, count), findings.OPERAND_VALUE, template, ctx.role(operand), count, least, at=operand
+        )
 
 
 def _require_parts(ctx: Context, signal: Tensor, *allowed: int) -> None:
@@ -33,26 +51,41 @@ class ShortTimeFourier(Op):
     frame_length: Tensor | None = None
     onesided: int = 1
 
+    def frame(self, signal: Tensor) -> Dim:
+        """How many samples a frame spans."""
+        stated = [axis.size for axis in axes_of(0, self.window and self.window.ranked_as(1))]
+        if self.frame_length:
+            stated.append(self.frame_length.dim())
+        return simpler(*stated) if stated else signal.shape[1]
+
     def verify(self, ctx: Context) -> None:
         ctx.require_rank(self.signal, 2, 3)
         ctx.require_rank(self.window, 1)
-        self.signal = self.signal.ranked_as(3)
-        if self.signal.rank == 3:
-            _require_parts(ctx, self.signal, 1, 2)
+        signal = self.signal.ranked_as(3)
+        if signal.rank == 3:
+            _require_parts(ctx, signal, 1, 2)
+        require_length(ctx, self.frame_step)
+        require_length(ctx, self.frame_length)
+        if self.window and self.frame_length:
+            template = "the window has {} entries, but a frame has {}"
+            ctx.require_equal(findings.DIM_MISMATCH, self.window.ranked_as(1).at(0), self.frame_length.dim(), template)
+        frame, samples = self.frame(signal), signal.at(1)
+        template = "a frame spans {} samples, but the signal has only {}"
+        ctx.require(at_most(frame, samples.size), findings.WINDOW_SIZE, template, frame, samples.size, at=samples)
 
     def infer(self, ctx: Context) -> Tensor:
-        samples, step = self.signal.at(1), _length(ctx, self.frame_step)
-        window = self.window and self.window.ranked_as(1).at(0)
-        frame = _length(ctx, self.frame_length) if self.frame_length else window.size if window else samples.size
-        if window:
-            template = "the window has {} entries, but a frame has {}"
-            frame = ctx.require_equal(findings.DIM_MISMATCH, window, frame, template)
-        template = "a frame spans {} samples, but the signal has only {}"
-        fits = ctx.require(
-            at_most(frame, samples.size), findings.WINDOW_SIZE, template, frame, samples.size, at=samples
-        )
-        frames = (samples.size - frame) // step + 1 if fits else unknown()
-        return self.signal.with_shape((self.signal.shape[0], frames, frame // 2 + 1 if self.onesided else frame, 2))
+        signal = self.signal.ranked_as(3)
+        batch, samples = signal.shape[:2]
+        frame = self.frame(signal)
+        frames = floor_div(samples - frame, self.frame_step.dim()) + 1
+        return signal.with_shape((batch, frames, frame // 2 + 1 if self.onesided else frame, 2))
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        batch, samples = self.signal.each_axis()[:2]
+        frames = axes.across(samples, stated_by=Element(self.frame_step, 0))
+        stated = Element(self.frame_length, 0) if self.frame_length else None
+        bins = axes.across(samples, *axes_of(0, self.window), stated_by=stated)
+        return [axes.kept(batch), frames, bins, axes.new()]
 
 
 class Fourier(Op):
@@ -65,49 +98,44 @@ class Fourier(Op):
     inverse: int = 0
     onesided: int = 0
 
+    def named_axis(self) -> int:
+        named = self.axis_input.item() if self.axis_input else self.axis
+        if not isinstance(named, int):
+            raise Undecided("its axis is not known")
+        return named
+
+    def allowed_parts(self) -> tuple[int, ...]:
+        if not self.onesided:
+            return 1, 2
+        return (2,) if self.inverse else (1,)
+
     def verify(self, ctx: Context) -> None:
         ctx.require_single(self.axis_input)
         ctx.require_rank(self.signal, at_least=2)
-        _require_parts(ctx, self.signal, *((1, 2) if not self.onesided else (2,) if self.inverse else (1,)))
-
-    def infer(self, ctx: Context) -> Tensor:
-        to_real = self.onesided and self.inverse
-        result = self.signal.resized(-1, 1 if to_real else 2)
-        named = self.axis_input.item() if self.axis_input else self.axis
-        if not isinstance(named, int):
-            keeps_sizes = not (self.onesided or self.length)
-            return (
-                result if keeps_sizes else result.with_shape((*(unknown() for _ in result.shape[1:]), result.shape[-1]))
-            )
-        axis = ctx.axis(self.signal, named)
-        if axis == result.rank - 1:
+        _require_parts(ctx, self.signal, *self.allowed_parts())
+        require_length(ctx, self.length)
+        named = self.named_axis()
+        if ctx.axis(self.signal, named) == self.signal.rank - 1:
             ctx.fail(findings.AXIS_OUT_OF_RANGE, "axis {} holds the complex parts, not samples", named, at=self.signal)
-        size = result.shape[axis]
-        length = _length(ctx, self.length) if self.length else 2 * (size - 1) if to_real else size
-        return result.resized(axis, length // 2 + 1 if self.onesided and not self.inverse else maximum(length, 0))
 
-
-class CosineWindow(Op):
-    """A window function of the given length."""
-
-    size: Tensor
-    output_datatype: int = 1
+    def transformed(self, size: Dim) -> Dim:
+        if self.onesided and self.inverse:
+            return self.length.dim() if self.length else maximum(2 * (size - 1), 0)
+        length = self.length.dim() if self.length else size
+        return length // 2 + 1 if self.onesided else length
 
     def infer(self, ctx: Context) -> Tensor:
-        return Tensor(dtype_attribute(ctx, "output_datatype", self.output_datatype), (_length(ctx, self.size, 0),))
+        result = self.signal.resized(-1, 1 if self.onesided and self.inverse else 2)
+        try:
+            axis = self.named_axis()
+        except Undecided:
+            if not (self.onesided or self.length):
+                return result
+            return result.with_shape((*(untracked() for _ in result.shape[:-1]), result.shape[-1]))
+        return result.resized(axis, self.transformed(result.shape[axis]))
 
-
-class MelWeightMatrix(Op):
-    """The matrix that maps a one-sided spectrum to mel bins."""
-
-    bins: Tensor
-    dft_length: Tensor
-    sample_rate: Tensor
-    lower_edge: Tensor
-    upper_edge: Tensor
-    output_datatype: int = 1
-
-    def infer(self, ctx: Context) -> Tensor:
-        ctx.require_single(self.sample_rate, self.lower_edge, self.upper_edge)
-        shape = _length(ctx, self.dft_length) // 2 + 1, _length(ctx, self.bins, 0)
-        return Tensor(dtype_attribute(ctx, "output_datatype", self.output_datatype), shape)
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        axis = self.named_axis()
+        links = axes.along(self.signal, -1)
+        links[axis] = axes.across(self.signal.at(axis), stated_by=Element(self.length, 0) if self.length else None)
+        return links

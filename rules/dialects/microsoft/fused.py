@@ -12,7 +12,7 @@ from .activations import BiasGelu
 TRANSPOSES: dict[str, Any] = {"transpose_a": Attr("transA"), "transpose_b": Attr("transB")}
 
 spelled(MICROSOFT, "FusedGemm", **TRANSPOSES)(Gemm)
-spelled(MICROSOFT, "NhwcMaxPool", channels_last=True)(Pool)
+spelled(MICROSOFT, "NhwcMaxPool", channels_last=True, tolerates_overhang=True)(Pool)
 
 
 @spelled(MICROSOFT, "FusedMatMul FusedMatMulActivation TransposeMatMul", **TRANSPOSES)
@@ -66,9 +66,7 @@ class FusedConv(Conv):
 class NhwcConv(Conv):
     """Conv with the channels last in the weights too: [out channels, *kernel, in channels / group]."""
 
-    def verify(self, ctx: Context) -> None:
-        ctx.require_rank(self.weights, at_least=3)
-        if self.weights.ranked:
-            filters, *kernel, channels = self.weights.shape
-            self.weights = self.weights.with_shape((filters, channels, *kernel))
-        super().verify(ctx)
+    @property
+    def filters(self) -> Tensor:
+        count, *kernel, channels = super().filters.shape
+        return self.weights.with_shape((count, channels, *kernel))

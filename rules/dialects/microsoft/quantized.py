@@ -41,10 +41,13 @@ class MatMulToFloat(QuantizedMatMul):
 
     bias: Tensor | None = None
 
-    def scaled(self, ctx: Context, result: Tensor) -> Tensor:
+    def verify_scales(self, ctx: Context) -> None:
+        result = Tensor(None, self.product_shape())
         ctx.broadcast(result, *(scale for scale in (self.input_scale, self.weight_scale) if scale and scale.ranked))
         require_count(ctx, self.bias, self.b.at(-1) if self.b.rank > 1 else 1)
-        return result.with_dtype(self.weight_scale.dtype if self.weight_scale else None)
+
+    def infer(self, ctx: Context) -> Tensor:
+        return super().infer(ctx).with_dtype(self.weight_scale.dtype if self.weight_scale else None)
 
 
 @spelled(MICROSOFT, "QGemm", **TRANSPOSES, **positions(b=3, bias=6, output_scale=7, output_zero_point=8, **QLINEAR))
@@ -56,7 +59,7 @@ class QuantizedGemm(QuantizedProduct, Gemm):
         require_per_tensor(ctx, self.input_scale, self.input_zero_point)
         require_per_channel(ctx, self.b.at(0 if self.transpose_b else 1), self.weight_scale)
         require_same_shape(ctx, self.weight_zero_point, self.weight_scale)
-        return self.quantized(ctx, result, "float32")
+        return self.quantized(result, "float32")
 
 
 class Requantized(Op):
@@ -120,7 +123,7 @@ class QLinearReduce(Requantized, Reduce):
     """Average a quantised tensor over the named axes."""
 
 
-@spelled(MICROSOFT, "QLinearAveragePool")
+@spelled(MICROSOFT, "QLinearAveragePool", tolerates_overhang=True)
 class QLinearPool(StrictlyRequantized, Pool):
     """Average each window of a quantised tensor."""
 

@@ -59,7 +59,15 @@ class FlexibleCausalConv(CausalConvWithState):
     state_length: int = 0
     input_channels: int = 0
 
+    def verify(self, ctx: Context) -> None:
+        self.refuse_other_layouts()
+        super().verify(ctx)
+
     def infer(self, ctx: Context) -> list[Tensor]:
+        self.refuse_other_layouts()
+        return super().infer(ctx)
+
+    def refuse_other_layouts(self) -> None:
         if (
             self.ndim > 1
             or self.state_channels_last > 0
@@ -68,4 +76,3 @@ class FlexibleCausalConv(CausalConvWithState):
             or self.input_channels
         ):
             raise Undecided("too little is known of its operands")
-        return super().infer(ctx)

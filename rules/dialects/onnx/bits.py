@@ -2,10 +2,26 @@
 
 from __future__ import annotations
 
-from ... import ONNX, Attr, AxisMap, Context, Dim, Op, Shape, Tensor, axes, ceil_div, findings, spelled, unknown
+from ... import (
+    ONNX,
+    Attr,
+    AxisMap,
+    Context,
+    Dim,
+    Element,
+    Op,
+    Shape,
+    Tensor,
+    Trait,
+    axes,
+    ceil_div,
+    findings,
+    spelled,
+    untracked,
+)
 from ...algebra.dims import INT64_MAX
-from ...facts.dtypes import bit_width
-from ...ops.operands import dtype_attribute
+from ...facts.dtypes import bit_width, onnx_dtype
+from .dtypes import require_dtype_code
 
 
 @spelled(ONNX, "BitCast", code=Attr("to"))
@@ -13,14 +29,18 @@ class BitCast(Op):
     """Read each element's bits as another dtype of the same width."""
 
     layout = "keeps"
+    traits = Trait.ELEMENTWISE
     x: Tensor
     code: int
 
-    def infer(self, ctx: Context) -> Tensor:
-        source, target = self.x.dtype, dtype_attribute(ctx, "to", self.code)
+    def verify(self, ctx: Context) -> None:
+        require_dtype_code(ctx, "to", self.code)
+        source, target = self.x.dtype, onnx_dtype(self.code)
         if source and target and (a := bit_width(source)) and (b := bit_width(target)) and a != b:
             ctx.report(findings.DTYPE_MISMATCH, "{} has {} bits, but {} has {}", source, a, target, b, at=self.x)
-        return self.x.with_dtype(target)
+
+    def infer(self, ctx: Context) -> Tensor:
+        return self.x.with_dtype(onnx_dtype(self.code))
 
 
 class Packing(Op):
@@ -35,20 +55,26 @@ class Packing(Op):
     def map_axes(self, output: int, shape: Shape) -> AxisMap:
         return axes.along(self.x, self.axis)
 
-    def words(self, ctx: Context, codes: Dim, dtype: str | None) -> Dim:
-        """How many words of this dtype hold so many codes."""
+    def verify(self, ctx: Context) -> None:
         if self.bits is not None and self.radix is None and self.group_size is None:
             ctx.require_one_of("bits", self.bits, range(1, 9))
-            used = codes * self.bits
         elif self.bits is None and self.radix is not None and self.group_size is not None:
             if not (2 <= self.radix <= 256 and 0 < self.group_size < 64 and self.radix**self.group_size <= INT64_MAX):
                 template = "cannot pack groups of {} in radix {}: the radix is 2 to 256, and a group fits in 63 bits"
                 ctx.fail(findings.ATTRIBUTE_VALUE, template, self.group_size, self.radix)
-            used = ceil_div(codes, self.group_size) * (self.radix**self.group_size - 1).bit_length()
         else:
             ctx.fail(findings.ATTRIBUTE_VALUE, "takes either `bits`, or both `radix` and `group_size`")
+        ctx.axis(self.x, self.axis)
+
+    def words(self, codes: Dim, dtype: str | None) -> Dim:
+        """How many words of this dtype hold so many codes."""
         width = dtype and bit_width(dtype)
-        return ceil_div(used, width) if width else unknown()
+        if width and self.bits:
+            return ceil_div(codes * self.bits, width)
+        if width and self.radix and self.group_size:
+            group_bits = (self.radix**self.group_size - 1).bit_length()
+            return ceil_div(ceil_div(codes, self.group_size) * group_bits, width)
+        return untracked()
 
 
 @spelled(ONNX, "Pack")
@@ -57,10 +83,13 @@ class Pack(Packing):
 
     output_type: int = 2
 
+    def verify(self, ctx: Context) -> None:
+        require_dtype_code(ctx, "output_type", self.output_type)
+        super().verify(ctx)
+
     def infer(self, ctx: Context) -> Tensor:
-        packed = self.x.with_dtype(dtype_attribute(ctx, "output_type", self.output_type))
-        axis = ctx.axis(self.x, self.axis)
-        return packed.resized(axis, self.words(ctx, self.x.shape[axis], packed.dtype))
+        packed = self.x.with_dtype(onnx_dtype(self.output_type))
+        return packed.resized(self.axis, self.words(self.x.shape[self.axis], packed.dtype))
 
 
 @spelled(ONNX, "Unpack")
@@ -69,12 +98,17 @@ class Unpack(Packing):
 
     count: Tensor
 
-    def infer(self, ctx: Context) -> Tensor:
+    def verify(self, ctx: Context) -> None:
         ctx.require_rank(self.count, 0)
-        along, count = (
-            self.x.at(ctx.axis(self.x, self.axis)),
-            ctx.require_size(self.count.dim(), "the count", at=self.count),
-        )
+        super().verify(ctx)
+        count = ctx.require_size(self.count.dim(), "the count", at=self.count)
         template = "there are {0} words, but {2} codes take {1}"
-        ctx.require_equal(findings.DIM_MISMATCH, along, self.words(ctx, count, self.x.dtype), template, count)
-        return self.x.with_dtype("uint8").resized(along.position, count)
+        ctx.require_equal(findings.DIM_MISMATCH, self.x.at(self.axis), self.words(count, self.x.dtype), template, count)
+
+    def infer(self, ctx: Context) -> Tensor:
+        return self.x.with_dtype("uint8").resized(self.axis, self.count.dim())
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        links = axes.along(self.x)
+        links[self.axis] = axes.across(self.x.at(self.axis), stated_by=Element(self.count, 0))
+        return links

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from ... import ONNX, Attr, Context, Op, Tensor, Trait, findings, less, spelled
-from ...ops.operands import dtype_attribute
+from ... import ONNX, Attr, AxisMap, Context, Op, Shape, Tensor, Trait, axes, findings, less, spelled
+from ...facts.dtypes import onnx_dtype
+from ...ops.operands import ranked
+from .dtypes import require_dtype_code
 
 
 @spelled(ONNX, "RandomNormal RandomUniform")
@@ -14,9 +16,15 @@ class Random(Op):
     shape: tuple[int, ...]
     dtype: int = 1
 
-    def infer(self, ctx: Context) -> Tensor:
+    def verify(self, ctx: Context) -> None:
         ctx.require_at_least("shape", self.shape, 0)
-        return Tensor(dtype_attribute(ctx, "dtype", self.dtype), self.shape)
+        require_dtype_code(ctx, "dtype", self.dtype)
+
+    def infer(self, ctx: Context) -> Tensor:
+        return Tensor(onnx_dtype(self.dtype), self.shape)
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return [axes.new() for _ in shape]
 
 
 @spelled(ONNX, "Bernoulli RandomNormalLike RandomUniformLike")
@@ -28,8 +36,15 @@ class RandomLike(Op):
     x: Tensor
     dtype: int | None = None
 
+    def verify(self, ctx: Context) -> None:
+        if self.dtype is not None:
+            require_dtype_code(ctx, "dtype", self.dtype)
+
     def infer(self, ctx: Context) -> Tensor:
-        return self.x.with_dtype(self.x.dtype if self.dtype is None else dtype_attribute(ctx, "dtype", self.dtype))
+        return self.x.with_dtype(self.x.dtype if self.dtype is None else onnx_dtype(self.dtype))
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return axes.along(self.x)
 
 
 @spelled(ONNX, "EyeLike")
@@ -39,8 +54,14 @@ class EyeLike(RandomLike):
     traits = Trait.NONE
 
     def verify(self, ctx: Context) -> None:
+        super().verify(ctx)
         ctx.require_rank(self.x, 2)
-        self.x = self.x.ranked_as(2)
+
+    def infer(self, ctx: Context) -> Tensor:
+        return super().infer(ctx).ranked_as(2)
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return axes.along(self.x, 0, 1)
 
 
 @spelled(ONNX, "Multinomial", dtype=Attr("dtype", 6))
@@ -49,9 +70,14 @@ class Multinomial(RandomLike):
 
     sample_size: int = 1
 
-    def infer(self, ctx: Context) -> Tensor:
+    def verify(self, ctx: Context) -> None:
+        super().verify(ctx)
         ctx.require_at_least("sample_size", self.sample_size, 1)
-        ctx.require_rank(self.x, 2)
-        x = self.x = self.x.ranked_as(2)
+        x = ranked(ctx, self.x, 2)
         ctx.require(less(0, x.size), findings.INVALID_SIZE, "cannot draw from {}, which is empty", x.shape, at=x)
-        return super().infer(ctx).resized(1, self.sample_size)
+
+    def infer(self, ctx: Context) -> Tensor:
+        return super().infer(ctx).ranked_as(2).resized(1, self.sample_size)
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return axes.along(self.x, 1)
