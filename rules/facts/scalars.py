@@ -257,7 +257,7 @@ def scaled(size: Dim, scale: Value) -> Dim | None:
     if not isinstance(scale, float) or not math.isfinite(scale):
         return None
     if isinstance(size, int):
-        result = convert(convert(size * scale, "float32"), "int64")
+        result = convert(convert(single(size) * scale, "float32"), "int64")
         return result if isinstance(result, int) else None
     for bottom in range(1, 257):
         top = round(scale * bottom)

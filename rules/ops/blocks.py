@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from .. import Axis, Context, Dim, Op, Tensor, divides, findings, unknown
+from .. import Axis, AxisMap, Context, Op, Shape, Tensor, axes, divides, findings
 
 
-def _parts(ctx: Context, axis: Axis, count: int) -> Dim:
+def _require_multiple(ctx: Context, axis: Axis, count: int) -> None:
     template = "axis {} is {}, but the block size needs a multiple of {}"
-    fits = ctx.require(
-        divides(count, axis.size), findings.NOT_DIVISIBLE, template, axis.position, axis.size, count, at=axis
-    )
-    return axis.size // count if fits else unknown()
+    ctx.require(divides(count, axis.size), findings.NOT_DIVISIBLE, template, axis.position, axis.size, count, at=axis)
 
 
 class Blocked(Op):
@@ -23,20 +20,33 @@ class Blocked(Op):
         ctx.require_at_least("blocksize", self.blocksize, 1)
         ctx.require_one_of("mode", self.mode, ("DCR", "CRD"))
         ctx.require_rank(self.x, 4)
-        self.x = self.x.ranked_as(4)
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return axes.along(self.x, 1, 2, 3)
 
 
 class DepthToSpace(Blocked):
     """Spread channels over square blocks of pixels."""
 
+    def verify(self, ctx: Context) -> None:
+        super().verify(ctx)
+        _require_multiple(ctx, self.x.at(1), self.blocksize**2)
+
     def infer(self, ctx: Context) -> Tensor:
-        (batch, _, height, width), block = self.x.shape, self.blocksize
-        return self.x.with_shape((batch, _parts(ctx, self.x.at(1), block * block), height * block, width * block))
+        batch, channels, height, width = self.x.ranked_as(4).shape
+        block = self.blocksize
+        return self.x.with_shape((batch, channels // block**2, height * block, width * block))
 
 
 class SpaceToDepth(Blocked):
     """Gather square blocks of pixels into channels."""
 
+    def verify(self, ctx: Context) -> None:
+        super().verify(ctx)
+        for axis in self.x.each_axis()[2:]:
+            _require_multiple(ctx, axis, self.blocksize)
+
     def infer(self, ctx: Context) -> Tensor:
-        x, block = self.x, self.blocksize
-        return x.with_shape((x.shape[0], x.shape[1] * block * block, *(_parts(ctx, x.at(a), block) for a in (2, 3))))
+        batch, channels, height, width = self.x.ranked_as(4).shape
+        block = self.blocksize
+        return self.x.with_shape((batch, channels * block**2, height // block, width // block))

@@ -4,22 +4,50 @@ from __future__ import annotations
 
 from typing import Any
 
-from ... import ML, Attr, Axis, Context, Op, Tensor, Unranked, any_of, equal, findings, less, spelled, unknown
+from ... import (
+    ML,
+    Attr,
+    Axis,
+    AxisMap,
+    Context,
+    Op,
+    Shape,
+    Tensor,
+    Trait,
+    Undecided,
+    Unranked,
+    any_of,
+    axes,
+    equal,
+    findings,
+    less,
+    spelled,
+    unknown,
+    untracked,
+)
+from ...facts.scalars import convert
 from ...facts.tensors import Sequence, size_of
 
 ATTRIBUTE_DTYPES = {"floats": "float32", "int64s": "int64", "ints": "int64", "strings": "string"}
+IMPUTED = ("imputed_value_floats", "imputed_value_int64s")
+CATEGORIES = ("cats_int64s", "cats_strings")
+LABELS = ("classlabels_int64s", "classlabels_strings")
+KEYS = ("keys_floats", "keys_int64s", "keys_strings", "keys_tensor")
+VALUES = ("values_floats", "values_int64s", "values_strings", "values_tensor")
+CASTS = {"TO_FLOAT": "float32", "TO_STRING": "string", "TO_INT64": "int64"}
 
 
-def listed(ctx: Context, op: Op, *names: str) -> tuple[str | None, int]:
+def require_one_list(ctx: Context, op: Op, *names: str) -> None:
+    """End the rule unless the node has exactly one of these attributes."""
+    count = sum(bool(getattr(op, name)) for name in names)
+    if count != 1:
+        rule = findings.ATTRIBUTE_VALUE if count else findings.ATTRIBUTE_MISSING
+        ctx.fail(rule, "takes exactly one of {}, but has {}", ", ".join(f"`{name}`" for name in names), count)
+
+
+def listed(op: Op, *names: str) -> tuple[str | None, int]:
     """The dtype and the length of the one list that the node has, among these alternatives."""
-    given = [name for name in names if getattr(op, name)]
-    if len(given) != 1:
-        rule = findings.ATTRIBUTE_VALUE if given else findings.ATTRIBUTE_MISSING
-        ctx.fail(rule, "takes exactly one of {}, but has {}", ", ".join(f"`{name}`" for name in names), len(given))
-    return _described(op, given[0])
-
-
-def _described(op: Op, name: str) -> tuple[str | None, int]:
+    (name,) = (name for name in names if getattr(op, name))
     value: Any = getattr(op, name)
     if isinstance(value, Tensor):
         return value.dtype, value.size  # type: ignore[return-value]
@@ -50,18 +78,25 @@ class ArrayFeatureExtractor(Op):
     x: Tensor
     indices: Tensor
 
-    def infer(self, ctx: Context) -> Tensor:
+    def verify(self, ctx: Context) -> None:
         ctx.require_rank(self.x, at_least=1)
         ctx.require_indices(self.indices, self.x.at(-1), negative=False)
-        count = self.indices.size if self.indices.ranked else unknown()
-        ctx.require(less(0, count), findings.INVALID_SIZE, "there are no indices", at=self.indices)
+        ctx.require(less(0, self.indices.size), findings.INVALID_SIZE, "there are no indices", at=self.indices)
+
+    def infer(self, ctx: Context) -> Tensor:
+        count = self.indices.size if self.indices.ranked else untracked()
         return self.x.with_shape((*(self.x.shape[:-1] or (1,)), count))
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        rows = axes.along(self.x)[:-1] or [axes.new()]
+        return [*rows, axes.merged(*self.indices.each_axis())]
 
 
 @spelled(ML, "Binarizer")
 class Binarizer(Op):
     """1 where an element exceeds the threshold, and 0 elsewhere."""
 
+    traits = Trait.ELEMENTWISE
     x: Tensor
 
     def infer(self, ctx: Context) -> Tensor:
@@ -76,7 +111,8 @@ class Imputer(Binarizer):
     imputed_value_int64s: tuple[int, ...] = ()
 
     def verify(self, ctx: Context) -> None:
-        dtype, count = listed(ctx, self, "imputed_value_floats", "imputed_value_int64s")
+        require_one_list(ctx, self, *IMPUTED)
+        dtype, count = listed(self, *IMPUTED)
         if self.x.dtype in ("float32", "int64"):
             _require_dtype(ctx, self.x, dtype, "imputed values")
         features = features_of(ctx, self.x)
@@ -89,6 +125,7 @@ class Imputer(Binarizer):
 class Scaler(Op):
     """Shift and scale, by one value for each feature or one for all."""
 
+    traits = Trait.ELEMENTWISE
     x: Tensor
     scale: tuple[float, ...]
     offset: tuple[float, ...] = ()
@@ -110,10 +147,15 @@ class Normalizer(Op):
     x: Tensor
     norm: str = "MAX"
 
-    def infer(self, ctx: Context) -> Tensor:
+    def verify(self, ctx: Context) -> None:
         ctx.require_one_of("norm", self.norm, ("MAX", "L1", "L2"))
         ctx.require_rank(self.x, 1, 2)
+
+    def infer(self, ctx: Context) -> Tensor:
         return self.x.with_dtype("float32")
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return axes.along(self.x, -1)
 
 
 @spelled(ML, "OneHotEncoder")
@@ -123,10 +165,27 @@ class OneHotEncoder(Op):
     x: Tensor
     cats_int64s: tuple[int, ...] = ()
     cats_strings: tuple[str, ...] = ()
+    zeros: int = 1
+
+    def verify(self, ctx: Context) -> None:
+        require_one_list(ctx, self, *CATEGORIES)
+        if not self.zeros:
+            self.require_categories(ctx)
+
+    def require_categories(self, ctx: Context) -> None:
+        """Without `zeros`, an element of no category ends the run."""
+        given = [convert(value, "int64") for value in self.x.values or ()] if self.cats_int64s else []
+        if not given or not all(isinstance(value, int) for value in given):
+            raise Undecided("it is not known whether each element has a category, and `zeros` is 0")
+        for value in set(given).difference(self.cats_int64s):
+            ctx.fail(findings.OPERAND_VALUE, "{} is none of the categories, and `zeros` is 0", value, at=self.x)
 
     def infer(self, ctx: Context) -> Tensor:
-        _, count = listed(ctx, self, "cats_int64s", "cats_strings")
+        _, count = listed(self, *CATEGORIES)
         return Tensor("float32", (*self.x.shape, count))
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return [*axes.along(self.x), axes.new()]
 
 
 @spelled(ML, "ZipMap")
@@ -137,11 +196,15 @@ class ZipMap(Op):
     classlabels_int64s: tuple[int, ...] = ()
     classlabels_strings: tuple[str, ...] = ()
 
-    def infer(self, ctx: Context) -> Tensor:
-        dtype, count = listed(ctx, self, "classlabels_int64s", "classlabels_strings")
+    def verify(self, ctx: Context) -> None:
+        require_one_list(ctx, self, *LABELS)
         ctx.require_rank(self.x, 1, 2)
+        _, count = listed(self, *LABELS)
+        ctx.require_equal(findings.DIM_MISMATCH, self.x.at(-1), count, "there are {} scores a row, but {} labels")
+
+    def infer(self, ctx: Context) -> Tensor:
+        dtype, _ = listed(self, *LABELS)
         x = self.x.ranked_as(2)
-        ctx.require_equal(findings.DIM_MISMATCH, x.at(-1), count, "there are {} scores a row, but {} labels")
         return Sequence(Unranked(f"map({dtype},float32)"), x.shape[0] if x.rank == 2 else 1)
 
 
@@ -150,12 +213,15 @@ class ZipMap(Op):
 class CategoryMapper(Op):
     """Map strings to integers, or integers to strings."""
 
+    traits = Trait.ELEMENTWISE
     x: Tensor
     cats_int64s: tuple[int, ...]
     cats_strings: tuple[str, ...]
 
+    def verify(self, ctx: Context) -> None:
+        require_lengths(ctx, self, *CATEGORIES)
+
     def infer(self, ctx: Context) -> Tensor:
-        require_lengths(ctx, self, "cats_int64s", "cats_strings")
         return self.x.with_dtype({"string": "int64", "int64": "string"}.get(self.x.dtype or ""))
 
 
@@ -163,6 +229,7 @@ class CategoryMapper(Op):
 class LabelEncoder(Op):
     """Map each element from a list of keys to a list of values."""
 
+    traits = Trait.ELEMENTWISE
     x: Tensor
     keys_floats: tuple[float, ...] = ()
     keys_int64s: tuple[int, ...] = ()
@@ -173,12 +240,16 @@ class LabelEncoder(Op):
     values_strings: tuple[str, ...] = ()
     values_tensor: Tensor | None = None
 
-    def infer(self, ctx: Context) -> Tensor:
-        kinds = "floats", "int64s", "strings", "tensor"
-        key_dtype, keys = listed(ctx, self, *(f"keys_{kind}" for kind in kinds))
-        dtype, values = listed(ctx, self, *(f"values_{kind}" for kind in kinds))
+    def verify(self, ctx: Context) -> None:
+        require_one_list(ctx, self, *KEYS)
+        require_one_list(ctx, self, *VALUES)
+        key_dtype, keys = listed(self, *KEYS)
+        _, values = listed(self, *VALUES)
         _require_dtype(ctx, self.x, key_dtype, "keys")
         ctx.require(keys == values, findings.ATTRIBUTE_VALUE, "there are {} keys, but {} values", keys, values)
+
+    def infer(self, ctx: Context) -> Tensor:
+        dtype, _ = listed(self, *VALUES)
         return self.x.with_dtype(dtype)
 
 
@@ -190,13 +261,25 @@ class DictVectorizer(Op):
     int64_vocabulary: tuple[int, ...] = ()
     string_vocabulary: tuple[str, ...] = ()
 
-    def infer(self, ctx: Context) -> Tensor:
+    def dtypes(self) -> tuple[str, str]:
+        """Of the map's keys and of its values. Each is empty if it is not known."""
         key, _, value = (self.x.dtype or "").removeprefix("map(").removesuffix(")").partition(",")
-        by_key = {"int64": self.int64_vocabulary, "string": self.string_vocabulary}
-        words = by_key.get(key, self.int64_vocabulary or self.string_vocabulary)
-        if key in by_key and not words:
+        return key, value
+
+    def vocabulary(self) -> tuple[object, ...]:
+        key, _ = self.dtypes()
+        if key in ("int64", "string"):
+            return self.int64_vocabulary if key == "int64" else self.string_vocabulary
+        return self.int64_vocabulary or self.string_vocabulary
+
+    def verify(self, ctx: Context) -> None:
+        key, _ = self.dtypes()
+        if key in ("int64", "string") and not self.vocabulary():
             ctx.fail(findings.ATTRIBUTE_MISSING, "the map's keys are {}, but `{}_vocabulary` is missing", key, key)
-        return Tensor(value or None, (1, len(words)))
+
+    def infer(self, ctx: Context) -> Tensor:
+        _, value = self.dtypes()
+        return Tensor(value or None, (1, len(self.vocabulary())))
 
 
 @spelled(ML, "CastMap")
@@ -208,14 +291,14 @@ class CastMap(Op):
     map_form: str = "DENSE"
     max_map: int = 1
 
-    def infer(self, ctx: Context) -> Tensor:
-        dtypes = {"TO_FLOAT": "float32", "TO_STRING": "string", "TO_INT64": "int64"}
-        ctx.require_one_of("cast_to", self.cast_to, dtypes)
+    def verify(self, ctx: Context) -> None:
+        ctx.require_one_of("cast_to", self.cast_to, CASTS)
         ctx.require_one_of("map_form", self.map_form, ("DENSE", "SPARSE"))
-        if self.map_form == "DENSE":
-            return Tensor(dtypes[self.cast_to], (1, unknown()))
-        ctx.require_at_least("max_map", self.max_map, 1)
-        return Tensor(dtypes[self.cast_to], (1, self.max_map))
+        if self.map_form == "SPARSE":
+            ctx.require_at_least("max_map", self.max_map, 1)
+
+    def infer(self, ctx: Context) -> Tensor:
+        return Tensor(CASTS[self.cast_to], (1, unknown() if self.map_form == "DENSE" else self.max_map))
 
 
 @spelled(ML, "FeatureVectorizer")
@@ -225,16 +308,23 @@ class FeatureVectorizer(Op):
     operands: tuple[Tensor, ...]
     inputdimensions: tuple[int, ...]
 
-    def infer(self, ctx: Context) -> Tensor:
-        template, counts = (
-            "there are {} inputs, but {} `inputdimensions`",
-            (len(self.operands), len(self.inputdimensions)),
-        )
-        ctx.require_equal(findings.ATTRIBUTE_VALUE, *counts, template)
+    def rows(self) -> list[Axis | int]:
+        """Of each input. A vector is one row."""
+        return [x.at(0) if x.rank > 1 else 1 for x in self.operands]
+
+    def verify(self, ctx: Context) -> None:
+        template = "there are {} inputs, but {} `inputdimensions`"
+        ctx.require_equal(findings.ATTRIBUTE_VALUE, len(self.operands), len(self.inputdimensions), template)
         ctx.require_at_least("inputdimensions", self.inputdimensions, 0)
         for operand in self.operands:
             ctx.require_rank(operand, at_least=1)
-        rows, *others = (x.at(0) if x.rank > 1 else 1 for x in self.operands)
+        rows, *others = self.rows()
         for other in others:
             ctx.require_equal(findings.DIM_MISMATCH, rows, other, "the inputs have {} and {} rows")
-        return Tensor("float32", (size_of(rows), sum(self.inputdimensions)))
+
+    def infer(self, ctx: Context) -> Tensor:
+        return Tensor("float32", (size_of(self.rows()[0]), sum(self.inputdimensions)))
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        rows = [axis for axis in self.rows() if isinstance(axis, Axis)]
+        return [axes.kept(*rows) if rows else axes.new(), axes.across(*(x.at(-1) for x in self.operands))]

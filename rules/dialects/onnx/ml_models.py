@@ -2,11 +2,30 @@
 
 from __future__ import annotations
 
-from ... import ML, Attr, Context, Dim, Op, Tensor, at_most, equal, findings, spelled, unknown
+from math import comb
+
+from ... import (
+    ML,
+    Attr,
+    AxisMap,
+    Context,
+    Dim,
+    Op,
+    Shape,
+    Tensor,
+    Undecided,
+    at_most,
+    axes,
+    equal,
+    findings,
+    spelled,
+    untracked,
+)
 from .leniency import expect_one_of
-from .ml_features import listed, require_lengths
+from .ml_features import listed, require_lengths, require_one_list
 
 TRANSFORMS = ("NONE", "SOFTMAX", "LOGISTIC", "SOFTMAX_ZERO", "PROBIT")
+CLASSES = ("classlabels_ints", "classlabels_strings")
 
 
 class Predictor(Op):
@@ -21,7 +40,8 @@ class Predictor(Op):
 
     @property
     def rows(self) -> Dim:
-        return unknown() if not self.x.ranked else self.x.shape[0] if self.x.rank == 2 else 1
+        x = self.x.ranked_as(2)
+        return x.shape[0] if x.rank == 2 else 1
 
     def require_features(self, ctx: Context, count: int, tolerates_fewer: bool = False) -> None:
         if self.x.ranked:
@@ -35,6 +55,10 @@ class Predictor(Op):
         rows = self.rows
         return Tensor(label_dtype, (rows,)), Tensor("float32", (rows, columns))
 
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        rows = axes.kept(self.x.at(0)) if self.x.rank == 2 else axes.new()
+        return [rows, axes.new()][: len(shape)]
+
 
 @spelled(ML, "LinearRegressor")
 class LinearRegressor(Predictor):
@@ -43,9 +67,12 @@ class LinearRegressor(Predictor):
     coefficients: tuple[float, ...]
     targets: int = 1
 
-    def infer(self, ctx: Context) -> Tensor:
+    def verify(self, ctx: Context) -> None:
+        super().verify(ctx)
         ctx.require_at_least("targets", self.targets, 1)
         self.require_features(ctx, len(self.coefficients) // self.targets, tolerates_fewer=True)
+
+    def infer(self, ctx: Context) -> Tensor:
         return Tensor("float32", (self.rows, self.targets))
 
 
@@ -58,20 +85,27 @@ class LinearClassifier(Predictor):
     classlabels_ints: tuple[int, ...] = ()
     classlabels_strings: tuple[str, ...] = ()
 
-    def infer(self, ctx: Context) -> tuple[Tensor, Tensor]:
-        dtype = "string" if self.classlabels_strings else "int64"
-        labels = len(self.classlabels_strings or self.classlabels_ints)
+    @property
+    def label_count(self) -> int:
+        return len(self.classlabels_strings or self.classlabels_ints)
+
+    def verify(self, ctx: Context) -> None:
+        super().verify(ctx)
         if not self.intercepts:
-            return self.classified(dtype, labels or unknown())
-        sums = len(self.intercepts)
-        self.require_features(ctx, len(self.coefficients) // sums, tolerates_fewer=True)
+            raise Undecided("without `intercepts`, the number of its features is not known")
+        sums, labels, count = len(self.intercepts), self.label_count, len(self.coefficients)
+        self.require_features(ctx, count // sums, tolerates_fewer=True)
         template = "{} coefficients cannot be shared among {} intercepts"
-        ctx.require(
-            len(self.coefficients) % sums == 0, findings.ATTRIBUTE_VALUE, template, len(self.coefficients), sums
-        )
+        ctx.require(count % sums == 0, findings.ATTRIBUTE_VALUE, template, count, sums)
         fits = labels in (0, 2) if sums == 1 else sums <= labels or not labels
         ctx.require(fits, findings.ATTRIBUTE_VALUE, "there are {} classes, but {} labels", max(sums, 2), labels)
-        return self.classified(dtype, 2 if (sums, labels) == (1, 2) else sums)
+
+    def infer(self, ctx: Context) -> tuple[Tensor, Tensor]:
+        dtype = "string" if self.classlabels_strings else "int64"
+        sums, labels = len(self.intercepts), self.label_count
+        if (sums, labels) == (1, 2):
+            return self.classified(dtype, 2)
+        return self.classified(dtype, sums or labels or untracked())
 
 
 @spelled(ML, "SVMRegressor", vectors=Attr("n_supports"))
@@ -83,11 +117,14 @@ class SupportVectorRegressor(Predictor):
     support_vectors: tuple[float, ...] = ()
     vectors: int = 0
 
-    def infer(self, ctx: Context) -> Tensor:
+    def verify(self, ctx: Context) -> None:
+        super().verify(ctx)
         features = len(self.support_vectors) // self.vectors if self.vectors > 0 else len(self.coefficients)
         self.require_features(ctx, features)
         template, count = "there are {} support vectors, but only {} coefficients", len(self.coefficients)
         ctx.require(self.vectors <= count, findings.ATTRIBUTE_VALUE, template, self.vectors, count)
+
+    def infer(self, ctx: Context) -> Tensor:
         return Tensor("float32", (self.rows, 1))
 
 
@@ -104,15 +141,23 @@ class SupportVectorClassifier(Predictor):
     classlabels_ints: tuple[int, ...] = ()
     classlabels_strings: tuple[str, ...] = ()
 
-    def infer(self, ctx: Context) -> tuple[Tensor, Tensor]:
-        dtype, classes = listed(ctx, self, "classlabels_ints", "classlabels_strings")
+    def verify(self, ctx: Context) -> None:
+        super().verify(ctx)
+        require_one_list(ctx, self, *CLASSES)
         require_lengths(ctx, self, "prob_a", "prob_b")
-        vectors, pairs = sum(self.vectors_per_class), classes * (classes - 1) // 2
+        _, classes = listed(self, *CLASSES)
+        vectors = sum(self.vectors_per_class)
         if vectors <= 0:
             self.require_features(ctx, len(self.coefficients) // classes)
-            return self.classified(dtype, classes)
+            return
         self.require_features(ctx, len(self.support_vectors) // vectors)
-        for name, needed in (("vectors_per_class", classes), ("coefficients", (classes - 1) * vectors), ("rho", pairs)):
-            template, count = "`{}` has {} entries, but {} classes need {}", len(getattr(self, name))
+        needs = {"vectors_per_class": classes, "coefficients": (classes - 1) * vectors, "rho": comb(classes, 2)}
+        for name, needed in needs.items():
+            count = len(getattr(self, name))
+            template = "`{}` has {} entries, but {} classes need {}"
             ctx.require(needed <= count, findings.ATTRIBUTE_VALUE, template, name, count, classes, needed)
-        return self.classified(dtype, classes if self.prob_a else max(pairs, 2))
+
+    def infer(self, ctx: Context) -> tuple[Tensor, Tensor]:
+        dtype, classes = listed(self, *CLASSES)
+        is_by_pairs = sum(self.vectors_per_class) > 0 and not self.prob_a
+        return self.classified(dtype, max(comb(classes, 2), 2) if is_by_pairs else classes)

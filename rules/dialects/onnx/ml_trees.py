@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ... import ML, Attr, Context, Dim, Op, Tensor, findings, less, spelled, unknown
-from .ml_features import listed, require_lengths
+from ... import ML, Attr, AxisMap, Context, Op, Shape, Tensor, axes, findings, less, spelled, untracked
+from .ml_features import LABELS, listed, require_lengths, require_one_list
 from .ml_models import Predictor
 
 
@@ -55,11 +55,15 @@ class ForestClassifier(Forest):
     classlabels_int64s: tuple[int, ...] = ()
     classlabels_strings: tuple[str, ...] = ()
 
-    def infer(self, ctx: Context) -> tuple[Tensor, Tensor]:
-        dtype, classes = listed(ctx, self, "classlabels_int64s", "classlabels_strings")
+    def verify(self, ctx: Context) -> None:
+        super().verify(ctx)
+        require_one_list(ctx, self, *LABELS)
+        _, classes = listed(self, *LABELS)
         self.require_votes(ctx, "class")
         _require_ids(ctx, self, "class_ids", classes, "classes")
-        return self.classified(dtype, classes)
+
+    def infer(self, ctx: Context) -> tuple[Tensor, Tensor]:
+        return self.classified(*listed(self, *LABELS))
 
 
 @spelled(ML, "TreeEnsembleRegressor")
@@ -72,17 +76,21 @@ class ForestRegressor(Forest):
     target_treeids: tuple[int, ...] = ()
     target_weights: tuple[float, ...] = ()
 
-    def infer(self, ctx: Context) -> Tensor:
+    def verify(self, ctx: Context) -> None:
+        super().verify(ctx)
         self.require_votes(ctx, "target")
-        return Tensor("float32", (self.rows, _targets(ctx, self, "target_ids", self.n_targets)))
+        _require_targets(ctx, self, "target_ids", self.n_targets)
+
+    def infer(self, ctx: Context) -> Tensor:
+        return Tensor("float32", (self.rows, self.n_targets or untracked(1)))
 
 
-def _targets(ctx: Context, op: Op, ids: str, count: int | None) -> Dim:
+def _require_targets(ctx: Context, op: Op, ids: str, count: int | None) -> None:
     if count is None:
-        return unknown(1)
+        ctx.leave_open("without `n_targets`, the number of its targets is not known")
+        return
     ctx.require_at_least("n_targets", count, 1)
     _require_ids(ctx, op, ids, count, "targets")
-    return count
 
 
 @spelled(
@@ -122,6 +130,10 @@ class TreeEnsemble(Op):
                 ctx.report(findings.DTYPE_MISMATCH, template, self.x.dtype, ctx.role(stored), stored.dtype, at=self.x)
         _require_ids(ctx, self, "tree_roots", branches, "branches")
         _require_feature(ctx, self.x, max(self.nodes_featureids, default=-1))
+        _require_targets(ctx, self, "leaf_targetids", self.n_targets)
 
     def infer(self, ctx: Context) -> Tensor:
-        return self.x.ranked_as(2).resized(1, _targets(ctx, self, "leaf_targetids", self.n_targets))
+        return self.x.ranked_as(2).resized(1, self.n_targets or untracked(1))
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return [axes.kept(self.x.at(0)), axes.new()]

@@ -15,11 +15,13 @@ class MakeOptional(Op):
     value: Tensor | None = None
     declared: Any = None
 
+    def verify(self, ctx: Context) -> None:
+        if self.value is None and self.declared is None:
+            ctx.fail(findings.ATTRIBUTE_MISSING, "takes an input or a `type`, but has neither")
+
     def infer(self, ctx: Context) -> Tensor:
         if self.value is not None:
             return Optional(self.value, True)
-        if self.declared is None:
-            ctx.fail(findings.ATTRIBUTE_MISSING, "takes an input or a `type`, but has neither")
         return Optional(Unranked(self.declared.dtype), False)
 
 
@@ -30,13 +32,16 @@ class OptionalHasElement(Op):
     value: Tensor | None = None
 
     def infer(self, ctx: Context) -> Tensor:
-        value = self.value
-        present = value.present if isinstance(value, Optional) else _is_plain(value) if value else False
+        present = _is_present(self.value)
         return Tensor.scalar(None if present is None else int(present), "bool")
 
 
-def _is_plain(value: Tensor) -> bool | None:
-    """True for what is surely no optional, and None otherwise."""
+def _is_present(value: Tensor | None) -> bool | None:
+    """None if it is not known. What is no optional is present."""
+    if value is None:
+        return False
+    if isinstance(value, Optional):
+        return value.present
     return value.ranked or bool(value.dtype and not value.dtype.startswith("optional")) or None
 
 
@@ -46,9 +51,14 @@ class OptionalGetElement(Op):
 
     value: Tensor
 
+    def verify(self, ctx: Context) -> None:
+        present = _is_present(self.value)
+        if present is None:
+            ctx.leave_open("it is not known whether the optional value is present")
+        else:
+            ctx.require(present, findings.OPERAND_VALUE, "the optional value is absent", at=self.value)
+
     def infer(self, ctx: Context) -> Tensor:
-        value = self.value
-        if not isinstance(value, Optional):
-            return value if _is_plain(value) else Unranked()
-        ctx.require(value.present is not False, findings.OPERAND_VALUE, "the optional value is absent", at=value)
-        return value.element
+        if isinstance(self.value, Optional):
+            return self.value.element
+        return self.value if _is_present(self.value) else Unranked()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ... import ONNX, Context, Op, Tensor, findings, spelled
+from ... import ONNX, AxisMap, Context, Op, Shape, Tensor, axes, findings, spelled
 from ...ops.elementwise import Unary
 from ...ops.slicing import Slice
 from ...ops.views import Identity
@@ -20,11 +20,14 @@ class ImageScaler(Op):
     x: Tensor
     bias: tuple[float, ...] = ()
 
-    def infer(self, ctx: Context) -> Tensor:
+    def verify(self, ctx: Context) -> None:
         ctx.require_rank(self.x, at_least=4)
-        x = self.x
         if self.bias:
-            ctx.require_equal(
-                findings.CHANNEL_MISMATCH, x.at(1), len(self.bias), "there are {} channels, but {} biases"
-            )
-        return x.with_shape(x.shape[:4])
+            template = "there are {} channels, but {} biases"
+            ctx.require_equal(findings.CHANNEL_MISMATCH, self.x.at(1), len(self.bias), template)
+
+    def infer(self, ctx: Context) -> Tensor:
+        return self.x.with_shape(self.x.shape[:4])
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return axes.along(self.x, *range(self.x.rank if self.x.rank > 4 else 0))[:4]

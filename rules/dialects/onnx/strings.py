@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from ... import ONNX, Context, Op, Tensor, equal, findings, maximum, spelled, unknown
+from ... import ONNX, AxisMap, Context, Op, Shape, Tensor, axes, equal, findings, maximum, spelled, unknown
 from ...ops.elementwise import Binary, Unary
 from ...ops.selection import up_to
-from .ml_features import listed
+from .ml_features import require_one_list
 
 spelled(ONNX, "StringConcat")(Binary)
 spelled(ONNX, "RegexFullMatch", result_dtype="bool")(Unary)
@@ -20,8 +20,14 @@ class StringSplit(Op):
 
     def infer(self, ctx: Context) -> tuple[Tensor, Tensor]:
         x, limit = self.x, self.maxsplit
-        pieces = 0 if 0 in x.shape else unknown() if limit is None or limit < 0 else unknown(0, limit + 1)
-        return x.with_shape((*x.shape, pieces)), x.with_dtype("int64")
+        pieces = unknown() if limit is None or limit < 0 else unknown(0, limit + 1)
+        return x.with_shape((*x.shape, 0 if 0 in x.shape else pieces)), x.with_dtype("int64")
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        if output:
+            return axes.along(self.x)
+        # Each string is padded to as many pieces as the longest has.
+        return [*map(axes.across, self.x.each_axis()), axes.new()]
 
 
 @spelled(ONNX, "StringNormalizer")
@@ -32,14 +38,20 @@ class StringNormalizer(Op):
     case_change_action: str = "NONE"
     stopwords: tuple[str, ...] = ()
 
-    def infer(self, ctx: Context) -> Tensor:
+    def verify(self, ctx: Context) -> None:
         ctx.require_one_of("case_change_action", self.case_change_action, ("LOWER", "UPPER", "NONE"))
         x = self.x
         ctx.require_rank(x, 1, 2)
         if x.rank == 2:
             ctx.require(equal(x.shape[0], 1), findings.DIM_MISMATCH, "takes 1 row, but has {}", x.shape[0], at=x.at(0))
+
+    def infer(self, ctx: Context) -> Tensor:
+        x = self.x
         words = maximum(x.shape[-1], 1)
         return x.with_shape((*(1,) * (x.rank - 1), up_to(words, 1) if self.stopwords else words))
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return axes.along(self.x, -1)
 
 
 @spelled(ONNX, "TfIdfVectorizer")
@@ -62,7 +74,7 @@ class TfIdfVectorizer(Op):
         ctx.require_at_least("max_gram_length", self.max_gram_length, self.min_gram_length)
         ctx.require_at_least("max_skip_count", self.max_skip_count, 0)
         ctx.require_at_least("ngram_indexes", self.ngram_indexes, 0)
-        listed(ctx, self, "pool_int64s", "pool_strings")
+        require_one_list(ctx, self, "pool_int64s", "pool_strings")
         template = "`max_gram_length` is {}, but `ngram_counts` has {} entries"
         shown = self.max_gram_length, len(self.ngram_counts)
         ctx.require(shown[0] <= shown[1], findings.ATTRIBUTE_VALUE, template, *shown)
@@ -72,3 +84,6 @@ class TfIdfVectorizer(Op):
 
     def infer(self, ctx: Context) -> Tensor:
         return Tensor("float32", (*self.x.shape[:-1], max(self.ngram_indexes) + 1))
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return axes.along(self.x, -1)

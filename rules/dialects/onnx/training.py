@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from ... import ONNX, Context, Op, Tensor, equal, findings, spelled
+from ... import ONNX, AxisMap, Context, Op, Shape, Tensor, axes, equal, findings, spelled
+from ...facts.broadcasting import broadcast_shape
+from ...ops.operands import tolerate
 from .leniency import expect_one_of
 
 TRAINING = "ai.onnx.preview.training"
@@ -24,22 +26,32 @@ class ClassLoss(Op):
         batch, classes, *rest = self.scores.each_axis()
         ctx.require_shape(self.labels, batch, *rest)
         ctx.require_rank(self.weights, 1)
+        labels = self.counted_labels()
         if self.weights and self.weights.ranked:
-            fits, template = equal(self.weights.size, classes.size), "there are {} classes, but {} weights"
-            ctx.require(
-                fits is not False, findings.SPEC_VIOLATION, template, classes.size, self.weights.size, at=classes
-            )
-            if self.ignore_index is None:
-                ctx.require_indices(self.labels, self.weights.at(0))
-        if self.ignore_index is None:
-            ctx.require_indices(self.labels, classes)
-        elif self.labels.values:
-            counted = [label for label in self.labels.values if isinstance(label, int) and label != self.ignore_index]
-            ctx.require_indices(Tensor.vector(counted), classes)
+            fits = equal(self.weights.size, classes.size)
+            tolerate(ctx, fits, "there are {} classes, but {} weights", classes.size, self.weights.size, at=classes)
+            ctx.require_indices(labels, self.weights.at(0))
+        ctx.require_indices(labels, classes)
+
+    def counted_labels(self) -> Tensor:
+        """The labels other than `ignore_index`."""
+        labels, ignored = self.labels, self.ignore_index
+        if ignored is None:
+            return labels
+        if labels.values and all(isinstance(label, int) for label in labels.values):
+            return Tensor.vector(label for label in labels.values if label != ignored)
+        # The least and the greatest label may be the ignored one.
+        return labels.selected(labels.shape)
 
     def infer(self, ctx: Context) -> tuple[Tensor, Tensor]:
         scores = self.scores.alike()
         return scores.without([1]) if self.reduction == "none" else scores.with_shape(()), scores
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        if output:
+            return axes.along(self.scores, 1)
+        batch, _, *rest = self.scores.each_axis()
+        return [axes.kept(*pair) for pair in zip((batch, *rest), self.labels.each_axis())][: len(shape)]
 
 
 @spelled(TRAINING, "Adagrad Momentum", states=1)
@@ -53,7 +65,7 @@ class Optimiser(Op):
     states: int
     mode: str = "standard"
 
-    def infer(self, ctx: Context) -> list[Tensor]:
+    def verify(self, ctx: Context) -> None:
         ctx.require_one_of("mode", self.mode, ("standard", "nesterov"))
         ctx.require_single(self.rate, self.step)
         count, spare = divmod(len(self.operands), 2 + self.states)
@@ -63,14 +75,20 @@ class Optimiser(Op):
         if ctx.output_count != count * (1 + self.states):
             template = "updates {} tensors and needs {} outputs, but has {}"
             ctx.fail(findings.ARITY, template, count, count * (1 + self.states), ctx.output_count)
+        for sources in self.sources():
+            ctx.broadcast(*sources)
+
+    def sources(self) -> list[tuple[Tensor, ...]]:
+        """The operands that each output is computed from."""
+        count = len(self.operands) // (2 + self.states)
         groups = [self.operands[index::count] for index in range(count)]
-        updated = [group[0].with_shape(ctx.broadcast(*group)) for group in groups]
-        states = (
-            group[0].with_shape(ctx.broadcast(*group[:2], group[2 + kind]))
-            for kind in range(self.states)
-            for group in groups
-        )
-        return [*updated, *states]
+        return [*groups, *((*group[:2], group[2 + kind]) for kind in range(self.states) for group in groups)]
+
+    def infer(self, ctx: Context) -> list[Tensor]:
+        return [group[0].with_shape(broadcast_shape(*(x.shape for x in group))) for group in self.sources()]
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return axes.aligned(*self.sources()[output])
 
 
 @spelled(TRAINING, "Gradient")
@@ -81,7 +99,9 @@ class Gradient(Op):
     xs: tuple[str, ...]
     zs: tuple[str, ...] = ()
 
-    def infer(self, ctx: Context) -> list[Tensor]:
+    def verify(self, ctx: Context) -> None:
         named, template = len(self.xs) + len(self.zs), "`xs` and `zs` name {} tensors, but there are {} inputs"
         ctx.require_equal(findings.ARITY, named, len(self.operands), template)
+
+    def infer(self, ctx: Context) -> list[Tensor]:
         return [operand.alike() for operand in self.operands[: len(self.xs)]]
