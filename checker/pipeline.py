@@ -97,7 +97,7 @@ def _analyse(engine: Engine, faults: list[Finding], as_declared: Callable[[], Ve
         trace = Trace(engine.propagate(inputs.facts, unrolls=True))
         ledger = classify(trace)
     found = [*faults, *fault_findings(ledger.refuted, describe)]
-    claims = list(claims_of(trace, inputs, engine.model.dialect))
+    claims = list(claims_of(trace, inputs))
     doubtful = [claim for claim in claims if claim.condition is not False]
     verdict = Verdict(ledger, [])
     is_solvable = any(entry.condition is not False for entry in ledger.open)
@@ -147,7 +147,7 @@ def _remarks(analysis: Analysis) -> list[Finding]:
     if engine.inputs.has_formats or any(visit.step.lints for visit in trace.visits):
         from .diagnose.lints import lint
 
-        found += lint(trace, describe, engine.model.dialect)
+        found += lint(trace, describe)
     if verdict.ledger.open:
         from .diagnose.gaps import gap_notes
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator
 from itertools import count, islice
 
-from ...rules import MINDSPORE, Axis, AxisMap, Dim, Element, Tensor
+from ...rules import Axis, AxisMap, Dim, Element, Tensor
 from ...rules.algebra.notation import shape_text, value_text
 from ...rules.authoring.binding import input_roles
-from ...rules.authoring.schema import find_schema
+from ...rules.dialects import Dialect
+from ...rules.dialects.onnx.schemas import find_schema
 from ...rules.facts.axes import How, Link
 from ..graph.model import Node
 from ..infer.frames import Frame, Step
@@ -23,20 +23,10 @@ MAX_HOPS = 5
 MAX_OPERANDS = 6
 # Attributes that explain a shape, with the entry at which they say nothing.
 TELLING = {"perm": None, "strides": 1, "kernel_shape": 1, "pads": 0, "dilations": 1, "axis": None, "axes": None}
-STACK_FRAME = r'File "([^"\n]+)", line (\d+)|^(\S[^\n(]*\.py)\((\d+)\)'
 
 
-def source_line(node: Node) -> str | None:
-    """The innermost line of the exporter's stack trace that is not PyTorch's own."""
-    if not node.notes:
-        return None
-    if node.call.domain == MINDSPORE:  # It records a scope path instead.
-        return node.notes.decode(errors="replace")
-    matches = re.findall(STACK_FRAME, node.notes.decode(errors="replace"), re.MULTILINE)
-    # Python prints the innermost frame last, and TorchScript first.
-    frames = [(a, b) for a, b, _, _ in reversed(matches) if a] or [(c, d) for _, _, c, d in matches]
-    own = [frame for frame in frames if not re.search(r"(^|[/\\])torch[/\\]", frame[0])]
-    return next((f"{file}:{line}" for file, line in own or frames), None)
+def source_line(node: Node, dialect: Dialect) -> str | None:
+    return dialect.source_line(node.notes.decode(errors="replace")) if node.notes else None
 
 
 def type_text(fact: Tensor, format: str = "ND") -> str:

@@ -17,7 +17,7 @@ from ..report import Finding
 from .describe import Describer
 
 
-def claims_of(trace: Trace, inputs: Inputs, dialect: str) -> Iterator[Obligation]:
+def claims_of(trace: Trace, inputs: Inputs) -> Iterator[Obligation]:
     """What the file's own declarations require of the inferred facts. Only the main graph's shapes are held to."""
     for frame, scope in trace.frames.items():
         verdicts: dict[tuple[int, Tensor], Truth] = {}
@@ -31,7 +31,7 @@ def claims_of(trace: Trace, inputs: Inputs, dialect: str) -> Iterator[Obligation
             elif frame.parent is None and declared.dims is not None and fact.ranked:
                 key = id(declared), fact
                 if key not in verdicts:
-                    is_scalar = dialect == "mindspore" and {declared.dims, fact.shape} <= {(), (1,)}
+                    is_scalar = inputs.dialect.conflates_scalars and {declared.dims, fact.shape} <= {(), (1,)}
                     verdicts[key] = is_scalar or _agreement(declared, fact, inputs)
                 if verdicts[key] is not True:
                     arguments = name, shape_text(declared.dims), shape_text(fact.shape)

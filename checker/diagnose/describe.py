@@ -36,9 +36,8 @@ class Describer:
         if frame not in self._formats:
             from ..infer.layouts import Formats
 
-            outer = self.formats(frame.parent).of if frame.parent else {}
-            inherited = {name: outer[name] for name in frame.graph.captured if name in outer}
-            self._formats[frame] = Formats(frame, inherited if frame.parent else self.inputs.formats)
+            outer = self.formats(frame.parent) if frame.parent else None
+            self._formats[frame] = Formats(frame, self.inputs, outer)
         return self._formats[frame]
 
     def format_of(self, frame: Frame, name: str) -> str:
@@ -60,4 +59,4 @@ class Describer:
         if self.traced > MAX_TRACED:
             return finding
         traced = operands(visit, requirement.blamed, self.format_of, element)
-        return finding._replace(operands=traced, source=source_line(visit.node))
+        return finding._replace(operands=traced, source=source_line(visit.node, self.inputs.dialect))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from ...rules import ML, ONNX, findings
-from ...rules.authoring.schema import newest_opset
+from ...rules.dialects.onnx.schemas import newest_opset
 from ..graph.model import Call
 from ..infer.trace import Obligation
 from ..report import Finding

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ...rules import AxisMap, Op, Rule, Tensor, Trait
 from ...rules.authoring.site import Site
+from ...rules.dialects import FormatPolicy
 from ...rules.findings import Requirement
 from ..graph.model import Node
 from ..infer.frames import Frame, Step
@@ -64,14 +65,14 @@ class NodeSite:
             self.found[self.visit.node, rule] = self.describe.finding(self.visit, requirement)
 
 
-def lint(trace: Trace, describe: Describer, dialect: str) -> list[Finding]:
+def lint(trace: Trace, describe: Describer) -> list[Finding]:
     found: dict[tuple[Node, Rule], Finding] = {}
     for visit in trace.visits:
         for look in visit.step.lints:
             with visit.frame.guarding(visit.node):
                 look(NodeSite(visit, describe, found))
     top = trace.top
-    if dialect == "onnx" and describe.inputs.has_formats and top.steps:
+    if describe.inputs.dialect.format_policy is FormatPolicy.LABELS and describe.inputs.has_formats and top.steps:
         from ...rules.lints.layouts import format_conflicts
 
         format_conflicts(NodeSite(Visit(top.graph.nodes[0], top.steps[0], top), describe, found))

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ...rules.dialects import dialect_named
 
 if TYPE_CHECKING:
-    from ...rules import Context, Rule, Tensor
+    from ...rules import Rule, Tensor
 
 # Exporters write these for any dim that they cannot name, so two of them need not be equal.
 PLACEHOLDERS = frozenset(("none", "null", "nan", "unk", "unknown", "dynamic", "dyn", "any"))
@@ -29,16 +31,6 @@ def is_placeholder(name: str) -> bool:
     return name.lower() in PLACEHOLDERS or not any(map(str.isalpha, name))
 
 
-class Descriptors(Protocol):
-    """What a format states about a node's own ports. It wraps the node's rule."""
-
-    def enter(self, ctx: Context) -> None:
-        """Before the rule: may replace `ctx.inputs`, set `ctx.declared`, or raise `Undecided` to skip the rule."""
-
-    def leave(self, ctx: Context, outputs: list[Tensor]) -> list[Tensor]:
-        """After the rule, with an unranked tensor for each output that it did not infer."""
-
-
 class Reference(NamedTuple):
     """An attribute inside a function that takes its value from the call."""
 
@@ -49,6 +41,7 @@ class Call:
     """An operator with its attributes. Nodes that share one share their results, so readers reuse them.
 
     An attribute is an int, float, str, `Tensor`, `Graph`, `Declared` or `Reference`, or a tuple of such.
+    `descriptors` is what the file states of the node's own ports, which only the dialect reads.
     """
 
     __slots__ = ("attributes", "bodies", "descriptors", "domain", "name", "opset", "output_count", "overload")
@@ -61,7 +54,7 @@ class Call:
         attributes: dict[str, Any],
         output_count: int,
         overload: str = "",
-        descriptors: Descriptors | None = None,
+        descriptors: Any = None,
     ) -> None:
         self.domain, self.name, self.opset, self.overload = domain, name, opset, overload
         self.attributes, self.output_count, self.descriptors = attributes, output_count, descriptors
@@ -143,10 +136,11 @@ class Fault(NamedTuple):
 
 
 class Model:
-    """`dialect` is `onnx`, `ge` or `mindspore`. Functions are keyed by domain, name and overload."""
+    """`dialect` is named `onnx`, `ge` or `mindspore`. Functions are keyed by domain, name and overload."""
 
     def __init__(self, graph: Graph, dialect: str) -> None:
-        self.graph, self.dialect = graph, dialect
+        self.graph = graph
+        self.dialect = dialect_named(dialect)
         self.functions: dict[tuple[str, str, str], Function] = {}
         self.faults: list[Fault] = []
         # Why each constant that can bear on a shape has no contents, by its name or that of its node's output.

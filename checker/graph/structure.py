@@ -5,17 +5,34 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
-from ...rules import findings
-from .model import Fault, Graph, Model, Node
+from ...rules import Rule, findings
+from ...rules.dialects import Dialect
+from .model import Call, Fault, Graph, Model, Node
 
 UNUSED = "\0"  # Stands for an output that nothing may read, since the empty name stands for an omitted input.
 
 
 def check_structure(model: Model) -> list[Fault]:
     faults: list[Fault] = []
-    prepare(model.graph, faults, sorted_by_spec=model.dialect == "onnx")
+    if model.dialect.has_descriptors:
+        faults += _descriptor_faults(model.graph, model.dialect, ())
+    prepare(model.graph, faults, sorted_by_spec=model.dialect.specifies_order)
     for (_, name, _), function in model.functions.items():
         prepare(function.graph, faults, scope=(name,))
+    return faults
+
+
+def _descriptor_faults(graph: Graph, dialect: Dialect, scope: tuple[str, ...]) -> list[Fault]:
+    faults: list[Fault] = []
+    found: dict[Call, list[tuple[Rule, str]]] = {}
+    for node in graph.nodes:
+        call = node.call
+        for body, label in call.bodies.items():
+            faults += _descriptor_faults(body, dialect, (*scope, node.label, label))
+        if call.descriptors:
+            if call not in found:
+                found[call] = list(dialect.descriptor_faults(call.descriptors))
+            faults += [Fault(rule, message, node, scope) for rule, message in found[call]]
     return faults
 
 

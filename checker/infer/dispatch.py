@@ -8,9 +8,11 @@ from ...rules import Context, Tensor, Undecided, Unranked, findings
 from ...rules.algebra.dims import INT64_MAX
 from ...rules.authoring import registry
 from ...rules.authoring.binding import bind
-from ...rules.authoring.context import Refused
+from ...rules.authoring.context import Excused, Refused
 from ...rules.authoring.op import Spelling
-from ...rules.authoring.schema import Schema, find_schema, newest_opset
+from ...rules.authoring.signature import Dtypes, Signature
+from ...rules.dialects import Dialect
+from ...rules.dialects.onnx.schemas import find_schema, newest_opset
 from ...rules.facts.tensors import MAX_RANK, UNKNOWN_RANK
 from ..graph.model import Call, Function, Model
 from .context import NodeContext
@@ -20,8 +22,9 @@ from .frames import Step
 class Target(NamedTuple):
     """What an operator's name stands for: a rule, a function of the model, or neither."""
 
+    dialect: Dialect
     opset: int
-    schema: Schema | None = None
+    signature: Signature | None = None
     spelling: Spelling | None = None
     function: Function | None = None
 
@@ -31,28 +34,30 @@ def resolve(call: Call, model: Model) -> Target:
     schema = find_schema(call.domain, call.name, opset)
     function = model.functions.get((call.domain, call.name, call.overload))
     if function and not schema:
-        return Target(opset, function=function)
+        return Target(model.dialect, opset, function=function)
     spelling = registry.find(call.domain, call.name, opset)
-    return Target(opset, schema, spelling) if spelling and _is_current(call, schema, spelling) else Target(opset)
+    if spelling and _is_current(call, schema, spelling):
+        return Target(model.dialect, opset, spelling.signature or schema, spelling)
+    return Target(model.dialect, opset)
 
 
 def infer(target: Target, call: Call, step: Step, ctx: NodeContext) -> list[Tensor]:
     """One fact for each of the node's outputs. The step gets its rule."""
-    _, schema, spelling, function = target
+    dialect, _, signature, spelling, function = target
     outputs: list[Tensor] = []
-    dtypes: dict[str, str | None] = {}
+    dtypes: Dtypes = {}
     try:
         if call.descriptors:
-            call.descriptors.enter(ctx)
+            dialect.enter(ctx, call.descriptors, spelling)
             step.inputs = ctx.inputs
         if spelling:
             step.spelling = spelling
-            if schema:
-                schema.verify_call(ctx, call.attributes)
-                dtypes = schema.verify_dtypes(ctx)
-            op = step.op = ctx.op = bind(spelling, ctx, call.attributes)
+            if signature:
+                dtypes = signature.verify(ctx, call.attributes)
+            adapter = step.adapter = ctx.op = bind(spelling, ctx, call.attributes)
             if not all(fact.is_described for fact in ctx.inputs if fact):
                 ctx.leave_open(UNKNOWN_RANK)
+            op = step.op = adapter.lower(ctx)
             outputs = list(ctx.apply(op))
         elif function:
             outputs = ctx.call_function(function)
@@ -62,16 +67,22 @@ def infer(target: Target, call: Call, step: Step, ctx: NodeContext) -> list[Tens
             outputs = without_rule(call, step, ctx)
     except Undecided as reason:
         ctx.leave_open(str(reason))
+    except Excused:
+        signature = None  # Its dtypes are in doubt too.
     except Refused:
         pass
+    finally:
+        ctx.excuse = None
     if len(outputs) != call.output_count:
         outputs = (outputs + [Unranked()] * call.output_count)[: call.output_count]
     for position, fact in enumerate(outputs):
-        outputs[position] = _within_limits(ctx, schema.typed(ctx, position, fact, dtypes) if schema else fact)
-    return call.descriptors.leave(ctx, outputs) if call.descriptors else outputs
+        outputs[position] = _within_limits(ctx, signature.typed(ctx, position, fact, dtypes) if signature else fact)
+    if spelling and step.adapter:
+        outputs = dialect.with_formats(ctx, spelling, step.adapter, outputs)
+    return dialect.leave(ctx, call.descriptors, spelling, outputs) if call.descriptors else outputs
 
 
-def _is_current(call: Call, schema: Schema | None, spelling: Spelling) -> bool:
+def _is_current(call: Call, schema: Signature | None, spelling: Spelling) -> bool:
     """Whether the rule was written for the operator as this opset has it."""
     newest = newest_opset(call.domain)
     if newest is None or not spelling.module.startswith("gkcheck."):

@@ -6,8 +6,8 @@ from typing import Any
 
 from ...rules import MICROSOFT, ML, ONNX, Tensor, findings
 from ...rules.authoring.registry import all_spellings
-from ...rules.authoring.schema import find_schema, first_opset, newest_opset
 from ...rules.authoring.suggestions import did_you_mean
+from ...rules.dialects.onnx.schemas import find_schema, first_opset, newest_opset
 from ..graph.model import Call
 from .context import NodeContext
 from .frames import Step

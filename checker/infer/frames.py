@@ -31,6 +31,7 @@ class Step:
     entries: Sequence[Entry] = ()
     cases: Sequence[tuple[Truth, Step]] = ()  # If an operand has one of several ranks, a step for each.
     spelling: Spelling | None = None
+    adapter: Op | None = None  # The spelling's rule with its fields bound, and `op` is what that lowers to.
     op: Op | None = None
     is_borrowed = False  # It has no rule, and went through the operator's function body in onnx.
     is_notable = False  # It has any of the above lists.

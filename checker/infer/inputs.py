@@ -9,6 +9,7 @@ from math import inf
 from ...rules import Dim, Tensor, Unranked, findings, unknown, untracked
 from ...rules.algebra.dims import INT64_MAX, INT64_MIN, Kind, Substitution, Symbol
 from ...rules.algebra.notation import shape_text
+from ...rules.dialects import FormatPolicy
 from ...rules.facts import tensors
 from ...rules.facts.dtypes import INTEGER_RANGES
 from ...rules.facts.layouts import LETTERED, ND
@@ -74,11 +75,14 @@ class Inputs:
                     if isinstance(label, str) and label not in self.named and label.isidentifier() == plain:
                         self.named[label] = self._new_dim(label, name, axis, kind)
         self.facts: dict[str, Tensor] = {}
+        self.dialect = model.dialect
         self.formats: dict[str, str] = {}
         for name, kind in declared.items():
             self.formats[name] = _format(name, kind, formats[name]) if name in formats else kind.format
             # No ONNX operator reads a layout, so there it is only a label, which the format pass carries.
-            kind = kind._replace(format=ND if model.dialect == "onnx" else self.formats[name])
+            kind = kind._replace(
+                format=ND if model.dialect.format_policy is FormatPolicy.LABELS else self.formats[name]
+            )
             if kind.dims is not None and "(" not in (kind.dtype or ""):
                 kind = kind._replace(dims=tuple(labels[name]))
             self.facts[name] = _fed(name, fact_of(kind, self.named.get if labels[name] else lambda _: None))

@@ -3,31 +3,31 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Mapping
 
-from ...rules import GE, MINDSPORE
+from ...rules.dialects import FormatPolicy
 from ...rules.facts.layouts import ND, Port, Ports
 from ..graph.model import Node
 from .frames import Frame, Step
+from .inputs import Inputs
 
 
 class Formats:
-    """The format of each tensor of one frame, and the nodes at which two formats met.
+    """The format of each tensor of one frame, and the nodes at which two formats met. `outer` is of its parent."""
 
-    GE has rules of its own, under which no two formats conflict. MindSpore's formats are part of its facts.
-    """
-
-    def __init__(self, frame: Frame, declared: Mapping[str, str]) -> None:
+    def __init__(self, frame: Frame, inputs: Inputs, outer: Formats | None) -> None:
         self.frame = frame
-        self.of = {name: format for name, format in declared.items() if format != ND}
+        given = inputs.formats if outer is None else {name: outer.of.get(name, ND) for name in frame.graph.captured}
+        self.of: dict[str, str] = {name: format for name, format in given.items() if format != ND}
         self.conflicts: dict[Node, tuple[Step, int, str]] = {}  # The input's position, and the format that it needs.
-        nodes = frame.graph.nodes
-        if nodes and nodes[0].call.domain == GE:
-            from .ge_formats import ge_formats
-
-            self.of = ge_formats(frame)
-        elif not nodes or nodes[0].call.domain != MINDSPORE:
+        if inputs.dialect.format_policy is FormatPolicy.LABELS:
             self._spread_from_anchors()
+        elif inputs.dialect.format_policy is FormatPolicy.PORTS:
+            from .port_formats import Propagation
+
+            # One pass covers a graph and all its subgraphs.
+            self.by_frame: dict[Frame, dict[str, str]]
+            self.by_frame = outer.by_frame if outer else Propagation(frame, inputs.dialect).run()
+            self.of = self.by_frame.get(frame, {})
 
     def _spread_from_anchors(self) -> None:
         frame = self.frame

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from ..facts.tensors import Tensor, Undecided, Unranked
-from ..findings import ARITY, ATTRIBUTE_MISSING, ATTRIBUTE_TYPE, OPERAND_VALUE
+from ..facts.tensors import UNKNOWN_VALUES, Tensor, Undecided, Unranked
+from ..findings import ARITY, ATTRIBUTE_MISSING, ATTRIBUTE_TYPE, OPERAND_VALUE, RANK_MISMATCH
 from .context import Context
-from .op import MISSING, Attr, Input, Inputs, Op, OutputCount, Spelling
+from .op import MISSING, Attr, Input, Inputs, Op, OutputCount, Setting, Spelling
 
+NEUTRAL_RULES = "gkcheck.rules.ops."
 SCALARS: dict[str, tuple[type, ...]] = {"int": (int,), "bool": (int,), "float": (int, float), "str": (str,)}
 DESCRIPTIONS = {"int": "an integer", "bool": "a bool", "float": "a number", "str": "a string", "Tensor": "numbers"}
 
@@ -24,30 +25,43 @@ class Field(NamedTuple):
 
 def fields(spelling: Spelling) -> list[Field]:
     if spelling.fields is None:
-        annotations: dict[str, Any] = {}
-        for base in reversed(spelling.op.__mro__[: spelling.op.__mro__.index(Op)]):
-            annotations.update(base.__annotations__)
-        found, position = [], 0
-        for name, annotation in annotations.items():
-            text = annotation.__name__ if isinstance(annotation, type) else str(annotation)
-            if "ClassVar" in text:
-                continue
-            text = text.replace(f"{Tensor.__module__}.", "").removesuffix(" | None")
-            is_tuple = text.startswith("tuple[")
-            kind = text[len("tuple[") : -len(", ...]")] if is_tuple else text
-            source = spelling.bindings.get(name, MISSING)
-            if source is MISSING and kind == "Tensor":
-                source = Inputs(position) if is_tuple else Input(position)
-            elif source is MISSING:
-                source = Attr(name)
-            if isinstance(source, Input) and kind == "Tensor":
-                position = source.position + 1
-            own_default = source.default if isinstance(source, Attr) else MISSING
-            default = getattr(spelling.op, name, MISSING) if own_default is MISSING else own_default
-            found.append(Field(name, kind, is_tuple, source, default))
-        spelling.fields = found
+        spelling.fields = list(_fields(spelling))
     result: list[Field] = spelling.fields
     return result
+
+
+def _annotations(spelling: Spelling) -> dict[str, Any]:
+    annotations: dict[str, Any] = {}
+    for base in reversed(spelling.op.__mro__[: spelling.op.__mro__.index(Op)]):
+        # A prototype lets any attribute pass, so none may reach a neutral rule just by its name.
+        is_closed = spelling.signature is not None and base.__module__.startswith(NEUTRAL_RULES)
+        for name, annotation in base.__annotations__.items():
+            if name in spelling.bindings or not is_closed:
+                annotations[name] = annotation
+    return annotations
+
+
+def _fields(spelling: Spelling) -> Iterator[Field]:
+    position = 0
+    for name, annotation in _annotations(spelling).items():
+        text = annotation.__name__ if isinstance(annotation, type) else str(annotation)
+        if "ClassVar" in text:
+            continue
+        text = text.replace(f"{Tensor.__module__}.", "").removesuffix(" | None")
+        is_tuple = text.startswith("tuple[")
+        kind = text[len("tuple[") : -len(", ...]")] if is_tuple else text
+        source = spelling.bindings.get(name, MISSING)
+        if source is MISSING and kind != "Tensor":
+            source = Attr(name)
+        elif source is MISSING and spelling.signature:
+            continue  # A prototype names all its inputs.
+        elif source is MISSING:
+            source = Inputs(position) if is_tuple else Input(position)
+        if isinstance(source, Input) and kind == "Tensor":
+            position = source.position + 1
+        own_default = source.default if isinstance(source, Attr) else MISSING
+        default = getattr(spelling.op, name, MISSING) if own_default is MISSING else own_default
+        yield Field(name, kind, is_tuple, source, default)
 
 
 def bind(spelling: Spelling, ctx: Context, attributes: Mapping[str, Any]) -> Op:
@@ -71,24 +85,47 @@ def bind(spelling: Spelling, ctx: Context, attributes: Mapping[str, Any]) -> Op:
             filled[name] = tuple(Unranked() if tensor is None else tensor for tensor in inputs[source.positions])
         elif type(source) is OutputCount:
             filled[name] = ctx.output_count
+        elif type(source) is Setting:
+            filled[name] = _setting(ctx, field, attributes)
         else:
             filled[name] = source
     return op
+
+
+def _setting(ctx: Context, field: Field, attributes: Mapping[str, Any]) -> Any:
+    position, names = field.source.position, field.source.names
+    value = ctx.inputs[position] if position is not None and position < len(ctx.inputs) else None
+    name = next((name for name in names if name in attributes), None)
+    if value is None and name is not None:
+        value = attributes[name]
+        if not isinstance(value, Tensor):
+            value = _constant(ctx, field._replace(source=Attr(name)), value)
+    if value is None:
+        if field.default is MISSING:
+            ctx.fail(ATTRIBUTE_MISSING, "the required attribute `{}` is missing", (*names, field.name)[0])
+        return field.default
+    if field.source.is_list and value.ranked and value.rank != 1:
+        if value.rank:
+            template = "`{}` must be a number or a flat list, but has rank {}"
+            ctx.fail(RANK_MISMATCH, template, (*names, field.name)[0], value.rank, at=value)
+        value = value.viewed((1,))
+    return value if field.kind == "Tensor" else _contents(ctx, field, value)
 
 
 def input_roles(spelling: Spelling, count: int) -> list[str]:
     """What the rule calls each input."""
     roles = [f"input {position}" for position in range(count)]
     for field in fields(spelling):
-        if isinstance(field.source, Input) and field.source.position < count:
-            roles[field.source.position] = field.name.replace("_", " ").strip()
+        position = field.source.position if isinstance(field.source, (Input, Setting)) else None
+        if position is not None and -count <= position < count:
+            roles[position] = field.name.replace("_", " ").strip()
     return roles
 
 
 def _contents(ctx: Context, field: Field, tensor: Tensor) -> Any:
     values: Any = tensor.dims() if field.kind == "Dim" else tensor.elements()
     if field.kind != "Dim" and not all(isinstance(value, SCALARS[field.kind]) for value in values):
-        raise Undecided("too little is known of its operands")
+        raise Undecided(UNKNOWN_VALUES)
     if field.is_tuple:
         return values
     if len(values) != 1:

@@ -22,6 +22,17 @@ class Refused(Exception):
     """The rule found a fault that leaves nothing to infer."""
 
 
+class Excused(Refused):
+    """The rule found a fault that the file's stage or release may explain, so it does not apply."""
+
+
+class Excuse(NamedTuple):
+    """The kinds of requirement that cannot be held against a node. They stay open, for this reason."""
+
+    rules: Collection[Rule]
+    reason: str
+
+
 class Applicable(Protocol):
     def verify(self, ctx: Context) -> None: ...
 
@@ -44,6 +55,8 @@ class Run(NamedTuple):
 class Context:
     """One application of a rule. Messages are templates: each `{}` takes the next argument, when it is shown."""
 
+    excuse: Excuse | None = None
+
     def __init__(self, inputs: tuple[Tensor | None, ...], output_count: int, opset: int = 1) -> None:
         self.inputs, self.output_count, self.opset = inputs, output_count, opset
         self.declared: tuple[Tensor | None, ...] = ()  # The node's own output descriptors, where a format has them.
@@ -64,6 +77,11 @@ class Context:
     ) -> bool:
         """The node runs only if `condition` holds. Returns False if it never does."""
         if condition is True:
+            return True
+        if self.excuse and rule in self.excuse.rules:
+            self.leave_open(self.excuse.reason)
+            if condition is False:
+                raise Excused
             return True
         if arguments:  # A template that does not fit has to raise here, inside its rule, and not once it is shown.
             template.format(*[""] * len(arguments))
@@ -112,6 +130,10 @@ class Context:
     def suspect(self, lint: Callable[[Any], None]) -> None:
         """Have `lint` look at each node with these facts, and at its neighbours, once all shapes are known."""
         self.lints.append(lint)
+
+    def declared_dtype(self, output: int = 0) -> str | None:
+        declared = self.declared[output] if output < len(self.declared) else None
+        return declared.dtype if declared else None
 
     def role(self, tensor: Tensor) -> str:
         """What the rule calls this operand."""

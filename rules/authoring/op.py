@@ -11,6 +11,7 @@ from ..facts.axes import AxisMap, aligned
 from ..facts.layouts import Ports
 from ..facts.tensors import Shape, Tensor
 from .context import Context
+from .signature import Signature
 
 # Domains. Any other string is an ONNX custom domain.
 ONNX = "ai.onnx"
@@ -53,6 +54,10 @@ class Op:
 
     def __init__(self, **fields: Any) -> None:
         self.__dict__.update(fields)
+
+    def lower(self, ctx: Context) -> Op:
+        """The rule that applies. An adapter gives a neutral one, and may state what its attributes require."""
+        return self
 
     def verify(self, ctx: Context) -> None:
         """State all that the operator requires of its operands and attributes."""
@@ -103,14 +108,36 @@ class OutputCount:
     """Binds a field to the number of the node's outputs."""
 
 
+class Setting:
+    """Binds a field to an input or, without that, to the first of these attributes that the node has.
+
+    For a list, a scalar counts as a vector of one element.
+    """
+
+    def __init__(self, position: int | None, names: tuple[str, ...], is_list: bool = False) -> None:
+        self.position, self.names, self.is_list = position, names, is_list
+
+
 class Spelling:
-    """One way to write an operator. It holds from opset `since` until the next spelling of the same name."""
+    """One way to write an operator. It holds from opset `since` until the next spelling of the same name.
 
-    __slots__ = ("bindings", "domain", "fields", "is_installed", "module", "name", "op", "since")
+    It has no signature of its own where each opset has one, and where a plug-in gave none.
+    """
 
-    def __init__(self, op: type[Op], domain: str, name: str, since: int, bindings: dict[str, Any], module: str):
+    __slots__ = ("bindings", "domain", "fields", "is_installed", "module", "name", "op", "signature", "since")
+
+    def __init__(
+        self,
+        op: type[Op],
+        domain: str,
+        name: str,
+        since: int,
+        bindings: dict[str, Any],
+        module: str,
+        signature: Signature | None = None,
+    ) -> None:
         self.op, self.domain, self.name, self.since, self.bindings = op, domain, name, since, bindings
-        self.module = module
+        self.module, self.signature = module, signature
         self.is_installed = False  # It came with an entry point.
         self.fields: Any = None  # Worked out on first use, so that defining a rule costs little.
 
@@ -122,6 +149,11 @@ SPELLINGS: dict[tuple[str, str], list[Spelling]] = {}
 OpType = TypeVar("OpType", bound=type[Op])
 
 
+def register(spelling: Spelling) -> None:
+    spelling.op.spellings = (*vars(spelling.op).get("spellings", ()), spelling)
+    SPELLINGS.setdefault((spelling.domain, spelling.name), []).append(spelling)
+
+
 def spelled(domain: str, names: str, /, *, since: int = 1, **bindings: Any) -> Callable[[OpType], OpType]:
     """Register a rule under each of the space-separated names.
 
@@ -130,11 +162,9 @@ def spelled(domain: str, names: str, /, *, since: int = 1, **bindings: Any) -> C
     # One module may spell another's rule, so the registry has to know the caller.
     module = sys._getframe(1).f_globals["__name__"]
 
-    def register(op: OpType) -> OpType:
-        added = [Spelling(op, domain, name, since, bindings, module) for name in names.split()]
-        op.spellings = (*added, *vars(op).get("spellings", ()))
-        for spelling in added:
-            SPELLINGS.setdefault((domain, spelling.name), []).append(spelling)
+    def decorate(op: OpType) -> OpType:
+        for name in names.split():
+            register(Spelling(op, domain, name, since, bindings, module))
         return op
 
-    return register
+    return decorate

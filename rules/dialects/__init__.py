@@ -1,1 +1,65 @@
-"""How each dialect spells the operators, and the operators that only it has."""
+"""Each dialect's spellings, signatures and adapters, and the object through which the checker learns how it differs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from enum import Enum
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from ..authoring.context import Context
+from ..authoring.op import Op, Spelling
+from ..facts.layouts import Ports
+from ..facts.tensors import Tensor
+from ..findings import Rule
+
+
+class FormatPolicy(Enum):
+    LABELS = "no rule reads a format, so a later pass labels each tensor, and finds where two formats conflict"
+    PORTS = "facts carry formats forward; a later pass gives each port its own, both ways, and no two conflict"
+    FACTS = "a format is part of each fact, and nothing is left to propagate"
+
+
+class FormatRule(NamedTuple):
+    """How one node treats formats, where each port has its own."""
+
+    infer: Callable[[Ports], None] = Ports.fill
+    anchor: Callable[[Ports], None] = lambda _: None  # Sets those that the node has before any reaches it.
+    min_rank: int = 1  # A port of lower rank takes no format from across its edge.
+
+
+class Dialect:
+    """What differs between dialects, beyond their operators. `descriptors` is what its reader put on a call."""
+
+    name: str
+    format_policy: FormatPolicy
+    specifies_order = False  # A node must come after those that feed it.
+    conflates_scalars = False  # `[]` and `[1]` are one shape.
+    has_descriptors = False  # Its files may describe the ports of each node.
+
+    def source_line(self, notes: str) -> str | None:
+        """Where a node comes from, by the notes that its exporter left."""
+        return notes
+
+    def descriptor_faults(self, descriptors: Any) -> Iterable[tuple[Rule, str]]:
+        """What is wrong with a node's descriptors by themselves."""
+        return ()
+
+    def enter(self, ctx: Context, descriptors: Any, spelling: Spelling | None) -> None:
+        """Before the rule: may set the context's `inputs`, `declared` and `excuse`, or raise `Undecided`."""
+
+    def leave(self, ctx: Context, descriptors: Any, spelling: Spelling | None, outputs: list[Tensor]) -> list[Tensor]:
+        """After the rule, with an unranked tensor for each output that it did not infer."""
+        return outputs
+
+    def with_formats(self, ctx: Context, spelling: Spelling, adapter: Op, outputs: list[Tensor]) -> list[Tensor]:
+        """The outputs, each with the format that the node gives it as the facts go forward."""
+        return outputs
+
+    def format_rule(self, spelling: Spelling, adapter: Op) -> FormatRule:
+        return FormatRule()
+
+
+def dialect_named(name: str) -> Dialect:
+    dialect: Dialect = import_module(f"{__name__}.{name}.dialect").DIALECT
+    return dialect

@@ -36,8 +36,9 @@ class Port:
 class Ports:
     """A node's ports. `infer_format` sets the format that the operator implies on each."""
 
-    def __init__(self, inputs: list[Port], outputs: list[Port]) -> None:
+    def __init__(self, inputs: list[Port], outputs: list[Port], are_described: bool = False) -> None:
         self.inputs, self.outputs = inputs, outputs
+        self.are_described = are_described  # The file has a descriptor for each.
 
     def follow(self, layout: str) -> None:
         """The default for an operator's `layout`."""

@@ -5,11 +5,12 @@ from __future__ import annotations
 from math import gcd, lcm
 
 from ..algebra.dims import Dim, ceil_div
+from .layouts import LETTERED
 from .tensors import Shape
 
 BLOCK = 16
 # Formats whose letters name the axes of an origin shape.
-NAMED_FORMATS = frozenset({"NCHW", "NHWC", "HWCN", "CHWN", "NCDHW", "NDHWC", "DHWCN", "DHWNC"})
+NAMED_FORMATS = frozenset(LETTERED)
 # The axes that a shape of rank 0 to 3 has, unless its descriptor names them.
 _SHORT_SHAPES = {"NCHW": ("", "C", "CH", "CHW"), "NHWC": ("", "C", "HW", "HWC"), "HWCN": ("", "C", "CN", "WCN")}
 

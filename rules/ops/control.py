@@ -46,6 +46,7 @@ class If(Op):
     condition: Tensor
     then_branch: Any
     else_branch: Any
+    arguments: tuple[Tensor, ...] = ()
 
     def verify(self, ctx: Context) -> None:
         ctx.require_single(self.condition)
@@ -55,7 +56,7 @@ class If(Op):
         taken = []
         for name, guard in (("then_branch", when), ("else_branch", negate(when))):
             if guard is not False:
-                taken.append(ctx.run(getattr(self, name), (), guard))
+                taken.append(ctx.run(getattr(self, name), self.arguments, guard))
                 require_outputs(ctx, name, taken[-1].outputs, ctx.output_count)
         return taken[0].outputs if len(taken) == 1 else merge_branches(ctx, taken[0], taken[1], when)
 

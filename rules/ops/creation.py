@@ -91,6 +91,14 @@ class ConstantOfShape(Op):
         return axes.stated(self.shape, len(shape))
 
 
+class Fill(ConstantOfShape):
+    """A tensor of the shape that a vector spells out, filled with one value."""
+
+    def verify(self, ctx: Context) -> None:
+        ctx.require_single(self.value)
+        requested_shape(ctx, self.shape)
+
+
 class ShapeOf(Op):
     """The input's sizes, or a slice of them."""
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import reduce
 
 from .. import Context, Op, Shape, Tensor, Trait, any_of, axes, equal, findings, less, negate
-from ..algebra.dims import between
+from ..algebra.dims import between, simpler
 from ..facts import scalars, spans
 from ..facts.broadcasting import broadcast_shape
 from ..facts.contents import mapped
@@ -151,13 +151,29 @@ class Variadic(Elementwise):
         return reduce(lambda a, b: combine((a, b), first.dtype, self.fold), others, first)
 
 
+def require_one_shape(ctx: Context, operands: tuple[Tensor, ...]) -> None:
+    first, *others = [operand for operand in operands if operand.ranked] or operands
+    for operand in others:
+        ctx.require_shape(operand, *first.each_axis())
+
+
+def common_shape(operands: tuple[Tensor, ...]) -> Tensor:
+    """A tensor like the operands, given that they have one shape."""
+    ranked = [operand for operand in operands if operand.ranked] or operands
+    return ranked[0].with_shape(simpler(*sizes) for sizes in zip(*(operand.shape for operand in ranked)))
+
+
 class SameShapeVariadic(Variadic):
     """Combine any number of operands of one shape."""
 
     def verify(self, ctx: Context) -> None:
+        require_one_shape(ctx, self.operands)
+
+    def infer(self, ctx: Context) -> Tensor:
         first = self.operands[0]
-        for operand in self.operands[1:]:
-            ctx.require_shape(operand, *first.each_axis())
+        if all(operand.ranked and operand.shape == first.shape for operand in self.operands):
+            return super().infer(ctx)
+        return common_shape(self.operands)
 
 
 class Where(Elementwise):
@@ -216,6 +232,16 @@ class PRelu(Elementwise):
 
     def infer(self, ctx: Context) -> Tensor:
         return self.x.with_shape(broadcast_shape(self.x.shape, self.slope.shape))
+
+
+class Cast(Elementwise):
+    """Convert each element to another dtype."""
+
+    x: Tensor
+    result_dtype: str | None
+
+    def infer(self, ctx: Context) -> Tensor:
+        return cast(self.x, self.result_dtype)
 
 
 class CastLike(Op):

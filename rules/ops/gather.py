@@ -17,6 +17,7 @@ from .. import (
     findings,
     less,
     product,
+    untracked,
 )
 from ..authoring.context import Refused
 from ..facts import spans
@@ -24,6 +25,7 @@ from ..facts.contents import pick, small
 from ..facts.layouts import Ports
 from ..facts.scalars import Value, convert, is_dim
 from ..facts.tensors import Undecided
+from .estimate import Estimate
 
 REDUCTIONS = ("none", "add", "mul", "max", "min", "mean")
 
@@ -74,6 +76,45 @@ class Gather(Op):
         every = self.data.each_axis()
         axis = self.axis % len(every)
         return [axes.kept(source) for source in (*every[:axis], *self.indices.each_axis(), *every[axis + 1 :])]
+
+
+class BatchedGather(Gather):
+    """A Gather whose data and indices share their first `batch_dims` axes."""
+
+    batch_dims: int
+
+    def verify(self, ctx: Context) -> None:
+        for shared in range(self.batch_dims):
+            ctx.require_equal(findings.DIM_MISMATCH, self.data.at(shared), self.indices.at(shared))
+        super().verify(ctx)
+
+    def infer(self, ctx: Context) -> Tensor:
+        data, axis = self.data, self.axis % self.data.rank
+        shape = (*data.shape[:axis], *self.indices.shape[self.batch_dims :], *data.shape[axis + 1 :])
+        return data.selected(shape).with_format("ND")
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        data, indices = self.data.each_axis(), self.indices.each_axis()
+        batch, axis = self.batch_dims, self.axis % len(data)
+        shared = [axes.kept(*pair) for pair in zip(data[:batch], indices)]
+        return [*shared, *map(axes.kept, (*data[batch:axis], *indices[batch:], *data[axis + 1 :]))]
+
+
+def gather_along(ctx: Context, data: Tensor, indices: Tensor, axis: Tensor | None, batch_dims: int) -> Op:
+    """The rule for a Gather whose axis is an operand. Without one, it is the first after the batch axes."""
+    ctx.require_single(axis)
+    batch = batch_dims + indices.rank if batch_dims < 0 else batch_dims
+    named = batch if axis is None else axis.item()
+    last = ctx.axis(data, named) if isinstance(named, int) else data.rank - 1
+    most = min(last, indices.rank)
+    if not 0 <= batch <= most:
+        ctx.fail(findings.ATTRIBUTE_VALUE, "`batch_dims` is {}, but can be at most {}", batch_dims, most)
+    if not isinstance(named, int):
+        shape = [untracked() for _ in range(data.rank + indices.rank - batch - 1)]
+        return Estimate(results=[Tensor(data.dtype, shape)], reason="its axis is not known")
+    if batch:
+        return BatchedGather(data=data, indices=indices, axis=named, batch_dims=batch)
+    return Gather(data=data, indices=indices, axis=named)
 
 
 def _verify_elementwise_indices(ctx: Context, data: Tensor, indices: Tensor, axis: int) -> None:

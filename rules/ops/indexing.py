@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .. import AxisMap, Context, Dim, Element, Op, Shape, Tensor, axes, findings, less, untracked
+from .. import AxisMap, Context, Dim, Element, Op, Shape, Tensor, at_most, axes, findings, untracked
 from ..facts import scalars
 from ..facts.scalars import is_dim
 from .operands import axes_of
@@ -13,17 +13,24 @@ class OneHot(Op):
 
     indices: Tensor
     depth: Tensor
-    values: Tensor
+    values: Tensor | None = None  # The "off" and the "on" value, where they are not given apart.
+    on_value: Tensor | None = None
+    off_value: Tensor | None = None
     axis: int = -1
+    is_lenient: bool = False  # The indices may be a scalar, and the depth 0.
+
+    @property
+    def least_depth(self) -> int:
+        return 0 if self.is_lenient else 1
 
     def verify(self, ctx: Context) -> None:
-        ctx.require_rank(self.indices, at_least=1)
+        ctx.require_rank(self.indices, at_least=self.least_depth)
         ctx.require_rank(self.depth, 0, 1)
-        ctx.require_single(self.depth)
+        ctx.require_single(self.depth, self.on_value, self.off_value)
         ctx.require_shape(self.values, 2)
-        depth = self.count(least=0)
-        template = "the depth is {}, but must be positive"
-        ctx.require(less(0, depth), findings.OPERAND_VALUE, template, depth, at=self.depth)
+        depth = self.count(least=self.least_depth - 1)
+        template = "the depth is {}, but must " + ("not be negative" if self.is_lenient else "be positive")
+        ctx.require(at_most(self.least_depth, depth), findings.OPERAND_VALUE, template, depth, at=self.depth)
         ctx.axis(self.indices.rank + 1, self.axis)
 
     def count(self, least: int) -> Dim:
@@ -32,8 +39,9 @@ class OneHot(Op):
 
     def infer(self, ctx: Context) -> Tensor:
         shape = list(self.indices.shape)
-        shape.insert(self.axis % (len(shape) + 1), self.count(least=1))
-        return Tensor(self.values.dtype, shape)
+        shape.insert(self.axis % (len(shape) + 1), self.count(self.least_depth))
+        marks = self.values or self.on_value
+        return Tensor(marks.dtype if marks else None, shape)
 
     def map_axes(self, output: int, shape: Shape) -> AxisMap:
         links = axes.along(self.indices)

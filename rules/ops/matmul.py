@@ -49,10 +49,30 @@ class MatMul(Op):
         return [*axes.aligned(a, b, ignore_last=2), *map(axes.kept, self.outer_axes(a, b))]
 
 
-class Gemm(MatMul):
-    """Multiply two matrices, and add a bias that broadcasts to the result. From opset 29, `a` has any rank."""
+class BiasedMatMul(MatMul):
+    """Multiply matrices, whose leading axes broadcast, and add a bias."""
 
     bias: Tensor | None = None
+
+    def verify(self, ctx: Context) -> None:
+        super().verify(ctx)
+        if self.bias:
+            self.require_bias(ctx, self.bias)
+
+    def require_bias(self, ctx: Context, bias: Tensor) -> None:
+        ctx.broadcast_to(bias, self.product_shape())
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        links = super().map_axes(output, shape)
+        bias = self.bias.each_axis() if self.bias else []
+        for back in range(-min(len(bias), len(links)), 0):
+            links[back] = axes.kept(*links[back].sources, bias[back])
+        return links
+
+
+class Gemm(BiasedMatMul):
+    """Multiply two matrices, and add a bias that broadcasts to the result. From opset 29, `a` has any rank."""
+
     is_batched: bool = False
 
     def matrices(self) -> tuple[Tensor, Tensor]:
@@ -61,10 +81,6 @@ class Gemm(MatMul):
     def require_ranks(self, ctx: Context) -> None:
         ctx.require_rank(self.a, 2, at_least=1 if self.is_batched else None)
         ctx.require_rank(self.b, 2)
-
-    def verify(self, ctx: Context) -> None:
-        super().verify(ctx)
-        ctx.broadcast_to(self.bias, self.product_shape())
 
 
 class Determinant(Op):

@@ -2,31 +2,72 @@
 
 from __future__ import annotations
 
-from .. import AxisMap, Context, Op, Shape, Tensor, axes, findings
+from .. import AxisMap, Context, Op, Shape, Tensor, any_of, axes, equal, findings, untracked
+from ..facts.layouts import CHANNELS_FIRST, CHANNELS_LAST, Ports
 from .operands import axes_of, ranked_operands, require_count, require_vectors, share, tolerate, tolerate_shape
 
 
-class ChannelNormalization(Op):
-    """A normalisation whose weights follow axis 1."""
+class PerChannel(Op):
+    """An operator with weights for each channel."""
 
     layout = "channels-first"
     x: Tensor
-    scale: Tensor
-    bias: Tensor
+    channel_axis: int = 1
+    is_lenient: bool = False  # Weights may have any shape, and one entry may serve all channels.
 
     def require_channels(self, ctx: Context, *weights: Tensor) -> None:
         """Weights that agree with each other, but not with the input, are one fault."""
         first = weights[0]
-        if self.x.rank > 1 and all(w.ranked and w.rank == 1 and w.shape == first.shape for w in weights):
+        if self.is_lenient:
+            self.require_entries(ctx, weights)
+        elif self.x.rank > 1 and all(w.ranked and w.rank == 1 and w.shape == first.shape for w in weights):
             from ..lints.layouts import misplaced_channels
 
-            template, hint = misplaced_channels(self.x, 1, first.shape[0])
-            ctx.require_equal(findings.CHANNEL_MISMATCH, self.x.at(1), first.at(0), template, hint=hint)
+            template, hint = misplaced_channels(self.x, self.channel_axis, first.shape[0])
+            ctx.require_equal(findings.CHANNEL_MISMATCH, self.x.at(self.channel_axis), first.at(0), template, hint=hint)
         else:
-            require_vectors(ctx, self.x.at(1) if self.x.rank > 1 else 1, *weights)
+            require_vectors(ctx, self.x.at(self.channel_axis) if self.x.rank > 1 else 1, *weights)
+
+    def require_entries(self, ctx: Context, weights: tuple[Tensor, ...]) -> None:
+        channels = self.x.at(self.channel_axis)
+        layouts = CHANNELS_FIRST if self.channel_axis == 1 else CHANNELS_LAST
+        for tensor in weights:
+            if tensor.ranked and tensor.size != 0:
+                fits = any_of(equal(channels.size, tensor.size), equal(tensor.size, 1))
+                template = "the input has {} channels in {}, but {} has {} entries"
+                shown = channels.size, layouts.get(self.x.rank, layouts[4]), ctx.role(tensor), tensor.size
+                ctx.require(fits, findings.CHANNEL_MISMATCH, template, *shown, at=(channels, tensor))
+
+    def channel_link(self, *weights: Tensor) -> axes.Link:
+        long_axes = [axis for tensor in ranked_operands(*weights) for axis in tensor.each_axis() if axis.size != 1]
+        return axes.kept(self.x.at(self.channel_axis), *long_axes)
+
+    def infer_format(self, ports: Ports) -> None:
+        ports.follow("channels-first" if self.channel_axis == 1 else "channels-last")
 
     def infer(self, ctx: Context) -> Tensor | list[Tensor]:
         return self.x.alike()
+
+
+class BiasAdd(PerChannel):
+    """Add a bias to each channel."""
+
+    bias: Tensor
+
+    def verify(self, ctx: Context) -> None:
+        self.require_channels(ctx, self.bias)
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        links = axes.along(self.x)
+        links[self.channel_axis] = self.channel_link(self.bias)
+        return links
+
+
+class ChannelNormalization(PerChannel):
+    """A normalisation with a scale and a bias for each channel."""
+
+    scale: Tensor
+    bias: Tensor
 
     def map_axes(self, output: int, shape: Shape) -> AxisMap:
         batch, channels, *others = self.x.each_axis()
@@ -39,9 +80,11 @@ class BatchNormalization(ChannelNormalization):
     mean: Tensor
     variance: Tensor
     spatial: int = 1
+    uses_own_statistics: bool = False
+    statistics_count: int = 4
 
     def is_training(self) -> bool:
-        return False
+        return self.uses_own_statistics
 
     def verify(self, ctx: Context) -> None:
         ctx.require_rank(self.x, at_least=1)
@@ -53,12 +96,18 @@ class BatchNormalization(ChannelNormalization):
                 ctx.require_shape(tensor, *self.x.each_axis()[1:], rule=findings.CHANNEL_MISMATCH)
 
     def infer(self, ctx: Context) -> list[Tensor]:
-        return [self.x.alike(), *[self.mean.alike(), self.variance.alike()] * 2]
+        if not self.is_lenient:
+            return [self.x.alike(), *[self.mean.alike(), self.variance.alike()] * 2]
+        statistics = self.scale.with_shape([self.scale.size if self.scale.ranked else untracked()])
+        return [self.x.alike(), *[statistics] * self.statistics_count]
 
     def map_axes(self, output: int, shape: Shape) -> AxisMap:
         weights = ranked_operands(self.scale, self.bias, self.mean, self.variance)
         link = axes.across if self.is_training() else axes.kept
         links = [link(axis) for axis in self.x.each_axis()]
+        if self.is_lenient:
+            links[self.channel_axis] = self.channel_link(*weights)
+            return [links[self.channel_axis]] if output else links
         for position in range(1, min(self.x.rank, self.mean.rank + 1)):
             links[position] = axes.kept(self.x.at(position), *axes_of(position - 1, *weights))
         return links[1 : 1 + len(shape)] if output else links

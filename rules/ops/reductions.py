@@ -59,6 +59,8 @@ class Reduce(Op):
         try:
             named = self.named_axes()
         except Undecided:
+            if not self.keepdims and self.axes and self.axes.shape == (1,) and x.rank:
+                return x.with_shape([untracked() for _ in x.shape[1:]])
             if not self.keepdims:
                 raise
             return x.with_shape([size if size == 1 else untracked() for size in x.shape])
@@ -142,3 +144,20 @@ class Softmax(Op):
     def map_axes(self, output: int, shape: Shape) -> AxisMap:
         first = self.axis % self.x.rank
         return axes.along(self.x, *range(first, self.x.rank if self.flattens else first + 1))
+
+
+class AcrossAxes(Op):
+    """Work across the named axes, keeping the shape. A scalar counts as a vector."""
+
+    layout = "keeps"
+    x: Tensor
+    axes: Tensor
+
+    def verify(self, ctx: Context) -> None:
+        ctx.axes(self.x if self.x.rank else 1, self.axes.ints(), repeats=True)
+
+    def infer(self, ctx: Context) -> Tensor:
+        return self.x.alike()
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return axes.along(self.x, *(self.axes.ints() or range(len(shape)))) if shape else []

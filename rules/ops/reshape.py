@@ -44,6 +44,7 @@ class Reshape(Op):
     data: Tensor
     target: Tensor
     allowzero: int = 0
+    refuses_ambiguity: bool = False  # Under `allowzero`, no runtime takes a -1 beside a 0.
 
     def verify(self, ctx: Context) -> None:
         ctx.require_rank(self.target, 1)
@@ -62,6 +63,8 @@ class Reshape(Op):
         entries = target.dims()
         if entries.count(-1) > 1:
             ctx.fail(rule, "the target {} has more than one -1", entries, at=target)
+        if self.refuses_ambiguity and self.allowzero and -1 in entries and 0 in entries:
+            ctx.fail(rule, "the -1 in {} is ambiguous beside a size of 0", entries, at=target)
         for position, entry in enumerate(entries):
             if bounds(entry)[1] < -1:
                 ctx.fail(rule, "the target {} holds {}", entries, entry, at=target)

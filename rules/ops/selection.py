@@ -26,6 +26,7 @@ from ..algebra.dims import between
 from ..facts import spans
 from ..facts.contents import pick, small
 from ..facts.spans import Span
+from .views import Transpose
 
 
 def up_to(most: Dim, least: int = 0) -> Dim:
@@ -93,6 +94,16 @@ class NonZero(Op):
         return [axes.new(), axes.across(*self.x.each_axis())]
 
 
+class NonZeroRows(NonZero):
+    """The indices of the elements that are not zero, one row for each."""
+
+    def infer(self, ctx: Context) -> Tensor:
+        return Transpose(x=super().infer(ctx)).infer(ctx)
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return super().map_axes(output, shape)[::-1]
+
+
 class AlongAxis(Op):
     """Works on the slices along `axis` or, without one, on all elements in a row."""
 
@@ -155,6 +166,17 @@ class Unique(AlongAxis):
             Tensor("int64", (size,), span=spans.limits(0, count - 1)),
             Tensor("int64", (count,), span=spans.limits(1, size)),
         )
+
+
+class UniqueInverse(Unique):
+    """The distinct elements of a vector, and where each element is among them."""
+
+    def verify(self, ctx: Context) -> None:
+        ctx.require_rank(self.x, 1)
+
+    def infer(self, ctx: Context) -> tuple[Tensor, ...]:
+        distinct, _, inverse, _ = super().infer(ctx)
+        return distinct, inverse
 
 
 class NonMaxSuppression(Op):

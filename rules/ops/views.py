@@ -2,11 +2,31 @@
 
 from __future__ import annotations
 
-from .. import Axis, AxisMap, Context, Element, Op, Shape, Tensor, Trait, Undecided, axes, equal, findings
+from .. import (
+    Axis,
+    AxisMap,
+    Context,
+    Dim,
+    Element,
+    Op,
+    Shape,
+    Tensor,
+    Trait,
+    Undecided,
+    all_of,
+    any_of,
+    axes,
+    choose,
+    equal,
+    findings,
+    untracked,
+)
+from ..algebra.dims import is_known
 from ..facts.broadcasting import broadcast_shape
 from ..facts.contents import pick, repeated, small
 from ..facts.layouts import ND, Ports
 from ..facts.tensors import MAX_CASES, MAX_RANK, either
+from .estimate import Estimate, any_axis_of
 
 BETWEEN_LAYOUTS = ((0, 2, 3, 1), (0, 3, 1, 2), (0, 2, 3, 4, 1), (0, 4, 1, 2, 3))
 
@@ -134,6 +154,24 @@ class Transpose(Op):
         return [axes.kept(self.x.at(axis)) for axis in self.order]
 
 
+def permutation(perm: Tensor) -> tuple[int, ...] | None:
+    """The order that an operand spells, in which a negative entry counts from the end. None unless it is constant."""
+    try:
+        order = perm.ints()
+    except Undecided:
+        return None
+    return tuple(axis + len(order) if -len(order) <= axis < 0 else axis for axis in order)
+
+
+def transpose_by(ctx: Context, x: Tensor, perm: Tensor) -> Op:
+    """The rule for a Transpose whose permutation is an operand."""
+    order = permutation(perm)
+    if order is not None:
+        return Transpose(x=x.ranked_as(len(order)), perm=order)
+    ctx.require_shape(perm, x.rank)
+    return Estimate(results=[x.with_shape([any_axis_of(x) for _ in x.shape])], reason="the permutation is not known")
+
+
 def spelled_shape(operand: Tensor) -> Shape:
     """The shape that an operand spells out."""
     shape = operand.dims()
@@ -191,28 +229,75 @@ class Expand(Op):
         return links
 
 
+class BroadcastTo(Expand):
+    """Broadcast the input one way, to a shape in which -1 keeps a size."""
+
+    has_open_sizes: bool = False  # Where the input has no size but 1 to keep, -1 is one that is not known yet.
+
+    def entries(self) -> list[tuple[Dim, Axis | None]]:
+        """Each entry of the shape, with the input's axis that lines up with it."""
+        sizes = spelled_shape(self.shape)
+        own = self.x.each_axis() if self.x.ranked else []
+        return [(sizes[back], own[back] if len(own) >= -back else None) for back in range(-len(sizes), 0)]
+
+    def verify(self, ctx: Context) -> None:
+        ctx.require_rank(self.shape, 1)
+        x, entries = self.x, self.entries()
+        template = "cannot broadcast {} {} to {}"
+        shown = ctx.role(x), x.shape, tuple(entry for entry, _ in entries)
+        if x.rank > len(entries):
+            ctx.fail(findings.BROADCAST, template, *shown, at=x)
+        for position, (entry, axis) in enumerate(entries):
+            keeps = all_of(equal(entry, -1), bool(axis) or self.has_open_sizes)
+            ctx.require_size(choose(keeps, 0, entry), f"entry {position} of `shape`", at=self.shape)
+            if axis:
+                fits = any_of(keeps, equal(axis.size, entry), equal(axis.size, 1))
+                ctx.require(fits, findings.BROADCAST, template, *shown, at=axis, matched=(axis.size, entry))
+
+    def size(self, entry: Dim, axis: Axis | None) -> Dim:
+        if axis and equal(axis.size, 1) is False and (isinstance(axis.size, int) or not is_known(entry)):
+            return axis.size
+        if equal(entry, -1) is False:
+            return entry
+        if axis is None or (self.has_open_sizes and axis.size == 1) or not is_known(entry):
+            return untracked()
+        return choose(equal(entry, -1), axis.size, entry)
+
+    def infer(self, ctx: Context) -> Tensor:
+        shape = tuple(self.size(entry, axis) for entry, axis in self.entries())
+        return _repeated(self.x, shape) if self.x.ranked else self.x.with_shape(shape)
+
+
 class Tile(Op):
     """Repeat the input along each axis."""
 
     layout = "keeps"
     x: Tensor
     repeats: Tensor
+    aligns_ranks: bool = False  # The shorter of the shape and the repeats is filled with leading 1s.
 
     def verify(self, ctx: Context) -> None:
         count = requested_shape(ctx, self.repeats).rank
-        if count != self.x.rank:
+        if count != self.x.rank and not self.aligns_ranks:
             template = "a rank-{} input needs as many repeats, but {} are given"
             ctx.fail(findings.RANK_MISMATCH, template, self.x.rank, count, at=(self.x, self.repeats))
 
     def infer(self, ctx: Context) -> Tensor:
-        return _repeated(self.x, tuple(size * times for size, times in zip(self.x.shape, self.repeats.dims())))
+        times = self.repeats.dims()
+        missing = len(times) - self.x.rank if self.aligns_ranks else 0
+        pairs = zip((1,) * missing + self.x.shape, (1,) * -missing + times)
+        return _repeated(self.x, tuple(size * count for size, count in pairs))
 
     def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        times = self.repeats.elements()
         links = []
-        for axis, times in zip(self.x.each_axis(), self.repeats.elements()):
-            entry = Element(self.repeats, axis.position)
-            if times == 1:
+        for back in range(-len(shape), 0):
+            axis = self.x.at(back) if self.x.rank >= -back else None
+            entry = Element(self.repeats, len(times) + back)
+            if axis and (len(times) < -back or times[back] == 1):
                 links.append(axes.kept(axis))
+            elif axis and axis.size != 1:
+                links.append(axes.across(axis, stated_by=entry))
             else:
-                links.append(axes.new(entry) if axis.size == 1 else axes.across(axis, stated_by=entry))
+                links.append(axes.new(entry))
         return links

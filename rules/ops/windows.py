@@ -25,7 +25,7 @@ from .. import (
     minimum,
     untracked,
 )
-from ..algebra.dims import simpler
+from ..algebra.dims import Kind, between, simpler
 from ..facts.layouts import Ports
 from .operands import axes_of
 
@@ -301,6 +301,7 @@ class Pool(Windowed):
     ceil_mode: int = 0
     # The count of windows is rounded toward 0, as in onnxruntime, so one that is a little too large gives 1 or 0.
     tolerates_overhang: bool = False
+    keeps_idle_window: bool | None = False  # The one that would start in the padding. None leaves that open.
 
     def slack(self, window: Window) -> int:
         return window.stride - 1 if self.ceil_mode == 1 else 0
@@ -332,8 +333,9 @@ class Pool(Windowed):
             # With dilation, onnxruntime pads less than the spec says.
             return ceil_div(axis.size, window.stride) if window.extent == self.kernel_shape[index] else untracked()
         size = window.places(axis.size, self.slack(window))
-        if self.ceil_mode == 1:
-            size = minimum(size, ceil_div(axis.size + window.before, window.stride))
+        if self.ceil_mode == 1 and not self.keeps_idle_window:
+            busy = minimum(size, ceil_div(axis.size + window.before, window.stride))
+            size = between(busy, size, Kind.UNTRACKED) if self.keeps_idle_window is None else busy
         if not self.may_overhang(ctx, axis, window):
             return size
         room = window.room(axis.size)

@@ -6,32 +6,31 @@ import re
 from typing import Any
 
 from ....rules import GE, Rule, Tensor, findings
+from ....rules.dialects.ge.descriptors import Descriptor, NodeDescriptors
+from ....rules.dialects.ge.dialect import closes_loop
 from ....rules.facts.layouts import LETTERED, ND
 from ...errors import MAX_NESTING, MAX_NODES, Unreadable
 from ...graph.model import Call, Declared, Fault, Graph, Model, Node
 from ..common.contents import left_out, record_unread
-from .descriptors import ON_TRUST, NodeDescriptors, clash
 from .schema import Record
-from .tensors import Descriptor, attribute, count, data_fault, descriptor_fault, listed, read_constant, read_descriptor
+from .tensors import attribute, data_fault, declaration, listed, read_constant, read_descriptor
 
 INPUT_TYPES = ("Data", "RefData", "AippData")
 VARIABLE_TYPES = ("Variable", "VariableV2")
-BACK_EDGE_TYPES = ("NextIteration", "RefNextIteration")
 # An operator gets these once the compiler has chosen its kernel.
 COMPILER_MARKS = ("imply_type", "_fe_imply_type", "_ge_attr_op_kernel_lib_name", "fusion_scope")
 FRAMEWORK_FORMATS = {0: "NCHW", 1: "NCHW", 3: "NHWC", 5: "NCHW"}  # Caffe, MindSpore, TensorFlow and ONNX.
 MAX_OUTPUTS = 4096
 
 
-def build_model(record: Record, doubted: tuple[Rule, ...] = ()) -> Model:
-    """`doubted` are the faults that this form of file cannot prove."""
+def build_model(record: Record, may_lack_attributes: bool = False) -> Model:
     graphs = record.get("graph") or (record,)
     ops = [op for graph in graphs for op in graph.get("op", ())]
     if not ops:
         raise Unreadable("the GE model has no operators")
     if len(ops) > MAX_NODES:
         raise Unreadable(f"it has {len(ops):,} nodes, and the limit is {MAX_NODES:,}")
-    builder = Builder(record, ops, doubted)
+    builder = Builder(record, ops, may_lack_attributes)
     builder.unused = {graph.get("name", ""): graph for graph in graphs[1:]}
     model = Model(builder.graph(graphs[0], None, ()), "ge")
     model.faults = builder.faults
@@ -77,8 +76,8 @@ class Operator:
 
 
 class Builder:
-    def __init__(self, model: Record, ops: list[Record], doubted: tuple[Rule, ...]) -> None:
-        self.doubted = doubted
+    def __init__(self, model: Record, ops: list[Record], may_lack_attributes: bool) -> None:
+        self.may_lack_attributes = may_lack_attributes
         self.faults: list[Fault] = []
         self.unused: dict[str, Record] = {}
         self.used: set[str] = set()
@@ -117,7 +116,7 @@ class Builder:
     def fed(self, graph: Graph, op: Operator, by_name: dict[str, Operator]) -> str:
         """Declares a graph input, under the operator's name as ATC's `--input_shape` has it."""
         name = f"{op.name} " if op.name.rpartition(":")[0] in by_name else op.name
-        declared = op.inputs[0].declared()
+        declared = declaration(op.inputs[0])
         if declared.dtype is None and op.record.get("output_desc"):
             declared = declared._replace(dtype=read_descriptor(op.record["output_desc"][0], is_inferred=True).dtype)
         graph.inputs[name] = declared
@@ -128,61 +127,36 @@ class Builder:
             op.edges, op.inputs = [], (op.outputs or op.inputs or [Descriptor()])[:1]
         producers = [by_name.get(source) for source, _ in op.edges]
         inputs = [source and f"{source}:{index}" for source, index in op.edges]
-        if op.type.endswith("Merge"):
-            # A loop of Switch and Merge nodes is cut at its back edge.
-            inputs = ["" if by and by.type in BACK_EDGE_TYPES else name for name, by in zip(inputs, producers)]
+        for position, producer in enumerate(producers):
+            if producer and closes_loop(producer.type, op.type):
+                inputs[position] = ""
         while inputs and not op.edges[len(inputs) - 1][0]:
             inputs.pop()
-        descriptors = self.descriptors(op)
         attributes = {key: _value(value) for key, value in op.record.get("attr", {}).items() if key[:1] != "_"}
-        call = Call(GE, op.type, 1, attributes, len(op.outputs), descriptors=descriptors)
+        call = Call(GE, op.type, 1, attributes, len(op.outputs))
         node = Node(op.name, call, inputs, [f"{op.name}:{index}" for index in range(len(op.outputs))])
         self.attach_subgraphs(op, node, scope)
-        given = [_described(producer, index) for producer, (_, index) in zip(producers, op.edges)]
-        if call.bodies:
-            descriptors.excuse = ""
-        else:
-            descriptors.disputed = {i for i in range(len(inputs)) if self.disagree(given[i], op.inputs[i])}
+        call.descriptors = NodeDescriptors(
+            tuple(op.inputs),
+            tuple(op.outputs),
+            tuple([_described(producer, index) for producer, (_, index) in zip(producers, op.edges)]),
+            is_compiled=self.is_compiled,
+            is_bare=self.is_bare,
+            may_lack_attributes=self.may_lack_attributes,
+            is_fused=self.is_compiled and op.is_fused,
+            has_subgraphs=bool(call.bodies),
+            is_format_locked=bool(attribute(op.record, "_format_locked", int)),
+            default_format=self.default_format if op.type in INPUT_TYPES else ND,
+        )
+        if not (call.bodies or any(isinstance(value, Tensor) for value in attributes.values())):
             # Equal layers share a call, and so one application of their rule.
-            state = descriptors.excuse, descriptors.is_format_locked, *descriptors.disputed
-            key = op.type, tuple(op.inputs), tuple(op.outputs), state, repr(attributes)
-            if not any(isinstance(value, Tensor) for value in attributes.values()):
-                node.call = self.calls.setdefault(key, call)
-        self.faults += [Fault(rule, message, node, scope) for rule, message in self.own_faults(op, given, by_name)]
+            node.call = self.calls.setdefault((op.type, call.descriptors, repr(attributes)), call)
+        self.faults += [Fault(rule, message, node, scope) for rule, message in self.own_faults(op, by_name)]
         return node
 
-    def descriptors(self, op: Operator) -> NodeDescriptors:
-        descriptors = NodeDescriptors(op.type, op.inputs, op.outputs, self.is_compiled)
-        descriptors.doubted += self.doubted
-        descriptors.is_format_locked = bool(attribute(op.record, "_format_locked", int))
-        if op.type in INPUT_TYPES:
-            descriptors.default_format = self.default_format
-        if self.is_bare:
-            descriptors.excuse = "the dump holds no descriptors: set DUMP_GE_GRAPH to 1 or 2"
-        elif self.is_compiled and op.is_fused:
-            descriptors.excuse = f"it is a fused operator, {ON_TRUST}"
-        return descriptors
-
-    def disagree(self, given: Descriptor | None, own: Descriptor) -> bool:
-        """Whether the two ends of an edge may be at odds. The compiler drops Reshapes, but keeps the elements."""
-        if given is None:
-            return not self.is_compiled
-        if given == own and given.dims is not None:
-            return False
-        if not self.is_compiled:
-            return given.dims is None or clash(given.fact(), own.fact())
-        counts = [(count(given.dims), count(own.dims)), (count(given.stored), count(own.stored))]
-        return all(a != b and None not in (a, b) for a, b in counts) and bool(given.dims and own.dims)
-
-    def own_faults(
-        self, op: Operator, given: list[Descriptor | None], by_name: dict[str, Operator]
-    ) -> list[tuple[Rule, str]]:
-        # A descriptor that only repeats the one before it is reported there.
-        ports = [(f"input {i}", own) for i, (own, other) in enumerate(zip(op.inputs, given)) if own != other]
-        ports += [(f"output {i}", own) for i, own in enumerate(op.outputs) if own not in op.inputs[: len(given)]]
-        found = [(fault[0], f"{port} {fault[1]}") for port, own in ports if (fault := descriptor_fault(own))]
+    def own_faults(self, op: Operator, by_name: dict[str, Operator]) -> list[tuple[Rule, str]]:
         missing = (name for name in op.controls if name not in by_name)
-        found += [(findings.UNDEFINED_TENSOR, f"it waits for `{name}`, which is never defined") for name in missing]
+        found = [(findings.UNDEFINED_TENSOR, f"it waits for `{name}`, which is never defined") for name in missing]
         if not self.is_compiled and (message := data_fault(attribute(op.record, "value", dict) or {})):
             found.append((findings.INVALID_TENSOR, message))
         return found

@@ -6,14 +6,14 @@ from typing import Any
 
 from ....rules import GE, Rule, Tensor, findings
 from ....rules.algebra.notation import shape_text
+from ....rules.dialects.ge.descriptors import PLAIN_FORMATS, Descriptor, NodeDescriptors, count
 from ....rules.dialects.ge.dtypes import dtype_named
 from ....rules.facts.layouts import ND
 from ...errors import NoGraph
 from ...graph.model import Call, Fault, Graph, Model, Node
 from ..common.contents import constant, is_followed
 from ..common.values import as_axes, as_integer, as_list, as_name, as_nodes, as_object, as_string, mistyped
-from .descriptors import NodeDescriptors
-from .tensors import PLAIN_FORMATS, Descriptor, checked_dims, count, descriptor_fault, format_named, sound_ranges
+from .tensors import checked_dims, declaration, format_named, sound_ranges
 
 ATTRIBUTE_TYPES: dict[str, tuple[type, ...]] = {
     "bool": (bool, int),
@@ -67,18 +67,17 @@ def _add_operator(model: Model, op: dict[str, Any], operator: str, name: str, pa
             tensor = as_object(item, place)
             described, fault = _descriptor(tensor, place)
             ports.append(described)
-            if fault := fault or descriptor_fault(described):
+            if fault:
                 faults.append((fault[0], f"{side} {index} {fault[1]}"))
             if side == "input":
                 inputs.append("" if _is_omitted(tensor) else f"{name}/input {index}")
                 if inputs[-1] and (value := _constant(tensor, described, place)):
                     graph.constants[inputs[-1]] = value
                 elif inputs[-1]:
-                    graph.inputs[inputs[-1]] = described.declared()
+                    graph.inputs[inputs[-1]] = declaration(described)
     while inputs and not inputs[-1]:
         inputs.pop()
-    descriptors = NodeDescriptors(operator, sides["input"], sides["output"], is_compiled=False)
-    descriptors.stands_alone = True
+    descriptors = NodeDescriptors(tuple(sides["input"]), tuple(sides["output"]), stands_alone=True)
     attributes = dict(
         _attribute(item, f"{path}.attr[{index}]")
         for index, item in enumerate(as_list(op.get("attr") or [], f"{path}.attr"))

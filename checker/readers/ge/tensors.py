@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from itertools import combinations
-from math import inf, isqrt, prod
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
-from ....rules import Dim, Rule, Shape, Tensor, Unranked, findings, unknown
-from ....rules.algebra.dims import INT64_MAX
+from ....rules import Tensor
 from ....rules.algebra.notation import shape_text
+from ....rules.dialects.ge.descriptors import PLAIN_FORMATS, Descriptor, Dims, Ranges, count
 from ....rules.dialects.ge.dtypes import PROTO_NAMES, dtype_numbered
 from ....rules.facts.dtypes import STRUCT_CODES, bit_width
 from ....rules.facts.layouts import ND
-from ....rules.facts.storage import NAMED_FORMATS, default_c0, storage_shape
 from ...errors import require_rank_limit
 from ...graph.model import Declared
 from ..common.contents import constant, is_followed, unpacked
@@ -38,71 +34,14 @@ FORMAT_NUMBERS = {
     36: "DHWNC",
 }
 NO_FORMAT = ("", "RESERVED", "FORMAT_RESERVED", "ALL", "NULL")
-# Formats in which the stored shape is a logical one.
-PLAIN_FORMATS = NAMED_FORMATS | {ND, "NC", "CN", "NCL", "MD"}
 UNKNOWN_RANKS = ((-2,), (-3,))
-MAX_GROUPS = 1 << 20
 # A format held as a number has the format in its lowest byte, and a convolution's groups in the next two.
 FORMAT_MASK = 0xFF
 GROUPS_SHIFT = 8
 GROUPS_MASK = 0xFFFF
 DUAL_DTYPE = 13
 
-Dims = tuple[int, ...]
-Ranges = tuple[tuple[int, int | None], ...]
 Item = TypeVar("Item")
-
-
-class Descriptor(NamedTuple):
-    """A dim of -1 is not known, and `dims` of None is an unknown rank. `format` and `dims` are the origin view."""
-
-    dtype: str | None = None
-    dims: Dims | None = None
-    format: str = ND
-    stored: Dims | None = None
-    layout: str = ND
-    ranges: Ranges | None = None
-    value_ranges: Ranges | None = None
-    groups: int = 0  # 0 where the file does not say.
-
-    @property
-    def origin_format(self) -> str:
-        return self.layout if self.format == ND and self.layout in PLAIN_FORMATS else self.format
-
-    @property
-    def is_sound(self) -> bool:
-        return self.dims is not None and not _size_fault(self.dims)
-
-    def declared(self) -> Declared:
-        if not self.is_sound:
-            return Declared(self.dtype, None, self.origin_format)
-        dims = tuple(None if dim < 0 else dim for dim in self.dims or ())
-        return Declared(self.dtype, dims, self.origin_format, self.ranges if dims else None)
-
-    def fact(self) -> Tensor:
-        if not self.is_sound:
-            return Unranked(self.dtype, self.origin_format)
-        dims = self.dims or ()
-        ranges = self.ranges or ((0, None),) * len(dims)
-        shape = [_within(*pair) if dim < 0 else dim for dim, pair in zip(dims, ranges)]
-        has_values = len(dims) <= 1 and len(self.value_ranges or ()) == count(dims)
-        values = [_within(*pair) for pair in self.value_ranges or ()] if has_values else None
-        return Tensor(self.dtype, shape, values or None, format=self.origin_format)
-
-
-def _within(lo: int, hi: int | None) -> Dim:
-    return unknown(lo, inf if hi is None else hi)
-
-
-def _size_fault(dims: Dims) -> str:
-    if min(dims, default=0) < -1:
-        return "but a dim is a size or -1"
-    return "with more elements than 64 bits can count" if abs(prod(filter(None, dims))) > INT64_MAX else ""
-
-
-def count(dims: Dims | None) -> int | None:
-    """The number of elements, if it is known."""
-    return None if dims is None or min(dims, default=0) < 0 else prod(dims)
 
 
 def attribute(record: Record, name: str, kind: type[Item]) -> Item | None:
@@ -214,49 +153,8 @@ def data_fault(record: Record) -> str | None:
     return f"its {shown} value needs {needed} bytes, but has {len(data)}" if 0 < len(data) < needed else None
 
 
-def descriptor_fault(described: Descriptor) -> tuple[Rule, str] | None:
-    """What is wrong with a descriptor by itself. The message follows the name of its port."""
-    dims = described.dims
-    stored = described.stored
-    for shape in (dims, stored):
-        if shape and (fault := _size_fault(shape)):
-            return findings.INVALID_SIZE, f"has shape {shape_text(shape)}, {fault}"
-    if dims is None or stored is None or (dims == stored and described.layout in (described.format, *PLAIN_FORMATS)):
-        return None
-    origin = f"its origin shape {shape_text(dims)} {described.format}"
-    start = f"is stored as {shape_text(stored)} {described.layout}, but {origin}"
-    if described.layout in PLAIN_FORMATS:
-        if None in (count(dims), count(stored)) or count(dims) == count(stored):
-            return None
-        return findings.STORAGE_SHAPE, f"{start} has {count(dims)} elements, not {count(stored)}"
-    usual = None
-    for fit in _storage_shapes(described):
-        if len(fit) == len(stored) and all(a == b or a < 0 or not isinstance(b, int) for a, b in zip(stored, fit)):
-            return None
-        usual = usual or fit
-    return (findings.STORAGE_SHAPE, f"{start} needs {shape_text(usual)}") if usual else None
-
-
-def _storage_shapes(described: Descriptor) -> Iterator[Shape]:
-    """The usual storage shape first, then those that follow from what a descriptor need not state."""
-    origin = described.fact().shape
-    format = described.format
-    layout = described.layout
-    last = described.stored[-1] if described.stored else 0
-    c0 = last if last in (2, 4, 8, 16, 32, 64, 128, 256) else default_c0(described.dtype)
-    usual = storage_shape(origin, format, layout, c0, described.groups or 1)
-    if usual is None:
-        return
-    yield usual
-    variants = [storage_shape(origin, ND, layout, c0)] if len(origin) == 2 else []
-    if format in NAMED_FORMATS and len(origin) < len(format):
-        names = ("".join(letters) for letters in combinations(format, len(origin)))
-        variants += [storage_shape(origin, format, layout, c0, axis_names=name) for name in names]
-    elif layout.startswith("FRACTAL_Z") and described.groups <= 1:
-        filters = origin[format.index("N") if format in NAMED_FORMATS else 0]
-        if not isinstance(filters, int) or filters > MAX_GROUPS:
-            yield tuple(unknown() for _ in usual)
-            return
-        small = [factor for factor in range(1, isqrt(filters) + 1) if not filters % factor]
-        variants += [storage_shape(origin, format, layout, c0, g) for f in small for g in (f, filters // f)]
-    yield from filter(None, variants)
+def declaration(described: Descriptor) -> Declared:
+    if not described.is_sound:
+        return Declared(described.dtype, None, described.origin_format)
+    dims = tuple(None if dim < 0 else dim for dim in described.dims or ())
+    return Declared(described.dtype, dims, described.origin_format, described.ranges if dims else None)

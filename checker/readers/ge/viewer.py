@@ -8,7 +8,6 @@ from typing import Any
 import onnx
 from google.protobuf import text_format
 
-from ....rules import findings
 from ...errors import MAX_NESTING, Unreadable
 from ...graph.model import Model
 from ..wire import text as decoded
@@ -25,7 +24,7 @@ def read_viewer_dump(text: str) -> Model:
     except (text_format.ParseError, ValueError, RecursionError) as error:
         raise Unreadable(f"it is not a valid GE viewer dump: {' '.join(str(error).split())[:300]}") from None
     # Attributes of a type that ONNX lacks are left out.
-    return build_model({"graph": _graphs(proto.graph, 0)}, doubted=(findings.ATTRIBUTE_MISSING,))
+    return build_model({"graph": _graphs(proto.graph, 0)}, may_lack_attributes=True)
 
 
 def _graphs(graph: Any, depth: int) -> list[Record]:

@@ -7,7 +7,8 @@ from math import prod
 from typing import Any, NamedTuple
 
 from ....rules.authoring.op import MINDSPORE
-from ....rules.dialects.mindspore.primitive import format_named
+from ....rules.dialects.mindspore.descriptors import Descriptor, KernelDescriptors, agreement, declared_text, described
+from ....rules.dialects.mindspore.formats import format_named
 from ....rules.facts.dtypes import INTEGER_RANGES
 from ....rules.facts.tensors import Tensor
 from ....rules.findings import DESCRIPTOR_MISMATCH
@@ -15,14 +16,13 @@ from ...errors import MAX_NESTING
 from ...graph.model import Call, Declared, Fault, Graph, Model, Node
 from ..common.values import as_integer, as_list, as_name, as_nodes, as_object, as_string, member, mistyped, refuse
 from ..native.tensors import DTYPE_ATTRIBUTES, known_dtype, read_dim, read_elements, read_shape
-from .descriptors import KernelDescriptors, agreement, declared_text, described
 
 
 class Port(NamedTuple):
     """One description of a tensor. `constant` is set for an inline one."""
 
     name: str
-    declared: Declared
+    declared: Descriptor
     constant: Tensor | None
 
 
@@ -37,12 +37,12 @@ class KernelReader:
         self.version = 1 if version is None else as_integer(version, "version", 0) or 1
         self.model = Model(Graph(), "mindspore")
         self.graph = self.model.graph
-        self.types: dict[str, Declared] = {}
+        self.types: dict[str, Descriptor] = {}
         self.calls: dict[tuple[Any, ...], Call] = {}
-        self.uses: set[tuple[str, Declared]] = set()
+        self.uses: set[tuple[str, Descriptor]] = set()
         self.inline: dict[tuple[str, Any], str] = {}
         self.made: set[str] = set()
-        self.exports: dict[str, list[Declared]] = {}
+        self.exports: dict[str, list[Descriptor]] = {}
 
     def read(self) -> Model:
         document = self.document
@@ -52,7 +52,7 @@ class KernelReader:
             if port.constant is None and port.name in graph.inputs:
                 self.compare(port, "the kernel lists the input `{}` as {} and as {}")
             elif port.constant is None:
-                graph.inputs[port.name] = port.declared
+                graph.inputs[port.name] = Declared(*port.declared)
             else:
                 self.stored(port)
         for port in self.outputs(document, ""):
@@ -71,7 +71,7 @@ class KernelReader:
 
     def compare(self, port: Port, template: str) -> None:
         """A kernel input's second description must agree with its first."""
-        first = self.graph.inputs[port.name]
+        first = Descriptor(*self.graph.inputs[port.name][:3])
         if agreement(port.declared, described(first)) is False:
             message = template.format(port.name, declared_text(first), declared_text(port.declared))
             self.model.faults.append(Fault(DESCRIPTOR_MISMATCH, message))
@@ -141,7 +141,7 @@ def _entries(value: Any, path: str) -> list[Any]:
     return [] if value in (None, {}) else as_list(value, path)
 
 
-def _declared(stated: dict[str, Any], path: str) -> Declared:
+def _declared(stated: dict[str, Any], path: str) -> Descriptor:
     """Dtypes and formats that we do not know stand for themselves."""
     dtype = as_name(stated["data_type"], f"{path}.data_type")
     if not dtype.isidentifier():
@@ -158,10 +158,10 @@ def _declared(stated: dict[str, Any], path: str) -> Declared:
         dims = tuple(
             read_dim(symbols[axis], f"{place}[{axis}]") if dim is None else dim for axis, dim in enumerate(dims)
         )
-    return Declared(known_dtype(dtype) or dtype, dims, format)
+    return Descriptor(known_dtype(dtype) or dtype, dims, format)
 
 
-def _constant(value: Any, declared: Declared, path: str) -> Tensor:
+def _constant(value: Any, declared: Descriptor, path: str) -> Tensor:
     """Only integers bear on shapes. An empty list carries a garbage number, and a lone number fills any shape."""
     tensor = described(declared)
     dtype = declared.dtype

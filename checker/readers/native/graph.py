@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import Any
 
 from ....rules.authoring.op import GE, MINDSPORE, ONNX
-from ....rules.authoring.schema import find_schema, newest_opset
+from ....rules.dialects.onnx.schemas import find_schema, newest_opset
 from ....rules.facts.dtypes import ONNX_DTYPES
 from ...errors import MAX_NESTING, NoGraph
 from ...graph.model import Call, Declared, Graph, Model, Node, is_placeholder

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ....rules.authoring.op import ML, ONNX
-from ....rules.authoring.schema import newest_opset
+from ....rules.dialects.onnx.schemas import newest_opset
 from ....rules.findings import REDEFINED_TENSOR, SPEC_VIOLATION, UNKNOWN_OPSET, Rule
 from ...errors import MAX_NESTING, MAX_NODES, NoGraph, Unreadable
 from ...graph.model import Call, Declared, Fault, Function, Graph, Model, Node, Reference

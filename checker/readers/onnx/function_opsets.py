@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from copy import copy
 
-from ....rules.authoring.schema import find_schema
+from ....rules.dialects.onnx.schemas import find_schema
 from ....rules.findings import SPEC_VIOLATION, UNDEFINED_OPERATOR
 from ...graph.model import Fault, Graph, Node
 

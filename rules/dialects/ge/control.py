@@ -5,12 +5,12 @@ from __future__ import annotations
 from functools import reduce
 from typing import Any
 
-from ... import Context, Op, Tensor, Truth, Undecided, Unranked, equal, negate, unknown
-from ...authoring.context import Run
+from ... import AxisMap, Context, Op, Shape, Tensor, Trait, Undecided, Unranked, axes, equal
+from ...algebra.dims import between
 from ...facts.tensors import either
-from ...ops.control import merge_branches, truth
+from ...ops import control
 from ...ops.induction import fixed_point
-from .prototype import ge
+from .notation import ge
 
 
 @ge("Switch RefSwitch", "data pred:bool -> data data")
@@ -21,6 +21,9 @@ class Switch(Op):
 
     def infer(self, ctx: Context) -> tuple[Tensor, Tensor]:
         return self.data, self.data
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return axes.along(self.data)
 
 
 @ge("Merge RefMerge", "*values:T -> values int32")
@@ -33,63 +36,71 @@ class Merge(Op):
         return reduce(either, self.values), Tensor("int32", ())
 
 
-@ge("PartitionedCall StatefulPartitionedCall", "*arguments -> *?")
-class Call(Op):
-    """Run a subgraph."""
-
+class WithSubgraphs(Op):
+    traits = Trait.COMPOSITE
     subgraphs: Any = ()
 
-    def run(self, ctx: Context, index: int, when: Truth = True) -> Run:
-        if not isinstance(self.subgraphs, tuple) or index >= len(self.subgraphs):
+    def bodies(self, least: int) -> tuple[Any, ...]:
+        if not isinstance(self.subgraphs, tuple) or len(self.subgraphs) < least:
             raise Undecided("its subgraphs are not in the file")
-        return ctx.run(self.subgraphs[index], [tensor or Unranked() for tensor in ctx.inputs], when)
+        return self.subgraphs
+
+
+def _arguments(ctx: Context) -> list[Tensor]:
+    return [tensor or Unranked() for tensor in ctx.inputs]
+
+
+@ge("PartitionedCall StatefulPartitionedCall", "*?arguments -> *?")
+class Call(WithSubgraphs):
+    """Run a subgraph."""
 
     def infer(self, ctx: Context) -> list[Tensor]:
-        return self.run(ctx, 0).outputs
+        return ctx.run(self.bodies(1)[0], _arguments(ctx)).outputs
 
 
-@ge("If StatelessIf _If", "condition *arguments -> *?")
-class If(Call):
+@ge("If StatelessIf _If", "condition *?arguments -> *?")
+class If(WithSubgraphs):
     """Run one of two subgraphs. A branch that cannot be taken is not checked."""
 
     condition: Tensor
 
-    def infer(self, ctx: Context) -> list[Tensor]:
+    def lower(self, ctx: Context) -> Op:
+        then, otherwise, *_ = self.bodies(2)
         # A condition that is no scalar is true when it is not empty, whatever it holds.
         is_scalar = self.condition.ranked and not self.condition.shape
-        when = truth(self.condition if is_scalar else Unranked())
-        taken = [self.run(ctx, index, guard) for index, guard in enumerate((when, negate(when))) if guard is not False]
-        return taken[0].outputs if len(taken) == 1 else merge_branches(ctx, taken[0], taken[1], when)
+        flag = self.condition if is_scalar else Tensor("bool", ())
+        return control.If(condition=flag, then_branch=then, else_branch=otherwise, arguments=tuple(_arguments(ctx)))
 
 
-@ge("Case StatelessCase", "branch_index:index *arguments -> *?")
-class Case(Call):
+@ge("Case StatelessCase", "branch_index:index *?arguments -> *?")
+class Case(WithSubgraphs):
     """Run the subgraph that an index names, or the last one if it names none."""
 
     branch_index: Tensor
 
     def infer(self, ctx: Context) -> list[Tensor]:
-        count = len(self.subgraphs) if isinstance(self.subgraphs, tuple) else 0
-        index = self.branch_index.item()
-        if isinstance(index, int) or count < 2:
-            return self.run(ctx, index if isinstance(index, int) and 0 <= index < count else max(count - 1, 0)).outputs
-        chosen = unknown(0, count - 1)
-        results = [self.run(ctx, branch, equal(chosen, branch)) for branch in range(count)]
-        return [reduce(either, facts) for facts in zip(*(run.outputs for run in results))]
+        bodies, index = self.bodies(1), self.branch_index.item()
+        if isinstance(index, int):
+            return ctx.run(bodies[index if 0 <= index < len(bodies) else -1], _arguments(ctx)).outputs
+        chosen = between(0, len(bodies) - 1, ctx.decider(self.branch_index))
+        runs = [ctx.run(body, _arguments(ctx), equal(chosen, branch)) for branch, body in enumerate(bodies)]
+        return [reduce(either, facts) for facts in zip(*(run.outputs for run in runs))]
 
 
-@ge("While StatelessWhile _While", "*arguments -> *?")
-class While(Call):
+@ge("While StatelessWhile _While", "*?arguments -> *?")
+class While(WithSubgraphs):
     """Run the second subgraph as long as the first gives true."""
 
-    arguments: tuple[Tensor, ...]
-
     def infer(self, ctx: Context) -> list[Tensor]:
-        self.run(ctx, 0)
-        self.run(ctx, 1, truth(Unranked()))
-        body, count = self.subgraphs[1], len(self.arguments)
+        test, body, *_ = self.bodies(2)
+        first = _arguments(ctx)
+        ctx.run(test, first)
+        ctx.run(body, first, control.truth(Unranked()))
 
         def step(state: list[Tensor]) -> list[Tensor]:
-            return (ctx.run(body, state, when=None).outputs + [Unranked()] * count)[:count]
+            return (ctx.run(body, state, when=None).outputs + [Unranked()] * len(first))[: len(first)]
 
-        return fixed_point(step, list(self.arguments))
+        last = fixed_point(step, first)
+        if any(before.key() != after.key() for before, after in zip(first, last)):
+            ctx.leave_open("what it carries changes from trip to trip, and only the first trip was checked")
+        return last

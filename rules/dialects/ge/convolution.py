@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from ... import Context, Tensor, Undecided, all_of, any_of, divides, equal, findings, unknown
+from ... import Context, Op, Tensor, Undecided, all_of, any_of, divides, equal, findings
 from ...facts.layouts import LETTERED, Port, Ports
 from ...ops import windows
-from .dtypes import accumulated_dtype
-from .operands import Imaged, befores_first, spatial, stated_shape
-from .prototype import ge
+from .notation import ge
+from .operands import Imaged, befores_first, require_stated_shape, spatial, stated_sizes
 
 
 def usual_filter_format(letters: str) -> str:
@@ -29,25 +28,22 @@ class Filtered(Imaged):
     padding: str = ""
     auto_pad: str = ""
 
-    def filter_letters(self, ctx: Context, format: str) -> str:
-        if format in LETTERED and len(format) == len(self.letters):
-            return format
-        if ctx.declared:
-            raise Undecided("too little is known of its operands")
-        return usual_filter_format(self.letters)
-
-    def ordered(self, ctx: Context, weights: Tensor) -> Tensor:
+    def ordered_filter(self, ctx: Context, letters: str) -> Tensor:
         """The filter as [out channels, in channels, *kernel]."""
-        ctx.require_rank(weights, len(self.letters))
+        weights, order = self.filter, self.filter.format
+        ctx.require_rank(weights, len(letters))
         if not weights.ranked:
-            return weights.ranked_as(len(self.letters))
-        letters = self.filter_letters(ctx, weights.format)
-        shape = tuple(weights.shape[letters.index(letter)] for letter in "NCDHW" if letter in letters)
+            return weights.ranked_as(len(letters))
+        if order not in LETTERED or len(order) != len(letters):
+            if ctx.declared:
+                raise Undecided("its filter has no format that says which axis is which")
+            order = usual_filter_format(letters)
+        shape = tuple(weights.shape[order.index(letter)] for letter in "NCDHW" if letter in order)
         return weights if shape == weights.shape else weights.with_shape(shape)
 
-    def window(self, ctx: Context) -> dict[str, Any]:
-        """The attributes as ONNX's Conv has them."""
-        letters, mode = self.letters, self.padding or self.auto_pad
+    def window(self, ctx: Context, letters: str) -> dict[str, Any]:
+        """The attributes as the neutral rule has them."""
+        mode = self.padding or self.auto_pad
         if self.pads is None and not mode.startswith(("SAME", "VALID")):
             ctx.fail(findings.ATTRIBUTE_MISSING, "the required attribute `pads` is missing")
         # Pads of -1 stand for those that keep the size.
@@ -62,96 +58,107 @@ class Filtered(Imaged):
         }
 
     def anchor_formats(self, ports: Ports) -> None:
-        for port in (*ports.inputs, *ports.outputs) if self.letters in LETTERED else ():
-            if port.rank == len(self.letters) and not self.is_filter(port, ports):
-                port.format = self.letters
-            elif port.rank == len(self.letters) and port.format not in LETTERED:
-                port.format = usual_filter_format(self.letters)
+        letters = self.letters(ports.are_described)
+        for port in (*ports.inputs, *ports.outputs) if letters in LETTERED else ():
+            if port.rank == len(letters) and not self.is_filter(port, ports):
+                port.format = letters
+            elif port.rank == len(letters) and port.format not in LETTERED:
+                port.format = usual_filter_format(letters)
 
     def is_filter(self, port: Port, ports: Ports) -> bool:
         return port in ports.inputs and port.tensor is self.filter
 
 
-@ge("Conv2D", "x:T filter:T ?bias ?offset_w -> ?", reads_origin=True, rank=4)
-@ge("Conv3D", "x:T filter:T ?bias ?offset_w -> ?", reads_origin=True, rank=5)
+CONV = "x:T filter:T ?bias ?offset_w -> accumulated(x)"
+
+
+@ge("Conv2D", CONV, reads_origin=True, rank=4)
+@ge("Conv3D", CONV, reads_origin=True, rank=5)
 class Conv(Filtered):
     """Convolve. A filter without a format is NCHW beside NCHW data, and HWCN beside NHWC data."""
 
     bias: Tensor | None = None
     rank: int
 
-    def infer(self, ctx: Context) -> Tensor:
+    def image_rank(self) -> int:
+        return self.rank
+
+    def lower(self, ctx: Context) -> Op:
         ctx.require_rank(self.x, self.rank)
-        channel_axis = self.find_layout(ctx, self.x, self.rank).index("C")
-        x, weights, groups = self.grouped(
-            ctx, self.x.ranked_as(self.rank), channel_axis, self.ordered(ctx, self.filter)
-        )
-        bias = (
-            self.bias.viewed([self.bias.size]) if self.bias and self.bias.ranked and self.bias.rank > 1 else self.bias
-        )
-        result = ctx.emit(windows.Conv, x=x, weights=weights, bias=bias, group=groups, **self.window(ctx))
-        return result.with_dtype(accumulated_dtype(ctx, x.dtype))
+        letters = self.require_layout(ctx)
+        operands = self.grouped(ctx, self.x.ranked_as(self.rank), letters.index("C"), self.ordered_filter(ctx, letters))
+        bias = self.bias
+        if bias and bias.ranked and bias.rank > 1:
+            bias = bias.viewed([bias.size])
+        return windows.Conv(bias=bias, **operands, **self.window(ctx, letters))
 
-    def grouped(self, ctx: Context, x: Tensor, channel_axis: int, weights: Tensor) -> tuple[Tensor, Tensor, int]:
-        have, each = x.shape[channel_axis], weights.shape[1]
-        if self.padding and self.groups == 1 and isinstance(have, int) and isinstance(each, int) and each:
-            return x, weights, 1 if have % each else max(have // each, 1)  # TensorFlow implies its groups.
-        return x, weights, self.groups
+    def grouped(self, ctx: Context, x: Tensor, channel_axis: int, weights: Tensor) -> dict[str, Any]:
+        have, each, groups = x.shape[channel_axis], weights.shape[1], self.groups
+        if self.padding and groups == 1 and isinstance(have, int) and isinstance(each, int) and each:
+            groups = 1 if have % each else max(have // each, 1)  # TensorFlow implies its groups.
+        return {"x": x, "weights": weights, "group": groups}
 
 
-@ge("DepthwiseConv2D", "x:T filter:T ?bias ?offset_w -> ?", rank=4)
+@ge("DepthwiseConv2D", CONV, rank=4)
 class DepthwiseConv(Conv):
     """Convolve each channel by itself. The filter's N times its C is the number of output channels."""
 
-    def grouped(self, ctx: Context, x: Tensor, channel_axis: int, weights: Tensor) -> tuple[Tensor, Tensor, int]:
-        channels, (times, each, *kernel) = x.at(channel_axis), weights.shape
+    def grouped(self, ctx: Context, x: Tensor, channel_axis: int, weights: Tensor) -> dict[str, Any]:
+        channels = x.at(channel_axis)
+        times, each, *kernel = weights.shape
         fits = any_of(equal(channels.size, each), all_of(equal(each, 1), divides(channels.size, times)))
         template = "the input has {} channels, but the filter is {} for {}"
         ctx.require(fits, findings.CHANNEL_MISMATCH, template, channels.size, times, each, at=(channels, self.filter))
-        return x.resized(channel_axis, 1), weights.with_shape((times * each, 1, *kernel)), 1
+        weights = weights.with_shape((times * each, 1, *kernel))
+        if fits is True and isinstance(channels.size, int) and channels.size:
+            return {"x": x, "weights": weights, "group": channels.size}
+        return {"x": x.resized(channel_axis, 1), "weights": weights}
 
 
-@ge("Conv2DTranspose(D)", "<input_size:index> x:T filter:T ?bias ?offset_w -> ?")
-@ge("Conv2DBackpropInput(D)", "<input_size:index> filter:T x:T -> ?")
-class ConvBackprop(Filtered):
+class Gradient(Filtered):
+    """A gradient of Conv2D, whose shape an operand states."""
+
+    result_size: Tensor
+
+    def verify(self, ctx: Context) -> None:
+        ctx.require_rank(self.x, 4)
+        ctx.require_shape(self.result_size, 4)
+        letters = self.require_layout(ctx)
+        self.window(ctx, letters)
+        self.verify_operands(ctx, letters)
+        require_stated_shape(ctx, self.result_size)
+        ctx.leave_open("the size that it states is not held against its window")
+
+    def verify_operands(self, ctx: Context, letters: str) -> None:
+        raise NotImplementedError
+
+    def infer(self, ctx: Context) -> Tensor:
+        # The ONNX parser writes zeros, and leaves the sizes to be worked out.
+        is_blank = self.result_size.values == (0, 0, 0, 0)
+        return Tensor(None, stated_sizes(self.result_size.alike() if is_blank else self.result_size, 4))
+
+
+@ge("Conv2DTranspose(D)", "<result_size=input_size:index> x:T filter:T ?bias ?offset_w -> accumulated(x)")
+@ge("Conv2DBackpropInput(D)", "<result_size=input_size:index> filter:T x:T -> accumulated(x)")
+class InputGradient(Gradient):
     """The gradient of Conv2D for its input, whose shape is `input_size`."""
 
-    input_size: Tensor
-
-    def infer(self, ctx: Context) -> Tensor:
-        ctx.require_shape(self.input_size, 4)
-        # The ONNX parser writes zeros, and leaves the sizes to be worked out.
-        entries = self.input_size.values or ()
-        is_stated = len(entries) == 4 and any(entry != 0 for entry in entries)
-        sizes = stated_shape(ctx, self.input_size).shape if is_stated else [unknown() for _ in range(4)]
-        return Tensor(accumulated_dtype(ctx, self.x.dtype), sizes)
-
-    def verify(self, ctx: Context) -> None:
-        ctx.require_rank(self.x, 4)
-        channels = self.x.ranked_as(4).at(self.find_layout(ctx, self.x).index("C"))
-        self.window(ctx)
+    def verify_operands(self, ctx: Context, letters: str) -> None:
         # Quantised filters are stored transposed.
         if self.filter.dtype != "int8":
+            channels = self.x.ranked_as(4).at(letters.index("C"))
             template = "the input has {} channels, but the filter expects {}"
-            ctx.require_equal(findings.CHANNEL_MISMATCH, channels, self.ordered(ctx, self.filter).at(0), template)
+            ctx.require_equal(findings.CHANNEL_MISMATCH, channels, self.ordered_filter(ctx, letters).at(0), template)
 
 
-@ge("Conv2DBackpropFilter(D)", "x:T <filter_size:index> out_backprop:T -> ?", filter=None)
-class ConvBackpropFilter(Filtered):
+@ge("Conv2DBackpropFilter(D)", "x:T <result_size=filter_size:index> out_backprop:T -> accumulated(x)")
+class FilterGradient(Gradient):
     """The gradient of Conv2D for its filter, whose shape is `filter_size`."""
 
-    filter_size: Tensor
     out_backprop: Tensor
 
-    def verify(self, ctx: Context) -> None:
-        ctx.require_rank(self.x, 4)
+    def verify_operands(self, ctx: Context, letters: str) -> None:
         ctx.require_rank(self.out_backprop, 4)
-        self.find_layout(ctx, self.x)
-        self.window(ctx)
-
-    def infer(self, ctx: Context) -> Tensor:
-        ctx.require_shape(self.filter_size, 4)
-        return stated_shape(ctx, self.filter_size).with_dtype(accumulated_dtype(ctx, self.x.dtype))
 
     def is_filter(self, port: Port, ports: Ports) -> bool:
         return port in ports.outputs

@@ -1,8 +1,12 @@
-"""GE's element types, which files number in two ways."""
+"""GE's element types, which files number in two ways, and the dtype functions of its prototypes."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
+from typing import Any
+
 from ... import Context, findings
+from ...authoring.signature import Chooser, Dtypes
 from ...facts.dtypes import ONNX_DTYPES
 
 # Indexed by the number that a tensor descriptor holds.
@@ -18,6 +22,7 @@ CPP_NAMES = (
     *("FLOAT", "FLOAT16", "INT8", "INT32", "UINT8", "", "INT16", "UINT16", "UINT32", "INT64", "UINT64", "DOUBLE"),
     *("BOOL", *PROTO_NAMES[13:28], "UNDEFINED", *PROTO_NAMES[28:]),
 )
+INDEX_DTYPES = ("int32", "int64")
 _RENAMED = {
     **{"float": "float32", "fp32": "float32", "double": "float64", "half": "float16", "fp16": "float16"},
     **{"bf16": "bfloat16", "float8_e8m0": "float8_e8m0fnu", "float6_e3m2": "float6_e3m2fn"},
@@ -38,7 +43,7 @@ def dtype_numbered(number: int, names: tuple[str, ...] = CPP_NAMES) -> str | Non
 def dtype_attribute(ctx: Context, name: str, value: object, default: str | None = None) -> str | None:
     """The dtype that an attribute gives by number or by name. Without one, the declared output's beats the default."""
     if value is None:
-        return declared_dtype(ctx) or default
+        return ctx.declared_dtype() or default
     if not isinstance(value, (int, str)):
         ctx.fail(findings.ATTRIBUTE_TYPE, "attribute `{}` must be a dtype, not {}", name, value)
     dtype = dtype_numbered(value) if isinstance(value, int) else dtype_named(value)
@@ -48,24 +53,61 @@ def dtype_attribute(ctx: Context, name: str, value: object, default: str | None 
     return dtype
 
 
-def index_dtype(ctx: Context, name: str, value: object, default: str, output: int = 0) -> str | None:
-    """The dtype of an output that holds sizes or positions."""
-    dtype = declared_dtype(ctx, output) or default if value is None else dtype_attribute(ctx, name, value)
-    if dtype in ("int32", "int64", None):
-        return dtype
-    if value is not None:
+def _attribute(name: str, default: str | None = None) -> Chooser:
+    return lambda ctx, attributes, bound: dtype_attribute(ctx, name, attributes.get(name), default)
+
+
+def _index(name: str, default: str, output: str = "0") -> Chooser:
+    """Of an output that holds sizes or positions."""
+
+    def choose(ctx: Context, attributes: Mapping[str, Any], bound: Dtypes) -> str | None:
+        if name not in attributes:
+            declared = ctx.declared_dtype(int(output))
+            return declared if declared in INDEX_DTYPES else default
+        dtype = dtype_attribute(ctx, name, attributes[name])
+        if dtype is None or dtype in INDEX_DTYPES:
+            return dtype
         ctx.report(findings.ATTRIBUTE_VALUE, "`{}` is {}, but must be int32 or int64", name, dtype)
-    return default if value is None else None
+        return None
+
+    return choose
 
 
-def declared_dtype(ctx: Context, output: int = 0) -> str | None:
-    declared = ctx.declared[output] if output < len(ctx.declared) else None
-    return declared.dtype if declared else None
+def _accumulated(operand: str) -> Chooser:
+    """Of a sum of products: small integers widen, and floats may be declared wider or narrower."""
+
+    def choose(ctx: Context, attributes: Mapping[str, Any], bound: Dtypes) -> str | None:
+        dtype, declared = bound.get(operand), ctx.declared_dtype()
+        if dtype in ("int8", "uint8", "int4"):
+            return "int32"
+        return declared if "float" in (dtype or "") and "float" in (declared or "") else dtype
+
+    return choose
 
 
-def accumulated_dtype(ctx: Context, operand: str | None) -> str | None:
-    """The dtype of a sum of products: small integers widen, and floats may be declared wider or narrower."""
-    if operand in ("int8", "uint8", "int4"):
-        return "int32"
-    declared = declared_dtype(ctx)
-    return declared if "float" in (operand or "") and "float" in (declared or "") else operand
+def _pooled(operand: str) -> Chooser:
+    """A pool of int8 may be declared to widen."""
+
+    def choose(ctx: Context, attributes: Mapping[str, Any], bound: Dtypes) -> str | None:
+        dtype = bound.get(operand)
+        return (ctx.declared_dtype() or dtype) if dtype == "int8" else dtype
+
+    return choose
+
+
+def _statistics(data: str, weights: str) -> Chooser:
+    """Of a mean or a variance. Releases differ on mixed operands, and a descriptor may widen it."""
+
+    def choose(ctx: Context, attributes: Mapping[str, Any], bound: Dtypes) -> str | None:
+        return bound.get(data) if bound.get(data) == bound.get(weights) and not ctx.declared else None
+
+    return choose
+
+
+CHOOSERS: dict[str, Callable[..., Chooser]] = {
+    "attribute": _attribute,
+    "index": _index,
+    "accumulated": _accumulated,
+    "pooled": _pooled,
+    "statistics": _statistics,
+}

@@ -4,22 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from ... import Attr, Context, Op, Tensor, findings
+from ... import Context, Op, Tensor
 from ...facts import scalars
-from ...facts.scalars import Value, is_dim
-from ...ops.elementwise import Binary, Unary, Where, cast, combine
+from ...ops import elementwise
+from ...ops.elementwise import Binary, Unary, common_shape, require_one_shape
 from .dtypes import dtype_attribute
-from .operands import require_count
-from .prototype import ge
-
-
-def _floor_divide(a: Value, b: Value) -> Value:
-    return a // b if is_dim(a) and is_dim(b) and b != 0 else scalars.floor(scalars.divide(a, b))
-
-
-def _differ(a: Value, b: Value) -> Value:
-    return scalars.invert(scalars.is_equal(a, b))
-
+from .notation import ge
 
 for _names, _fold in (
     ("Relu6 LeakyRelu Sigmoid Tanh Gelu Erf Exp Log Rsqrt Square Muls Adds ZerosLike OnesLike", None),
@@ -32,31 +22,39 @@ for _names, _fold in (
     ("Ceil", scalars.ceiling),
     ("Reciprocal", scalars.reciprocal),
 ):
-    ge(_names, "x", reads_origin=True, fold=_fold, result_dtype=None)(Unary)
-ge("LogicalNot", "x:bool", reads_origin=True, fold=scalars.invert, result_dtype=None)(Unary)
+    ge(_names, "x", reads_origin=True, fold=_fold)(Unary)
+ge("LogicalNot", "x:bool", reads_origin=True, fold=scalars.invert)(Unary)
+ge("PRelu", "x:T weight:T", reads_origin=True)(Unary)
+ge("AscendQuant", "x -> attribute(dst_type,int8)", reads_origin=True)(Unary)
+ge("AscendDequant", "x deq_scale -> attribute(dtype,float32)", reads_origin=True)(Unary)
 
-for _names, _operation, _dtype in (
-    ("Add AddV2", scalars.add, None),
-    ("Sub", scalars.subtract, None),
-    ("Mul", scalars.multiply, None),
-    ("Div", scalars.divide, None),
-    ("FloorDiv", _floor_divide, None),
-    ("FloorMod", scalars.modulo, None),
-    ("Pow", scalars.power, None),
-    ("Maximum", scalars.greatest, None),
-    ("Minimum", scalars.least, None),
-    ("RealDiv SquaredDifference", None, None),
-    ("Equal", scalars.is_equal, "bool"),
-    ("NotEqual", _differ, "bool"),
-    ("Less", scalars.is_less, "bool"),
-    ("LessEqual", scalars.is_at_most, "bool"),
-    ("Greater", scalars.is_greater, "bool"),
-    ("GreaterEqual", scalars.is_at_least, "bool"),
+for _names, _operation in (
+    ("Add AddV2", scalars.add),
+    ("Sub", scalars.subtract),
+    ("Mul", scalars.multiply),
+    ("Div", scalars.divide),
+    ("FloorDiv", scalars.floor_divide),
+    ("FloorMod", scalars.modulo),
+    ("Pow", scalars.power),
+    ("Maximum", scalars.greatest),
+    ("Minimum", scalars.least),
+    ("RealDiv SquaredDifference", None),
 ):
-    ge(_names, f"a:T b:T -> {_dtype or 'a'}", fold=_operation, result_dtype=_dtype)(Binary)
-ge("LogicalAnd", "a:bool b:bool", fold=scalars.both, result_dtype="bool")(Binary)
-ge("LogicalOr", "a:bool b:bool", fold=scalars.either, result_dtype="bool")(Binary)
-ge("SelectV2", "condition:bool x:T y:T -> x")(Where)
+    ge(_names, "a:T b:T", fold=_operation)(Binary)
+for _names, _operation in (
+    ("Equal", scalars.is_equal),
+    ("NotEqual", scalars.differ),
+    ("Less", scalars.is_less),
+    ("LessEqual", scalars.is_at_most),
+    ("Greater", scalars.is_greater),
+    ("GreaterEqual", scalars.is_at_least),
+):
+    ge(_names, "a:T b:T -> bool", fold=_operation, result_dtype="bool")(Binary)
+ge("LogicalAnd", "a:bool b:bool -> bool", fold=scalars.both)(Binary)
+ge("LogicalOr", "a:bool b:bool -> bool", fold=scalars.either)(Binary)
+ge("SelectV2", "condition:bool x:T y:T -> x")(elementwise.Where)
+ge("AddN", "*operands:T; N:inputs!", fold=scalars.add)(elementwise.SameShapeVariadic)
+ge("Eltwise", "*operands:T; N:inputs!")(elementwise.SameShapeVariadic)
 
 
 @ge("Cast", "x -> ?", reads_origin=True)
@@ -66,48 +64,8 @@ class Cast(Op):
     x: Tensor
     dst_type: Any
 
-    def infer(self, ctx: Context) -> Tensor:
-        return cast(self.x, dtype_attribute(ctx, "dst_type", self.dst_type))
-
-
-@ge("AscendQuant", "x -> ?", reads_origin=True, attribute="dst_type", dtype=Attr("dst_type"), usual="int8")
-@ge("AscendDequant", "x deq_scale -> ?", reads_origin=True, attribute="dtype", usual="float32")
-class Quantization(Op):
-    """Scale each element into another dtype."""
-
-    x: Tensor
-    attribute: str
-    usual: str
-    dtype: Any = None
-
-    def infer(self, ctx: Context) -> Tensor:
-        return self.x.with_dtype(dtype_attribute(ctx, self.attribute, self.dtype, self.usual))
-
-
-def common_shape(ctx: Context, operands: tuple[Tensor, ...]) -> Tensor:
-    """A tensor like the operands, which all have one shape."""
-    first = next((operand for operand in operands if operand.ranked), operands[0])
-    shape = list(first.shape)
-    for operand in operands:
-        if operand.ranked and operand.rank != first.rank:
-            template = "the operands must have one shape, but are {} and {}"
-            ctx.fail(findings.RANK_MISMATCH, template, first.shape, operand.shape, at=(first, operand))
-        for axis in range(operand.rank if operand.ranked else 0):
-            if operand.shape[axis] != first.shape[axis]:
-                shape[axis] = ctx.require_equal(findings.DIM_MISMATCH, first.at(axis), operand.at(axis))
-    return first.with_shape(shape)
-
-
-@ge("AddN Eltwise", "*operands:T", count=Attr("N"))
-class AddN(Op):
-    """Combine `N` operands of one shape."""
-
-    operands: tuple[Tensor, ...]
-    count: int
-
-    def infer(self, ctx: Context) -> Tensor:
-        require_count(ctx, "N", self.count, len(self.operands), "inputs")
-        return common_shape(ctx, self.operands)
+    def lower(self, ctx: Context) -> Op:
+        return elementwise.Cast(x=self.x, result_dtype=dtype_attribute(ctx, "dst_type", self.dst_type))
 
 
 @ge("Select", "condition:bool then:T otherwise:T -> then")
@@ -118,17 +76,19 @@ class Select(Op):
     then: Tensor
     otherwise: Tensor
 
-    def infer(self, ctx: Context) -> Tensor:
-        result, condition = common_shape(ctx, (self.then, self.otherwise)), self.condition
+    def lower(self, ctx: Context) -> Op:
+        require_one_shape(ctx, (self.then, self.otherwise))
+        each, condition = common_shape((self.then, self.otherwise)), self.condition
         if not condition.ranked:
-            return result
-        if condition.rank == 1 < result.rank:
-            ctx.broadcast_to(condition, result.shape[:1])
-            return result
-        ctx.broadcast_to(condition, result.shape or (1,))
-        if ctx.requirements or not (self.then.values and self.otherwise.values and result.shape):
-            return result
-        return combine((condition, self.then, self.otherwise), result.dtype, scalars.select)
+            condition = condition.with_shape(each.shape)
+        elif condition.rank == 1 < each.rank:
+            ctx.broadcast_to(condition, each.shape[:1])
+            condition = condition.viewed((*condition.shape, *[1] * (each.rank - 1)))
+        else:
+            ctx.broadcast_to(condition, each.shape or (1,))
+            condition = condition if each.shape else condition.viewed(())
+        then, otherwise = (operand if operand.ranked else each for operand in (self.then, self.otherwise))
+        return elementwise.Where(condition=condition, x=then, y=otherwise)
 
 
 @ge("ClipByValue", "x:T low:T high:T")
@@ -139,9 +99,6 @@ class ClipByValue(Op):
     low: Tensor
     high: Tensor
 
-    def infer(self, ctx: Context) -> Tensor:
+    def lower(self, ctx: Context) -> Op:
         limits = [limit for limit in (self.low, self.high) if limit.ranked and limit.shape != (1,)]
-        return self.x.with_shape(ctx.broadcast(self.x, *limits))
-
-
-ge("PRelu", "x:T weight:T", reads_origin=True, fold=None, result_dtype=None)(Unary)
+        return elementwise.Variadic(operands=(self.x, *limits)) if limits else Unary(x=self.x)

@@ -2,58 +2,50 @@
 
 from __future__ import annotations
 
-from ... import Attr, Context, Op, Tensor, Undecided, equal, findings, product
+from ... import AxisMap, Context, Op, Shape, Tensor, Trait, Undecided, axes, equal, findings, product
 from ...ops import matmul
-from .dtypes import accumulated_dtype
-from .prototype import ge
+from .notation import ge
 
-TRANSPOSES = {"transpose_a": Attr("transpose_x1"), "transpose_b": Attr("transpose_x2")}
-ADJOINTS = {"transpose_a": Attr("adj_x1"), "transpose_b": Attr("adj_x2")}
+TRANSPOSED = "transpose_a=transpose_x1 transpose_b=transpose_x2 -> accumulated(a)"
+ADJOINT = "transpose_a=adj_x1 transpose_b=adj_x2 -> accumulated(a)"
 
-
-@ge("BatchMatMul", "a:T b:T -> ?", reads_origin=False, **ADJOINTS)
-@ge("BatchMatMulV2", "a:T b:T ?bias ?offset_w -> ?", reads_origin=False, **ADJOINTS)
-class BatchMatMul(matmul.MatMul):
-    """Multiply matrices, whose leading axes broadcast, and add a bias."""
-
-    bias: Tensor | None = None
-
-    def infer(self, ctx: Context) -> Tensor:
-        result = super().infer(ctx)
-        ctx.broadcast_to(self.bias, result.shape)
-        return result.with_dtype(accumulated_dtype(ctx, result.dtype))
+ge("MatMul", f"a:T b:T ?bias; {TRANSPOSED}", reads_origin=True)(matmul.Gemm)
+ge("MatMulV2", f"a:T b:T ?bias ?offset_w; {TRANSPOSED}", reads_origin=True)(matmul.Gemm)
+ge("BatchMatMul", f"a:T b:T; {ADJOINT}")(matmul.MatMul)
+ge("BatchMatMulV2", f"a:T b:T ?bias ?offset_w; {ADJOINT}")(matmul.BiasedMatMul)
 
 
-@ge("MatMul", "a:T b:T ?bias -> ?", reads_origin=True, **TRANSPOSES)
-@ge("MatMulV2", "a:T b:T ?bias ?offset_w -> ?", reads_origin=True, **TRANSPOSES)
-class MatMul(matmul.Gemm):
-    """Multiply two matrices, and add a bias."""
-
-    def infer(self, ctx: Context) -> Tensor:
-        return super().infer(ctx).with_dtype(accumulated_dtype(ctx, self.a.dtype))
-
-
-@ge("FullyConnection", "x w ?b ?offset_w -> ?")
+@ge("FullyConnection", "x w ?b ?offset_w -> accumulated(x)")
 class FullyConnection(Op):
     """Multiply the axes from `axis` on, taken as one, by weights for `num_output` outputs."""
 
+    traits = Trait.PRODUCT
     x: Tensor
     w: Tensor
     b: Tensor | None = None
     num_output: int
     axis: int = 1
 
-    def infer(self, ctx: Context) -> Tensor:
-        ctx.require_at_least("num_output", self.num_output, 1)
-        x, axis, count = self.x, ctx.axis(self.x, self.axis), self.num_output
+    def verify(self, ctx: Context) -> None:
+        x, count = self.x, self.num_output
+        ctx.require_at_least("num_output", count, 1)
+        axis = ctx.axis(x, self.axis)
         for operand, each in ((self.w, product(x.shape[axis:])), (self.b, 1)):
             if operand and operand.ranked:
                 template = "{} outputs need {} entries in {}, but it has {}"
                 shown = count, count * each, ctx.role(operand), operand.size
                 ctx.require(equal(operand.size, count * each), findings.DIM_MISMATCH, template, *shown, at=(x, operand))
-        shape = (*x.shape[:axis], count)
-        if x.rank == 4 and axis == 1:
-            shape = (shape[0], 1, 1, count) if x.format == "NHWC" else (*shape, 1, 1)
-        elif x.rank == 4 and ctx.declared:
+
+    def infer(self, ctx: Context) -> Tensor:
+        x = self.x
+        rows = x.shape[: self.axis]
+        if x.rank == 4 and len(rows) == 1:
+            image = (1, 1, self.num_output) if x.format == "NHWC" else (self.num_output, 1, 1)
+            return Tensor(x.dtype, (*rows, *image))
+        if x.rank == 4 and ctx.declared:
             raise Undecided("releases differ on the 1s that fill such a result out")
-        return Tensor(accumulated_dtype(ctx, x.dtype), shape)
+        return Tensor(x.dtype, (*rows, self.num_output))
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        rows = axes.along(self.x)[: self.axis]
+        return [*rows, *(axes.new() for _ in shape[len(rows) :])]

@@ -1,93 +1,85 @@
-"""How GE's operators spell axes, shapes and layouts."""
+"""How GE's operators spell shapes and layouts."""
 
 from __future__ import annotations
 
 from typing import ClassVar
 
-from ... import Context, Tensor, Undecided, bounds, equal, findings, unknown
+from ... import Context, Shape, Tensor, Undecided, findings, untracked
 from ...facts.layouts import CHANNELS_FIRST, CHANNELS_LAST, ND, Ports
-from ...ops.views import requested_shape
-from .prototype import GeOp
+from ...ops.views import requested_shape, spelled_shape
+from .notation import GeOp
+
+DATA_FORMATS = (*CHANNELS_FIRST.values(), *CHANNELS_LAST.values(), ND)
 
 
-def as_vector(ctx: Context, operand: Tensor) -> Tensor:
-    """A list of numbers, for which a scalar may stand."""
-    ctx.require_rank(operand, 0, 1)
-    return operand.viewed((1,)) if operand.ranked and not operand.shape else operand
-
-
-def require_one_element(ctx: Context, operand: Tensor) -> None:
-    """A length that is not known is taken to be 1."""
-    if operand.ranked and equal(operand.size, 1) is False:
-        ctx.require_single(operand)
-
-
-def one_int(ctx: Context, operand: Tensor) -> int:
-    """The only element. Raises `Undecided` unless it is constant."""
-    require_one_element(ctx, operand)
-    if not isinstance(value := operand.item(), int):
-        raise Undecided("too little is known of its operands")
-    return value
-
-
-def stated_shape(ctx: Context, operand: Tensor) -> Tensor:
-    """A tensor of the shape that the operand spells as a descriptor would: -1 is any size, and [-2] any rank."""
-    ctx.require_rank(operand, 1)
+def with_open_sizes(operand: Tensor) -> Tensor:
+    """An operand that spells a shape as a descriptor would, where -1 is any size and [-2] any rank."""
     if operand.values == (-2,):
-        raise Undecided("too little is known of its operands")
-    if -1 in (operand.values or ()):
-        operand = Tensor.vector([unknown() if value == -1 else value for value in operand.elements()], operand.dtype)
-    return requested_shape(ctx, operand)
+        raise Undecided("the shape that it is given has an unknown rank")
+    if -1 not in (operand.values or ()):
+        return operand
+    return Tensor(operand.dtype, operand.shape, [untracked() if value == -1 else value for value in operand.elements()])
 
 
-def size_limits(x: Tensor) -> tuple[float, float]:
-    """The least and greatest size that an axis of `x` may have."""
-    lows, highs = zip(*map(bounds, (1, *x.shape)))
-    return min(lows), max(highs)
+def require_stated_shape(ctx: Context, operand: Tensor) -> Tensor:
+    """Require that the operand spells a shape so. Returns a tensor of that shape."""
+    ctx.require_rank(operand, 1)
+    return requested_shape(ctx, with_open_sizes(operand))
+
+
+def stated_sizes(operand: Tensor, count: int) -> Shape:
+    """The sizes that the operand spells so, given that it has so many."""
+    if len(operand.values or ()) != count:
+        return tuple(untracked() for _ in range(count))
+    return spelled_shape(with_open_sizes(operand))
 
 
 class Imaged(GeOp):
     """An operator whose data has a channel axis. `data_format` says where, or else the data's own format."""
 
-    usual_format: ClassVar[str] = "NHWC"
+    is_usually_first: ClassVar[bool] = False  # Where the channels are if nothing says.
     # Whether GE goes by the descriptor of the data when the attribute says otherwise.
     prefers_descriptor: ClassVar[bool] = False
-    letters = ND  # Set by `find_layout`.
     x: Tensor
     data_format: str | None = None
 
-    def find_layout(self, ctx: Context, image: Tensor, rank: int = 4) -> str:
-        """The letters of the image's axes. Raises `Undecided` where a file leaves them open to doubt."""
-        first, last = CHANNELS_FIRST.get(rank, "NCHW"), CHANNELS_LAST.get(rank, "NHWC")
-        own = image.format if image.format in (first, last) else None
+    def image_rank(self) -> int:
+        return 4
+
+    def letters(self, is_described: bool) -> str:
+        """The letters of the data's axes, or ND where a file leaves them open to doubt."""
+        first = CHANNELS_FIRST.get(self.image_rank(), "NCHW")
+        last = CHANNELS_LAST.get(self.image_rank(), "NHWC")
+        own = self.x.format if self.x.format in (first, last) else None
+        stated = None
+        if self.data_format not in (None, ND):
+            stated = first if self.data_format in CHANNELS_FIRST.values() else last
+        if is_described and own and self.prefers_descriptor:
+            return own
+        chosen = stated or own
+        if is_described:
+            return chosen if chosen and self.x.format in (ND, chosen) else ND
+        return chosen or (first if self.is_usually_first else last)
+
+    def require_layout(self, ctx: Context) -> str:
+        """The letters. Raises `Undecided` if they are in doubt."""
         if self.data_format is not None:
-            known = (*CHANNELS_FIRST.values(), *CHANNELS_LAST.values(), ND)
-            ctx.require_one_of("data_format", self.data_format, known)
-        stated = (
-            None if self.data_format in (None, ND) else first if self.data_format in CHANNELS_FIRST.values() else last
-        )
-        if ctx.declared and own and self.prefers_descriptor:
-            stated = own
-        if ctx.declared and (image.format not in (ND, stated or own) or not (stated or own)):
-            raise Undecided("too little is known of its operands")
-        self.letters = stated or own or (first if self.usual_format in CHANNELS_FIRST.values() else last)
-        return self.letters
+            ctx.require_one_of("data_format", self.data_format, DATA_FORMATS)
+        letters = self.letters(bool(ctx.declared))
+        if letters == ND:
+            raise Undecided("its `data_format` and the format of its input do not settle where the channels are")
+        return letters
 
     def anchor_formats(self, ports: Ports) -> None:
+        letters = self.letters(ports.are_described)
         for port in (ports.inputs[0], *ports.outputs[:1]):
-            if port.rank == len(self.letters) and self.letters != ND:
-                port.format = self.letters
+            if port.rank == len(letters) and letters != ND:
+                port.format = letters
 
 
 def require_entries(ctx: Context, name: str, entries: tuple[object, ...], count: int) -> None:
     if len(entries) != count:
         ctx.fail(findings.ATTRIBUTE_VALUE, "`{}` must have {} entries, but is {}", name, count, entries)
-
-
-def require_count(ctx: Context, name: str, stated: int, count: int, what: str) -> None:
-    """An attribute that repeats how many inputs or outputs the node has."""
-    if stated != count:
-        ctx.fail(findings.ARITY, "`{}` is {}, but the node has {} {}", name, stated, count, what)
 
 
 def spatial(ctx: Context, name: str, entries: tuple[int, ...], letters: str) -> tuple[int, ...]:

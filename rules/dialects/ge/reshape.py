@@ -2,21 +2,29 @@
 
 from __future__ import annotations
 
-from math import inf
-
-from ... import Attr, Context, Dim, Op, Tensor, Undecided, bounds, findings, product, unknown
+from ... import Attr, Context, Op, Tensor, Undecided, equal, findings, product, untracked
 from ...algebra.dims import is_known
 from ...facts.layouts import ND, Ports
-from ...facts.scalars import Value
-from ...facts.tensors import MAX_RANK
+from ...facts.scalars import Value, is_dim
 from ...ops import reshape, views
-from .operands import as_vector, one_int, require_one_element, size_limits
-from .prototype import GeOp, ge
+from ...ops.estimate import Estimate, any_axis_of
+from .notation import GeOp, ge
 
-ge("Flatten", "x")(reshape.Flatten)
+ge("Flatten", "x; axis")(reshape.Flatten)
+ge("Squeeze", "x; axes=axis", min_format_rank=4)(views.Squeeze)
+ge("SqueezeV2", "x; axes=axis")(views.Squeeze)
+ge("SqueezeV3", "x ?axes:index[]")(views.Squeeze)
 
 
-@ge("Reshape", "x ?shape:index", listed=Attr("shape"))
+def _reshaped(x: Tensor, target: Tensor, allowzero: int = 1) -> Op:
+    entries = views.spelled_shape(target)
+    is_empty = allowzero and 0 in entries and all(isinstance(entry, int) and entry >= 0 for entry in entries)
+    if is_empty and x.ranked and not isinstance(x.size, int):
+        return Estimate(results=[x.with_shape(entries)], reason="it runs only where a dynamic axis is empty")
+    return reshape.Reshape(data=x, target=target, allowzero=allowzero, refuses_ambiguity=True)
+
+
+@ge("Reshape", "x ?shape:index[]", listed=Attr("shape"))
 class Reshape(GeOp):
     """Give the elements another shape. A -1 is solved for. A 0 is a size, but copies one in Caffe's attribute form."""
 
@@ -27,17 +35,19 @@ class Reshape(GeOp):
     num_axes: int = -1
     allowzero: int = 1  # The ONNX parser sets it.
 
-    def infer(self, ctx: Context) -> Tensor:
-        if self.axis or self.num_axes != -1 or 0 in (self.listed or ()):
-            return self.reshaped(ctx, Tensor.vector(self.caffe_target(ctx)))
-        return self.reshaped(ctx, self.target(ctx))
+    def lower(self, ctx: Context) -> Op:
+        is_caffes = self.axis or self.num_axes != -1 or 0 in (self.listed or ())
+        target = Tensor.vector(self.caffe_target(ctx)) if is_caffes else self.target(ctx)
+        return _reshaped(self.x, target, self.allowzero)
 
     def target(self, ctx: Context) -> Tensor:
-        if self.listed is not None and not (self.shape and self.shape.values):
+        shape = self.shape
+        is_given = shape and shape.values and all(is_dim(value) and is_known(value) for value in shape.values)
+        if self.listed is not None and not is_given:
             return Tensor.vector(self.listed)
-        if self.shape is None:
+        if shape is None:
             ctx.fail(findings.ARITY, "needs a `shape`, as input 1 or as an attribute")
-        return as_vector(ctx, self.shape)
+        return shape
 
     def caffe_target(self, ctx: Context) -> list[Value]:
         """The whole target, of which the attribute gives `num_axes` axes from `axis` on."""
@@ -52,24 +62,6 @@ class Reshape(GeOp):
             template = "a 0 in {} copies an axis that the rank-{} input lacks"
             ctx.fail(findings.RESHAPE_TARGET, template, entries, len(sizes), at=self.x)
         return [*sizes[:start], *(entry or sizes[start + i] for i, entry in enumerate(entries)), *sizes[end:]]
-
-    def reshaped(self, ctx: Context, target: Tensor) -> Tensor:
-        x, entries = self.x, target.elements()
-        if len(entries) > MAX_RANK:
-            raise Undecided("too little is known of its operands")
-        if 0 in entries and self.allowzero:
-            if -1 in entries:
-                ctx.fail(findings.RESHAPE_TARGET, "the -1 in {} is ambiguous beside a size of 0", entries, at=target)
-            if x.ranked and not isinstance(x.size, int):
-                x = x.unranked()  # A dynamic axis may be empty.
-        result = ctx.emit(reshape.Reshape, data=x, target=target, allowzero=self.allowzero)
-        if None not in entries or not x.ranked:
-            return result
-        least, most = bounds(x.size)
-        return x.viewed(
-            size if entry is not None or is_known(size) else unknown(min(least, 1), most or inf)
-            for entry, size in zip(entries, result.shape)
-        )
 
     def infer_format(self, ports: Ports) -> None:
         short = [port for port in (*ports.inputs, *ports.outputs) if port.rank < 4]
@@ -87,12 +79,11 @@ class TransShape(Op):
     x: Tensor
     listed: tuple[int, ...]
 
-    def infer(self, ctx: Context) -> Tensor:
+    def lower(self, ctx: Context) -> Op:
         if self.listed == (-2,):
-            raise Undecided("too little is known of its operands")
+            raise Undecided("its `outShape` has an unknown rank")
         is_open = self.listed.count(-1) > 1
-        target = Tensor.vector(unknown() if is_open and size == -1 else size for size in self.listed)
-        return ctx.emit(Reshape, x=self.x, shape=target)
+        return _reshaped(self.x, Tensor.vector(untracked() if is_open and size == -1 else size for size in self.listed))
 
 
 @ge("FlattenV2", "x")
@@ -103,60 +94,38 @@ class FlattenRange(Op):
     axis: int = 1
     end_axis: int = -1
 
-    def infer(self, ctx: Context) -> Tensor:
+    def lower(self, ctx: Context) -> Op:
         first, last = ctx.axis(self.x, self.axis), ctx.axis(self.x, self.end_axis)
         if first > last:
             ctx.fail(findings.ATTRIBUTE_VALUE, "`axis` {} lies after `end_axis` {}", self.axis, self.end_axis)
         sizes = self.x.shape
-        return self.x.viewed((*sizes[:first], product(sizes[first : last + 1]), *sizes[last + 1 :]))
+        target = Tensor.vector((*sizes[:first], product(sizes[first : last + 1]), *sizes[last + 1 :]))
+        return reshape.Reshape(data=self.x, target=target, allowzero=1)
 
 
-@ge("SqueezeV2", "x", axes=Attr("axis"))
-@ge("SqueezeV3", "x ?axes:index")
-class SqueezeAny(Op):
-    """Remove the named axes, or every axis of size 1 if none is named."""
-
-    x: Tensor
-    axes: Tensor | None = None
-
-    def infer(self, ctx: Context) -> Tensor:
-        return ctx.emit(views.Squeeze, x=self.x, axes=as_vector(ctx, self.axes).ints() if self.axes else ())
-
-
-@ge("Squeeze", "x", axes=Attr("axis"))
-class Squeeze(SqueezeAny, GeOp):
-    """Remove the named axes, or every axis of size 1 if none is named."""
-
-    min_format_rank = 4
-
-
-@ge("Unsqueeze", "x", axes=Attr("axes"))
-@ge("UnsqueezeV2", "x", axes=Attr("axis"))
-@ge("UnsqueezeV3", "x axes:index")
-class Unsqueeze(Op):
+@ge("Unsqueeze", "x; axes")
+@ge("UnsqueezeV2", "x; axes=axis")
+@ge("UnsqueezeV3", "x axes:index[]")
+class Unsqueeze(views.Unsqueeze):
     """Insert axes of size 1, at positions counted in the result."""
 
-    x: Tensor
-    axes: Tensor
-
-    def infer(self, ctx: Context) -> Tensor:
-        axes = as_vector(ctx, self.axes).ints()
-        if not axes:
+    def verify(self, ctx: Context) -> None:
+        if not self.axes:
             ctx.fail(findings.ATTRIBUTE_VALUE, "needs at least one axis to insert, but has none")
-        return ctx.emit(views.Unsqueeze, x=self.x, axes=axes)
+        super().verify(ctx)
 
 
-@ge("ExpandDims", "x axis:index")
-class ExpandDims(GeOp):
+@ge("ExpandDims", "x axis:index", min_format_rank=4)
+class ExpandDims(Op):
     """Insert one axis of size 1."""
 
-    min_format_rank = 4
     x: Tensor
     axis: Tensor
 
-    def infer(self, ctx: Context) -> Tensor:
-        if isinstance(self.axis.item(), int):
-            return ctx.emit(views.Unsqueeze, x=self.x, axes=(one_int(ctx, self.axis),))
-        require_one_element(ctx, self.axis)
-        sizes: list[Dim] = [unknown(*size_limits(self.x)) for _ in range(self.x.rank + 1)]
-        return self.x.with_shape(sizes)
+    def lower(self, ctx: Context) -> Op:
+        if isinstance(axis := self.axis.item(), int):
+            return views.Unsqueeze(x=self.x, axes=(axis,))
+        if self.axis.ranked and equal(self.axis.size, 1) is False:
+            ctx.require_single(self.axis)
+        result = self.x.with_shape([any_axis_of(self.x) for _ in range(self.x.rank + 1)])
+        return Estimate(results=[result], reason="its axis is not known")

@@ -2,20 +2,37 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from ... import Attr, Context, Op, Tensor, Undecided, Unranked, bounds, findings, maximum, unknown
-from ...ops.creation import Range, ShapeOf, Size, filled
-from ...ops.views import Identity, requested_shape
-from .dtypes import dtype_attribute, index_dtype
-from .operands import as_vector, require_one_element, stated_shape
-from .prototype import ge
+from ... import (
+    Attr,
+    AxisMap,
+    Context,
+    Inputs,
+    Op,
+    Shape,
+    Tensor,
+    Undecided,
+    Unranked,
+    axes,
+    bounds,
+    findings,
+    maximum,
+    untracked,
+)
+from ...facts.broadcasting import broadcast_shape
+from ...ops import creation
+from ...ops.elementwise import Unary
+from ...ops.views import Identity, spelled_shape
+from .notation import ge
+from .operands import require_stated_shape, with_open_sizes
 
 MAX_GE_RANK = 8
 
 ge("PlaceHolder End Identity Snapshot StopGradient PreventGradient GuaranteeConst", "x", reads_origin=True)(Identity)
 ge("Enter RefEnter Exit RefExit NextIteration RefNextIteration LoopCond MemcpyAsync", "x")(Identity)
-ge("Range", "start:T limit:T delta:T")(Range)
+ge("Range", "start:T limit:T delta:T")(creation.Range)
+ge("Size", "x -> index(dtype,int32)")(creation.Size)
+ge("Fill(D)", "<shape=dims:index> value -> value")(creation.Fill)
+ge("Empty", "shape:int32 -> attribute(dtype,int32)", value=Tensor(None, ()))(creation.Fill)
 
 
 @ge("Data RefData AippData Variable VariableV2", "?x -> ?")
@@ -24,11 +41,11 @@ class Data(Op):
 
     x: Tensor | None = None
 
-    def infer(self, ctx: Context) -> Tensor:
+    def lower(self, ctx: Context) -> Op:
         source = self.x or next(iter(ctx.declared), None)
         if source is None:
-            raise Undecided("too little is known of its operands")
-        return source
+            raise Undecided("nothing feeds it, and no descriptor says what it holds")
+        return Identity(x=source)
 
 
 @ge("Const Constant", "?x -> ?", value=Attr("value"))
@@ -37,11 +54,11 @@ class Const(Data):
 
     value: Tensor | None = None
 
-    def infer(self, ctx: Context) -> Tensor:
-        return self.value or super().infer(ctx)
+    def lower(self, ctx: Context) -> Op:
+        return creation.Constant(value=self.value) if self.value else super().lower(ctx)
 
 
-@ge("ReadVariableOp", "x")
+@ge("ReadVariableOp", "x -> ?")
 class ReadVariable(Identity):
     """The contents of a variable."""
 
@@ -50,54 +67,36 @@ class ReadVariable(Identity):
         return Unranked() if self.x.dtype == "resource" else self.x
 
 
-@ge("IdentityN", "*values -> *?")
+@ge("IdentityN", "*?values -> *?")
 class IdentityN(Op):
     """Pass each value on unchanged."""
 
     values: tuple[Tensor, ...]
 
+    def verify(self, ctx: Context) -> None:
+        if ctx.output_count > len(ctx.inputs):
+            ctx.fail(findings.ARITY, "has {} outputs, but only {} inputs", ctx.output_count, len(ctx.inputs))
+
     def infer(self, ctx: Context) -> tuple[Tensor, ...]:
-        _require_output_for_each(ctx)
         return self.values
 
-
-def _require_output_for_each(ctx: Context) -> None:
-    if ctx.output_count > len(ctx.inputs):
-        ctx.fail(findings.ARITY, "has {} outputs, but only {} inputs", ctx.output_count, len(ctx.inputs))
+    def map_axes(self, output: int, shape: Shape) -> AxisMap | None:
+        return axes.along(self.values[output])
 
 
-@ge("PlaceholderWithDefault", "x", shape=Attr("shape"))
-class PlaceholderWithDefault(Op):
-    """A default for an input, which has to fit `shape`."""
-
-    x: Tensor
-    shape: Tensor
-
-    def verify(self, ctx: Context) -> None:
-        if self.shape.values != (-2,):
-            ctx.require_shape(self.x, *stated_shape(ctx, self.shape).shape)
-
-    def infer(self, ctx: Context) -> Tensor:
-        return self.x.alike()
-
-
-@ge("Assign AssignAdd AssignSub", "ref:T value:T")
-class Assign(Op):
-    """Update a variable."""
-
-    ref: Tensor
-    value: Tensor
-
-    def infer(self, ctx: Context) -> Tensor:
-        return self.ref.alike()
-
-
-@ge("NetOutput NoOp Send Recv StreamActive AtomicAddrClean MemSet", "*values -> *?")
-class Sink(Op):
-    """The graph's results, or a helper that makes no tensor."""
+@ge("Shape", "x -> index(dtype,int32)", values=Inputs())
+@ge("ShapeN", "*?values -> *index(dtype,int32)")
+class Shapes(IdentityN):
+    """The sizes of each input."""
 
     def infer(self, ctx: Context) -> tuple[Tensor, ...]:
-        return ()
+        return tuple(
+            creation.ShapeOf(x=x).infer(ctx) if x.ranked else Tensor("int64", [untracked(0, MAX_GE_RANK)])
+            for x in self.values
+        )
+
+    def map_axes(self, output: int, shape: Shape) -> None:
+        return None
 
 
 @ge("Rank", "x -> int32")
@@ -107,85 +106,66 @@ class Rank(Op):
     x: Tensor
 
     def infer(self, ctx: Context) -> Tensor:
-        return Tensor.scalar(self.x.rank if self.x.ranked else unknown(0, MAX_GE_RANK), "int32")
+        return Tensor.scalar(self.x.rank if self.x.ranked else untracked(0, MAX_GE_RANK), "int32")
 
 
-@ge("Size", "x -> ?")
-class SizeOf(Op):
-    """The number of elements."""
+@ge("PlaceholderWithDefault", "x; shape")
+class PlaceholderWithDefault(Op):
+    """A default for an input, which has to fit `shape`."""
 
     x: Tensor
-    dtype: Any = None
-
-    def infer(self, ctx: Context) -> Tensor:
-        return ctx.emit(Size, x=self.x, result_dtype=index_dtype(ctx, "dtype", self.dtype, "int32"))
-
-
-@ge("Shape", "x -> ?")
-@ge("ShapeN", "*x -> *?")
-class Shapes(Op):
-    """The sizes of each input."""
-
-    dtype: Any = None
-
-    def infer(self, ctx: Context) -> list[Tensor]:
-        _require_output_for_each(ctx)
-        dtype = index_dtype(ctx, "dtype", self.dtype, "int32")
-        return [
-            ctx.emit(ShapeOf, x=x, result_dtype=dtype) if x and x.ranked else Tensor(dtype, [unknown(0, MAX_GE_RANK)])
-            for x in ctx.inputs
-        ]
-
-
-@ge("Empty", "shape:int32 -> ?")
-class Empty(Op):
-    """A tensor of the given shape, without contents."""
-
     shape: Tensor
-    dtype: Any = None
+
+    def lower(self, ctx: Context) -> Op:
+        if self.shape.values != (-2,):
+            sizes = require_stated_shape(ctx, self.shape).shape
+            ctx.require_shape(self.x, *(None if e == -1 else size for e, size in zip(self.shape.elements(), sizes)))
+        return Unary(x=self.x)
+
+
+@ge("Assign AssignAdd AssignSub", "ref:T value:T")
+class Assign(Op):
+    """Update a variable."""
+
+    ref: Tensor
 
     def infer(self, ctx: Context) -> Tensor:
-        dtype = dtype_attribute(ctx, "dtype", self.dtype, "int32")
-        try:
-            return requested_shape(ctx, self.shape).with_dtype(dtype)
-        except Undecided:
-            return Unranked(dtype)
+        return self.ref.alike()
 
 
-@ge("Fill(D)", "<dims:index> value -> value")
-class Fill(Op):
-    """A tensor of the given shape, filled with one value."""
+@ge("NetOutput NoOp Send Recv StreamActive AtomicAddrClean MemSet", "*?values -> *?")
+class Sink(Op):
+    """The graph's results, or a helper that makes no tensor."""
 
-    dims: Tensor
-    value: Tensor
-
-    def infer(self, ctx: Context) -> Tensor:
-        require_one_element(ctx, self.value)
-        return filled(requested_shape(ctx, self.dims), self.value.item(), self.value.dtype)
+    def infer(self, ctx: Context) -> tuple[Tensor, ...]:
+        return ()
 
 
-@ge("BroadcastArgs", "x1:T|index x2:T|index")
+@ge("BroadcastArgs", "x1:T|index[] x2:T|index[]")
 class BroadcastArgs(Op):
     """The shape that two shapes broadcast to."""
 
     x1: Tensor
     x2: Tensor
 
-    def infer(self, ctx: Context) -> Tensor:
-        a, b = as_vector(ctx, self.x1), as_vector(ctx, self.x2)
+    def verify(self, ctx: Context) -> None:
+        ctx.broadcast(require_stated_shape(ctx, self.x1), require_stated_shape(ctx, self.x2))
+
+    def common(self) -> Tensor:
+        a, b = self.x1, self.x2
         try:
-            return Tensor.vector(ctx.broadcast(stated_shape(ctx, a), stated_shape(ctx, b)), a.dtype)
+            return Tensor.vector(broadcast_shape(*(spelled_shape(with_open_sizes(x)) for x in (a, b))), a.dtype)
         except Undecided:
             return a.with_shape([maximum(a.ranked_as(1).size, b.ranked_as(1).size)])
 
+    def infer(self, ctx: Context) -> list[Tensor]:
+        return [self.common()]
 
-@ge("BroadcastGradientArgs", "x1:T|index x2:T|index -> x1 x2")
-class BroadcastGradientArgs(Op):
+
+@ge("BroadcastGradientArgs", "x1:T|index[] x2:T|index[] -> x1 x2")
+class BroadcastGradientArgs(BroadcastArgs):
     """For each of two shapes, the axes along which it is broadcast."""
 
-    x1: Tensor
-    x2: Tensor
-
     def infer(self, ctx: Context) -> list[Tensor]:
-        longest = bounds(ctx.emit(BroadcastArgs, x1=self.x1, x2=self.x2).size)[1]
-        return [x.with_shape([unknown(0, longest)]) for x in (self.x1, self.x2)]
+        longest = bounds(self.common().size)[1]
+        return [x.with_shape([untracked(0, longest)]) for x in (self.x1, self.x2)]

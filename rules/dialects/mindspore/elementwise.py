@@ -2,191 +2,147 @@
 
 from __future__ import annotations
 
-from ... import MINDSPORE, Context, Input, Tensor, findings, spelled
+from ... import Context, Op, Tensor, findings
+from ...authoring.signature import require_dtype
+from ...facts import scalars
 from ...facts.layouts import LETTERED
+from ...facts.scalars import Fold
 from ...ops import elementwise
+from ...ops.elementwise import Unary
+from .dtypes import dtype_setting
+from .formats import require_one_format
 from .fractal import NZ, block_of, in_blocks
-from .primitive import (
-    OfOneTensor,
-    Primitive,
-    common_dtype,
-    common_format,
-    declared_output,
-    dtype_setting,
-    leave_unchecked,
-    one_integer,
-    require_dtype,
-)
+from .notation import kernel
 
-PARTS = {"complex64": "float32", "complex128": "float64"}
+for _names, _fold in (
+    ("ACos Acosh Asin Asinh Atan Cos Erf Erfc Exp Expm1 Log Rsqrt Sin Tanh", None),
+    ("Abs", scalars.absolute),
+    ("Floor", scalars.floor),
+    ("LogicalNot", scalars.invert),
+    ("Neg", scalars.negative),
+    ("Reciprocal", scalars.reciprocal),
+    ("Sign", scalars.sign),
+    ("Sqrt", scalars.root),
+):
+    kernel(_names, "x", fold=_fold)(Unary)
+kernel("IsFinite IsInf IsNan", "x -> truth(x)")(Unary)
+kernel("CImag CReal", "x:complex64|complex128 -> counterpart(x)")(Unary)
 
 
-def broadcast(ctx: Context, *operands: Tensor) -> Tensor:
-    """The operands broadcast together. Beside a FRACTAL_NZ one, the plain ones are first viewed in its blocks."""
+def in_one_format(ctx: Context, *operands: Tensor) -> tuple[Tensor, ...]:
+    """The operands, ready to broadcast. Beside a FRACTAL_NZ one, the plain ones are viewed in its blocks."""
     if blocked := [operand for operand in operands if operand.format == NZ]:
-        common_format(ctx, *(operand for operand in operands if operand.format not in LETTERED))
+        require_one_format(ctx, *(operand for operand in operands if operand.format not in LETTERED))
         block = block_of(blocked)
         operands = tuple(operand if operand.format == NZ else in_blocks(ctx, operand, block) for operand in operands)
-    common_format(ctx, *operands)
-    if len(operands) == 2 and not blocked:
-        return ctx.emit(elementwise.Binary, a=operands[0], b=operands[1])
-    ctx.broadcast(*operands)
-    return elementwise.combine(operands, None)
+    require_one_format(ctx, *operands)
+    return operands
 
 
-def truth_dtype(ctx: Context, compared: str | None) -> str | None:
-    """Old files hold a truth value as 0 or 1 in the dtype of what was compared."""
-    declared = declared_output(ctx)
-    return compared if declared and compared and declared.dtype == compared else "bool"
-
-
-@spelled(
-    MINDSPORE,
-    "Abs ACos Acosh Asin Asinh Atan Cos Erf Erfc Exp Expm1 Floor Log LogicalNot Neg Reciprocal Rsqrt Sign Sin Sqrt "
-    "Tanh",
-)
-class Unary(OfOneTensor):
-    """Map each element, keeping the shape and the format."""
-
-    layout = "keeps"
-
-    def result(self, ctx: Context) -> Tensor:
-        return self.x.alike()
-
-
-@spelled(MINDSPORE, "IsFinite IsInf IsNan")
-class Predicate(Unary):
-    """Test each element."""
-
-    def dtype(self, ctx: Context) -> str | None:
-        return truth_dtype(ctx, self.x.dtype)
-
-
-@spelled(MINDSPORE, "CImag CReal")
-class ComplexPart(Unary):
-    """The real or the imaginary part of each element."""
-
-    def dtype(self, ctx: Context) -> str | None:
-        require_dtype(ctx, self.x, *PARTS)
-        return PARTS.get(self.x.dtype or "")
-
-
-@spelled(MINDSPORE, "Cast", type_id=Input(1))
-class Cast(Unary):
-    """Convert each element to `dst_type`, or to the type whose id is the second input."""
-
-    most_inputs = 2
-    type_id: Tensor | None = None
-    dst_type: object = None
-
-    def dtype(self, ctx: Context) -> str | None:
-        if self.dst_type is not None:
-            return dtype_setting(ctx, "dst_type", self.dst_type)
-        type_id = one_integer(ctx, "dst_type", self.type_id).item()
-        return None if type_id is None else dtype_setting(ctx, "dst_type", type_id)
-
-
-@spelled(
-    MINDSPORE,
-    "Add Assign Atan2 Div FloorDiv FloorMod LogicalAnd LogicalOr Maximum Minimum Mod Mul Pow RealDiv Sub TensorAdd",
-)
-class Binary(Primitive):
+class Binary(Op):
     """Combine two operands of one dtype that broadcast together, in FRACTAL_NZ too."""
 
-    layout = "keeps"
-    most_inputs = 2
     a: Tensor
     b: Tensor
+    fold: Fold | None
+    result_dtype: str | None
 
-    def dtype(self, ctx: Context) -> str | None:
-        return common_dtype(ctx, self.a, self.b)
+    def lower(self, ctx: Context) -> Op:
+        a, b = in_one_format(ctx, self.a, self.b)
+        if a is not self.a or b is not self.b or a.format == NZ:  # No person lined up the axes of blocks.
+            return elementwise.Variadic(operands=(a, b))
+        return elementwise.Binary(a=a, b=b, fold=self.fold, result_dtype=self.result_dtype)
 
-    def result(self, ctx: Context) -> Tensor:
-        return broadcast(ctx, self.a, self.b)
+
+for _names, _operation in (
+    ("Assign Atan2 RealDiv", None),
+    ("Add TensorAdd", scalars.add),
+    ("Sub", scalars.subtract),
+    ("Mul", scalars.multiply),
+    ("Div", scalars.divide),
+    ("FloorDiv", scalars.floor_divide),
+    ("FloorMod", scalars.modulo),
+    ("Mod", scalars.fmod),
+    ("Pow", scalars.power),
+    ("Maximum", scalars.greatest),
+    ("Minimum", scalars.least),
+    ("LogicalAnd", scalars.both),
+    ("LogicalOr", scalars.either),
+):
+    kernel(_names, "a:T b:T", fold=_operation, result_dtype=None)(Binary)
+for _names, _operation in (
+    ("Equal", scalars.is_equal),
+    ("NotEqual", scalars.differ),
+    ("Less", scalars.is_less),
+    ("LessEqual", scalars.is_at_most),
+    ("Greater", scalars.is_greater),
+    ("GreaterEqual", scalars.is_at_least),
+):
+    kernel(_names, "a:T b:T -> truth(a)", fold=_operation, result_dtype="bool")(Binary)
+kernel("Complex", "a:T|float32|float64 b:T|float32|float64 -> counterpart(a)", fold=None, result_dtype=None)(Binary)
 
 
-@spelled(MINDSPORE, "CSRDiv CSRMul")
+@kernel("CSRDiv CSRMul", "a:T b:T ...", fold=None, result_dtype=None)
 class SparseBinary(Binary):
     """Combine the values of a sparse matrix with a dense operand. Given its index tensors too, it goes unchecked."""
 
-    most_inputs = 5
 
-    def infer(self, ctx: Context) -> Tensor:
-        if len(ctx.inputs) > 2:
-            leave_unchecked(ctx, "it takes a sparse matrix in parts")
-        return super().infer(ctx)
+@kernel("Cast", "x ?type_id:integer[] -> ?")
+class Cast(Op):
+    """Convert each element to `dst_type`, or to the type whose id is the second input."""
 
+    x: Tensor
+    type_id: Tensor | None = None
+    dst_type: object = None
 
-@spelled(MINDSPORE, "Equal Greater GreaterEqual Less LessEqual NotEqual")
-class Comparison(Binary):
-    """Compare two operands that broadcast together."""
-
-    def dtype(self, ctx: Context) -> str | None:
-        return truth_dtype(ctx, super().dtype(ctx))
-
-
-@spelled(MINDSPORE, "Complex")
-class Complex(Binary):
-    """Join real and imaginary parts, which broadcast together."""
-
-    def dtype(self, ctx: Context) -> str | None:
-        part = super().dtype(ctx)
-        if part is not None:
-            require_dtype(ctx, self.a if self.a.dtype else self.b, *PARTS.values())
-        return next((whole for whole in PARTS if PARTS[whole] == part), None)
+    def lower(self, ctx: Context) -> Op:
+        named = self.dst_type
+        if named is None:
+            if self.type_id is None:
+                ctx.fail(findings.ATTRIBUTE_MISSING, "the required attribute `dst_type` is missing")
+            ctx.require_single(self.type_id)
+            named = self.type_id.item()
+            if not isinstance(named, int):
+                return elementwise.Cast(x=self.x, result_dtype=None)
+        return elementwise.Cast(x=self.x, result_dtype=dtype_setting(ctx, "dst_type", named))
 
 
-@spelled(MINDSPORE, "AddN")
-class AddN(Primitive):
+@kernel("AddN", "*operands:T")
+class AddN(Op):
     """Add any number of operands that broadcast together."""
 
-    layout = "keeps"
-    most_inputs = 2**31
     operands: tuple[Tensor, ...]
 
-    def dtype(self, ctx: Context) -> str | None:
-        if not self.operands:
-            ctx.fail(findings.ARITY, "takes at least 1 input, but has 0")
-        return common_dtype(ctx, *self.operands)
-
-    def result(self, ctx: Context) -> Tensor:
-        return broadcast(ctx, *self.operands)
+    def lower(self, ctx: Context) -> Op:
+        return elementwise.Variadic(operands=in_one_format(ctx, *self.operands), fold=scalars.add)
 
 
-@spelled(MINDSPORE, "Select")
-class Select(Primitive):
+@kernel("Select", "condition a:T b:T -> a")
+class Select(Op):
     """Choose each element from `a` or `b`. All three operands broadcast together."""
 
-    layout = "keeps"
-    most_inputs = 3
     condition: Tensor
     a: Tensor
     b: Tensor
 
-    def dtype(self, ctx: Context) -> str | None:
+    def lower(self, ctx: Context) -> Op:
         # In an old file the condition may be a mask, of any dtype, that another kernel made.
         if not (ctx.declared and ctx.opset < 2):
-            require_dtype(ctx, self.condition, "bool")
-        return common_dtype(ctx, self.a, self.b)
-
-    def result(self, ctx: Context) -> Tensor:
-        return broadcast(ctx, self.condition, self.a, self.b)
+            require_dtype(ctx, self.condition, ("bool",))
+        condition, a, b = in_one_format(ctx, self.condition, self.a, self.b)
+        return elementwise.Where(condition=condition, x=a, y=b)
 
 
-@spelled(MINDSPORE, "InplaceAssign")
-class InplaceAssign(Primitive):
+@kernel("InplaceAssign", "destination:T source:T out -> out")
+class InplaceAssign(Op):
     """Write the source over the destination, and pass the third operand on."""
 
-    most_inputs = 3
     destination: Tensor
     source: Tensor
     out: Tensor
 
-    def dtype(self, ctx: Context) -> str | None:
-        common_dtype(ctx, self.destination, self.source)
-        return self.out.dtype
+    def verify(self, ctx: Context) -> None:
+        ctx.broadcast_to(self.source, self.destination.shape or (1,))
 
-    def result(self, ctx: Context) -> Tensor:
-        if self.destination.ranked:
-            ctx.broadcast_to(self.source, self.destination.shape or (1,))
+    def infer(self, ctx: Context) -> Tensor:
         return self.out.alike()

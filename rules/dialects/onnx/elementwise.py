@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ... import ONNX, Attr, Context, Tensor, findings, spelled
+from ... import ONNX, Attr, Context, Op, Tensor, findings, spelled
 from ...facts import scalars
 from ...facts.dtypes import onnx_dtype
 from ...facts.scalars import Fold
@@ -98,14 +98,12 @@ class BitShift(elementwise.Binary):
 
 
 @spelled(ONNX, "Cast", since=6, code=Attr("to"))
-class Cast(elementwise.Elementwise):
+class Cast(Op):
     """Convert each element to another dtype."""
 
     x: Tensor
     code: int
 
-    def verify(self, ctx: Context) -> None:
+    def lower(self, ctx: Context) -> Op:
         require_dtype_code(ctx, "to", self.code)
-
-    def infer(self, ctx: Context) -> Tensor:
-        return elementwise.cast(self.x, onnx_dtype(self.code))
+        return elementwise.Cast(x=self.x, result_dtype=onnx_dtype(self.code))

@@ -136,7 +136,7 @@ CASES = {
         {"src_format": "NC1HWC0", "dst_format": "NCHW"},
         "format-unsupported",
     ),
-    "TransData without a formula": ("TransData", ["[4]"], {"src_format": "ND", "dst_format": "NHWC"}, "?[*]"),
+    "TransData without a formula": ("TransData", ["[4]"], {"src_format": "ND", "dst_format": "NHWC"}, "[*]"),
     "ElemAny": ("ElemAny", ["bool[4,8]"], {"dst_type": "float32"}, "[1]"),
     "CumSum": ("CumSum", ["[4,8]", 1], {}, "[4,8]"),
     "CumSum past the rank": ("CumSum", ["[4,8]"], {"axis": 2}, "axis-out-of-range"),

@@ -1,65 +1,72 @@
-"""GE's format propagation. Each port has a format of its own, the first writer wins, and no conflict is an error."""
+"""Format propagation where each port has a format of its own: the first writer wins, and no conflict is an error."""
 
 from __future__ import annotations
 
 from collections import deque
-from weakref import WeakKeyDictionary
+from collections.abc import Callable
 
-from ...rules.dialects.ge.prototype import GeOp
+from ...rules.dialects import Dialect, FormatRule
 from ...rules.facts.layouts import ND, Port, Ports
 from ..graph.model import Node
 from .frames import Frame, Step
 
-_passes: WeakKeyDictionary[Frame, dict[int, dict[str, str]]] = WeakKeyDictionary()
-
-
-def ge_formats(frame: Frame) -> dict[str, str]:
-    """The origin format of each tensor. One pass covers a graph and all its subgraphs."""
-    root = frame
-    while root.parent is not None:
-        root = root.parent
-    if root not in _passes:
-        _passes[root] = Propagation(root).run()
-    return _passes[root].get(id(frame), {})
-
 
 class Station:
-    """A node, or a graph input or constant, with its ports."""
+    """A graph input or a constant, with its port."""
 
-    def __init__(self, ports: Ports, node: Node | None = None, step: Step | None = None) -> None:
+    rule = FormatRule()
+    is_locked = False
+    default_format = ND  # For one that no format reaches.
+
+    def __init__(self, ports: Ports) -> None:
         self.ports = ports
-        self.op = step.op if step and isinstance(step.op, GeOp) else GeOp()
-        descriptors = node.call.descriptors if node else None
-        self.is_locked: bool = getattr(descriptors, "is_format_locked", False)
-        self.default_format: str = getattr(descriptors, "default_format", ND)
-        self.is_terminal = node is not None and (not node.outputs or bool(node.call.bodies))
-        for side, own in (("inputs", ports.inputs), ("outputs", ports.outputs)):
-            for port, described in zip(own, getattr(descriptors, side, ())):
-                port.format = described.origin_format
-        if step and step.op is self.op and ports.inputs:
-            self.op.anchor_formats(ports)
-
-    @property
-    def all_ports(self) -> list[Port]:
-        return [*self.ports.inputs, *self.ports.outputs]
+        self.all_ports = [*ports.inputs, *ports.outputs]
 
     def accept(self, port: Port, format: str) -> bool:
-        if port.format != ND or self.is_locked or port.rank < self.op.min_format_rank:
+        if port.format != ND or self.is_locked or port.rank < self.rule.min_rank:
             return False
         port.format = format
-        if not self.is_terminal:
-            settled = [(own, own.format) for own in self.all_ports if own.format != ND]
-            self.op.infer_format(self.ports)
-            for own, first in settled:
-                own.format = first if own.format != ND else ND
+        self.pass_on()
         return True
+
+    def pass_on(self) -> None:
+        """Give the other ports what follows from the format that one has just taken."""
+
+
+class NodeStation(Station):
+    def __init__(self, frame: Frame, node: Node, step: Step, dialect: Dialect) -> None:
+        descriptors = node.call.descriptors
+        inputs, outputs = ([Port(fact, ND) for fact in facts] for facts in (step.inputs, step.outputs))
+        super().__init__(Ports(inputs, outputs, are_described=bool(descriptors)))
+        self.frame, self.node = frame, node
+        if descriptors:
+            self.is_locked = descriptors.is_format_locked
+            self.default_format = descriptors.default_format
+            for port, described in (*zip(inputs, descriptors.inputs), *zip(outputs, descriptors.outputs)):
+                port.format = described.origin_format
+        if step.spelling and step.adapter:
+            self.rule = dialect.format_rule(step.spelling, step.adapter)
+            self.apply(self.rule.anchor)
+
+    def apply(self, function: Callable[[Ports], None]) -> None:
+        with self.frame.guarding(self.node):
+            function(self.ports)
+
+    def pass_on(self) -> None:
+        if not self.node.outputs or self.node.call.bodies:
+            return
+        settled = [(own, own.format) for own in self.all_ports if own.format != ND]
+        self.apply(self.rule.infer)
+        for own, first in settled:
+            own.format = first if own.format != ND else ND
 
 
 class Propagation:
-    def __init__(self, root: Frame) -> None:
+    def __init__(self, root: Frame, dialect: Dialect) -> None:
+        self.dialect = dialect
         self.stations: list[Station] = []
         self.across: dict[Port, list[tuple[Station, Port]]] = {}
-        self.made: dict[int, dict[str, tuple[Station, Port]]] = {}
+        self.made: dict[Frame, dict[str, tuple[Station, Port]]] = {}
         self._add(root)
 
     def _link(self, a: tuple[Station, Port], b: tuple[Station, Port]) -> None:
@@ -68,7 +75,7 @@ class Propagation:
 
     def _add(self, frame: Frame) -> dict[str, tuple[Station, Port]]:
         graph = frame.graph
-        made = self.made[id(frame)] = {}
+        made = self.made[frame] = {}
         for name in (*graph.inputs, *graph.constants):
             fact = frame.facts.get(name)
             is_own = fact is not None and (frame.parent is None or name in graph.constants)
@@ -76,8 +83,8 @@ class Propagation:
             self.stations.append(Station(Ports([], [port])))
             made[name] = self.stations[-1], port
         for node, step in zip(graph.nodes, frame.steps):
-            ports = Ports([Port(fact, ND) for fact in step.inputs], [Port(fact, ND) for fact in step.outputs])
-            station = Station(ports, node, step)
+            station = NodeStation(frame, node, step, self.dialect)
+            ports = station.ports
             self.stations.append(station)
             for name, port in zip(node.inputs, ports.inputs):
                 if name in made:
@@ -90,8 +97,8 @@ class Propagation:
                         self._link(inner[name], (station, port))
         return made
 
-    def run(self) -> dict[int, dict[str, str]]:
-        """The formats by the identity of their frame."""
+    def run(self) -> dict[Frame, dict[str, str]]:
+        """The origin format of each tensor."""
         for anchor in [station for station in self.stations if any(p.format != ND for p in station.all_ports)]:
             self._spread(anchor)
         for station in self.stations:
