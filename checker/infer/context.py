@@ -66,6 +66,9 @@ class NodeContext(Context):
             self.fail(findings.ARITY, "`{}` must take {} inputs, but takes {}", label, len(given), len(body.inputs))
         return self._enter(label, body, given, when)
 
+    def declared_inputs(self, body: Any) -> list[Tensor]:
+        return [fact_of(declared, lambda _: None) for declared in self._graph(body).inputs.values()]
+
     def declared_outputs(self, body: Any) -> list[Tensor]:
         declared = self._graph(body).declared
         return [fact_of(declared[name], lambda _: None) if name in declared else Unranked() for name in body.outputs]

@@ -199,24 +199,32 @@ class Context:
         if any(entry < least for entry in ((value,) if isinstance(value, int) else value)):
             self.fail(findings.ATTRIBUTE_VALUE, "`{}` is {}, but must be at least {}", name, value, least)
 
-    def require_indices(self, indices: Tensor, axis: Axis, negative: bool = True) -> None:
+    def require_indices(self, indices: Tensor, axis: Axis, negative: bool = True, unless: Truth = False) -> None:
         """The indices must lie on this axis. Negative ones count from its end."""
         size = axis.size
         template = "index {} is outside axis {}, whose size is {}"
         limits = (-size if negative else 0, size - 1)
-        self.require_elements(indices, limits, findings.INDEX_OUT_OF_RANGE, template, axis.position, size, at=axis)
+        rule = findings.INDEX_OUT_OF_RANGE
+        self.require_elements(indices, limits, rule, template, axis.position, size, at=axis, unless=unless)
 
     def require_elements(
-        self, tensor: Tensor, limits: tuple[Dim, Dim], rule: Rule, template: str, *more: object, at: Axis | None = None
+        self,
+        tensor: Tensor,
+        limits: tuple[Dim, Dim],
+        rule: Rule,
+        template: str,
+        *more: object,
+        at: Axis | None = None,
+        unless: Truth = False,
     ) -> None:
         """Each element must lie within these limits. `template` takes one that does not, then `more`."""
         least, most = limits
-        is_empty = equal(tensor.size, 0)
+        is_excused = any_of(equal(tensor.size, 0), unless)
         blamed = (tensor,) if at is None else (at, tensor)
         highs, lows = self._deciding_elements(tensor, least, most)
         tests = [*((high, at_most(high, most)) for high in highs), *((low, at_most(least, low)) for low in lows)]
         for element, fits in tests:
-            if not self.require(any_of(is_empty, fits), rule, template, element, *more, at=blamed):
+            if not self.require(any_of(is_excused, fits), rule, template, element, *more, at=blamed):
                 return
 
     def _deciding_elements(self, tensor: Tensor, least: Dim, most: Dim) -> tuple[list[Dim], list[Dim]]:
@@ -338,6 +346,10 @@ class Context:
 
     def run(self, body: Any, inputs: Iterable[Tensor], when: Truth | None = True) -> Run:
         """Check a subgraph attribute on these inputs. It is entered `when` that holds; with None, say so later."""
+        raise Undecided("its subgraphs cannot be entered here")
+
+    def declared_inputs(self, body: Any) -> list[Tensor]:
+        """A subgraph's inputs as the file declares them."""
         raise Undecided("its subgraphs cannot be entered here")
 
     def declared_outputs(self, body: Any) -> list[Tensor]:

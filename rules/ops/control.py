@@ -105,11 +105,16 @@ class Scan(Op):
     def scanned(self) -> list[tuple[Tensor, int]]:
         return list(zip(self.operands[self.carried :], self.scan_input_axes or repeat(0)))
 
-    def infer(self, ctx: Context) -> list[Tensor]:
+    def body_inputs(self) -> list[Tensor]:
         state = [fact.alike() for fact in self.operands[: self.carried]]
+        return [*state, *(_one_slice(scanned, axis) for scanned, axis in self.scanned())]
+
+    def infer(self, ctx: Context) -> list[Tensor]:
+        given = self.body_inputs()
+        state = given[: self.carried]
         lengths = [scanned.shape[axis] for scanned, axis in self.scanned() if scanned.ranked]
         count = simpler(*lengths) if lengths else untracked()
-        run = ctx.run(self.body, [*state, *(_one_slice(scanned, axis) for scanned, axis in self.scanned())])
+        run = ctx.run(self.body, given)
         require_outputs(ctx, "body", run.outputs, ctx.output_count)
         if not all(output.ranked for output in run.outputs):
             ctx.leave_open("the rank of what its body gives is not known")

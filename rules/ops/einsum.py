@@ -6,7 +6,7 @@ from collections import Counter
 from functools import reduce
 from string import ascii_letters
 
-from .. import Axis, AxisMap, Context, Dim, Op, Shape, Tensor, Trait, axes, findings
+from .. import Axis, AxisMap, Context, Dim, Op, Shape, Tensor, axes, findings
 from ..facts.broadcasting import broadcast_size, can_broadcast
 
 ELLIPSIS = "…"
@@ -15,7 +15,6 @@ ELLIPSIS = "…"
 class Einsum(Op):
     """Multiply and sum over the axes that an equation names. An axis of size 1 broadcasts, as in numpy."""
 
-    traits = Trait.PRODUCT
     operands: tuple[Tensor, ...]
     equation: str
 

@@ -8,7 +8,9 @@ from .. import (
     Op,
     Shape,
     Tensor,
+    Truth,
     all_of,
+    any_of,
     at_most,
     axes,
     choose,
@@ -158,15 +160,22 @@ def _tuple_length(indices: Tensor) -> int:
     return length
 
 
-def _require_index_tuples(ctx: Context, data: Tensor, indices: Tensor, batch_dims: int = 0) -> None:
+def _has_empty_slices(data: Tensor, indices: Tensor, batch_dims: int) -> Truth:
+    return equal(product(data.shape[batch_dims + _tuple_length(indices) :]), 0)
+
+
+def _require_index_tuples(
+    ctx: Context, data: Tensor, indices: Tensor, batch_dims: int = 0, skips_empty: bool = False
+) -> None:
     ctx.require_rank(data, at_least=batch_dims + 1)
     ctx.require_rank(indices, at_least=max(batch_dims, 1))
     depth, free = indices.shape[-1], data.rank - batch_dims
     template = "each index has {} entries, but the data has {} axes to index"
     if not ctx.require(at_most(depth, free), findings.RANK_MISMATCH, template, depth, free, at=(indices.at(-1), data)):
         raise Refused
+    is_unread = skips_empty and _has_empty_slices(data, indices, batch_dims)
     for entry in range(_tuple_length(indices)):
-        ctx.require_indices(_column(indices, entry), data.at(batch_dims + entry))
+        ctx.require_indices(_column(indices, entry), data.at(batch_dims + entry), unless=is_unread)
 
 
 def _column(indices: Tensor, entry: int) -> Tensor:
@@ -186,18 +195,20 @@ class GatherND(Op):
     data: Tensor
     indices: Tensor
     batch_dims: int = 0
+    skips_empty: bool = False  # Indices of empty slices are not looked at.
 
     def verify(self, ctx: Context) -> None:
         data, indices, batch = self.data, self.indices, self.batch_dims
         ctx.require_at_least("batch_dims", batch, 0)
-        _require_index_tuples(ctx, data, indices, batch)
+        _require_index_tuples(ctx, data, indices, batch, self.skips_empty)
         own, given = data.shape[:batch], indices.shape[:-1][:batch]
         if own == given:
             return
         # onnxruntime only deals the index tuples out evenly among the data's batches.
         template = "the data's batch axes are {}, but those of the indices are {}"
         blamed = data.at(0), indices.at(0)
-        fits = divides(product(own), product(indices.shape[:-1]))
+        is_unread = self.skips_empty and _has_empty_slices(data, indices, batch)
+        fits = any_of(divides(product(own), product(indices.shape[:-1])), is_unread)
         if ctx.require(fits, findings.DIM_MISMATCH, template, own, given, at=blamed):
             same = len(own) == len(given) and all_of(*map(equal, own, given))
             ctx.require(same is not False, findings.SPEC_VIOLATION, template, own, given, at=blamed)

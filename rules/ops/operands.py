@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .. import Axis, Context, Dim, Shape, Tensor, Truth, all_of, any_of, divides, equal, findings, less
+from .. import Axis, Context, Dim, Tensor, Truth, any_of, divides, equal, findings
 from ..algebra.dims import floor_div
 from ..authoring.context import Blamed
 from ..facts.tensors import size_of
@@ -81,19 +81,6 @@ def tolerate(ctx: Context, condition: Truth, template: str, *arguments: object, 
     """Warn if something never holds that the specification demands and onnxruntime does not check."""
     if condition is False:
         ctx.report(findings.SPEC_VIOLATION, template, *arguments, at=at)
-
-
-def require_support(ctx: Context, condition: Truth, case: str, *arguments: object, at: Blamed = ()) -> None:
-    """onnxruntime's CPU kernel needs this, though the spec does not. `case` describes what the kernel refuses.
-
-    Another runtime may run the node, so it is no error. It stays open, so that nothing is proved of such sizes.
-    """
-    rule = findings.INVALID_SIZE if ctx.takes_as_given(condition) else findings.OPEN_REQUIREMENT
-    ctx.require(condition, rule, f"onnxruntime's CPU kernel refuses {case}", *arguments, at=at)
-
-
-def has_elements(*shapes: Shape) -> Truth:
-    return all_of(*(less(0, size) for shape in shapes for size in shape))
 
 
 def tolerate_shape(ctx: Context, tensor: Tensor | None, *shape: Axis | Dim) -> None:

@@ -25,6 +25,7 @@ class Recurrent(Op):
     hidden_size: int | None = None
     direction: str = "forward"
     activations: tuple[str, ...] = ()
+    clip: float | None = None
     batch_first: int = 0
     gates: int = 4
     functions: int = 3  # How many activations each direction takes.
@@ -61,13 +62,17 @@ class Recurrent(Op):
         ctx.require_one_of("layout", self.batch_first, (0, 1))
         if self.hidden_size is not None:
             ctx.require_at_least("hidden_size", self.hidden_size, 1)
+        if self.gates > 1 and self.clip is not None and not self.clip > 0:
+            hint = "leave `clip` out to turn clipping off"
+            ctx.report(findings.ATTRIBUTE_VALUE, "`clip` is {}, but must be positive", self.clip, hint=hint)
         count, wanted = len(self.activations), self.functions * self.directions
         # RNN's default names two functions, whatever the direction.
         if count not in (0, wanted, 2 if self.gates == 1 else 0):
             template = "`activations` has {} entries, but a {} layer takes {}"
             ctx.report(findings.ATTRIBUTE_VALUE, template, count, self.direction, wanted)
         for name in self.activations[:wanted]:
-            if name.lower() not in map(str.lower, ACTIVATIONS):
+            # Only the gated layers take a name in any case.
+            if self.gates == 1 or name.lower() not in map(str.lower, ACTIVATIONS):
                 ctx.require_one_of("activations", name, ACTIVATIONS)
 
     def infer(self, ctx: Context) -> list[Tensor]:

@@ -332,6 +332,7 @@ class Pad(Op):
     constant: Tensor | None = None
     axes: Tensor | None = None
     mode: str = "constant"
+    overreach: int = 0  # By how much `reflect` padding may exceed what the axis has to mirror.
 
     def verify(self, ctx: Context) -> None:
         ctx.require_one_of("mode", self.mode, ("constant", "reflect", "edge", "wrap"))
@@ -362,7 +363,7 @@ class Pad(Op):
         kept = size + minimum(amounts[0], 0) + minimum(amounts[1], 0)
         is_excused = all_of(is_empty, any_of(less(0, size), at_most(total(amounts), 0)))
         for amount in amounts:
-            needed = amount + 1 if self.mode == "reflect" else 1
+            needed = amount + 1 - self.overreach if self.mode == "reflect" else 1
             fits = any_of(at_most(amount, 0), at_most(needed, kept), is_excused)
             template = "`{}` padding by {} needs a size of {} or more, but axis {} is {}"
             ctx.require(fits, findings.WINDOW_SIZE, template, self.mode, amount, needed, axis, kept, at=self.x.at(axis))

@@ -23,7 +23,6 @@ from .. import (
     findings,
     less,
     minimum,
-    untracked,
 )
 from ..algebra.dims import Kind, between, simpler
 from ..facts.layouts import Ports
@@ -330,8 +329,7 @@ class Pool(Windowed):
     def pooled(self, ctx: Context, index: int, axis: Axis) -> Dim:
         window = self.window(index, self.kernel_shape[index])
         if self.is_same:
-            # With dilation, onnxruntime pads less than the spec says.
-            return ceil_div(axis.size, window.stride) if window.extent == self.kernel_shape[index] else untracked()
+            return ceil_div(axis.size, window.stride)
         size = window.places(axis.size, self.slack(window))
         if self.ceil_mode == 1 and not self.keeps_idle_window:
             busy = minimum(size, ceil_div(axis.size + window.before, window.stride))

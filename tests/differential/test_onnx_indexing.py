@@ -1,4 +1,5 @@
 import numpy as np
+from onnx.numpy_helper import from_array
 from support.draws import drawn
 from support.runtime import assert_agrees, fed, ints
 
@@ -85,7 +86,7 @@ def test_pad(draw):
     shape, mode = draw.shape(), draw.pick("constant", "reflect", "edge", "wrap")
     axes = draw.maybe(draw.axes(len(shape)))
     pads = draw.near([draw.mostly(draw.int(0, 2), -1, -2, 4) for _ in range(2 * len(shape if axes is None else axes))])
-    limits = "has no dimensions", "zero effective input extent", "Unexpected mode"
+    limits = "has no dimensions", "zero effective input extent", "Unexpected mode", "Pad reflect"
     fill = draw.maybe(draw.single(0, "float32"))
     assert_agrees(
         "Pad", fed(*shape), ints(pads), fill, None if axes is None else ints(axes), mode=mode, may_miss=limits
@@ -106,7 +107,10 @@ def test_creation(draw):
     shape = draw.shape()
     assert_agrees("ConstantOfShape", ints(draw.mostly(shape, [2, -1], [[2]], 2)))
     assert_agrees("Shape", fed(*shape), start=draw.maybe(draw.int(-5, 5)), end=draw.maybe(draw.int(-5, 5)))
-    assert_agrees(draw.pick("Size", "EyeLike", "RandomNormalLike", "Bernoulli", "Multinomial"), fed(*shape))
+    assert_agrees(draw.pick("Size", "RandomNormalLike", "Bernoulli"), fed(*shape))
+    assert_agrees(draw.pick("EyeLike", "Multinomial"), fed(*draw.near(draw.shape(2, 2))))
+    value = from_array(np.ones(draw.mostly([1], [], [1, 1], [2], [0]), "int32"))
+    assert_agrees("ConstantOfShape", ints(shape), value=value)
     assert_agrees("RandomUniform", shape=draw.mostly(shape, [-1]), dtype=draw.pick(None, 11))
 
 

@@ -2,7 +2,7 @@ import numpy as np
 from support.draws import drawn
 from support.runtime import assert_agrees, fed, ints
 
-# Refused only where the operand is stored in the model, which a rule cannot tell from one that is computed.
+# Refused only where the operand is stored in the model, which a rule cannot tell from one that is a computed constant.
 STORED_ONLY = ("must be scalar", "must be a scalar", "size input must be greater than 0")
 
 
@@ -74,7 +74,7 @@ def test_casts(draw):
 def test_reduce(draw):
     op, shape = draw.pick("ReduceSum", "ReduceMean", "ReduceMax", "ReduceL2", "ReduceProd"), draw.shape()
     axes, keepdims = draw.axes(len(shape)), draw.int(0, 1)
-    common = {"keepdims": keepdims, "may_miss": ["rank was 0"]}
+    common = {"keepdims": keepdims, "may_miss": ["rank was 0"], "exact": bool(shape) or not axes}
     assert_agrees(op, fed(*shape), axes=axes or None, opset=11, **common)
     assert_agrees(op, fed(*shape), draw.maybe(ints(axes)), noop_with_empty_axes=draw.int(0, 1), **common)
 
@@ -171,3 +171,9 @@ def test_signal_constants(draw):
     assert_agrees(
         "MelWeightMatrix", *counts, np.float32(0), np.float32(2000), output_datatype=dtype, may_miss=STORED_ONLY
     )
+
+
+@drawn
+def test_mel_edges(draw):
+    edges = np.float32(draw.pick(0, 20, -300)), np.float32(draw.pick(2000, 4000, 4500, 8000))
+    assert_agrees("MelWeightMatrix", ints(4), ints(draw.int(8, 17)), ints(8000), *edges)

@@ -1,8 +1,9 @@
 from math import prod
 
 import numpy as np
+from onnx.helper import make_node
 from support.draws import drawn
-from support.runtime import assert_agrees, fed, ints
+from support.runtime import assert_agrees, assert_graph_agrees, fed, ints
 
 # What the spec allows, and onnxruntime's kernels do not implement.
 LIMITS = ("Dilation not supported", "may be too large for stride", "padding values must be non-negative")
@@ -49,14 +50,12 @@ def test_pool(draw):
     count, (op, outputs) = draw.int(1, 2), draw.pick(("MaxPool", 1), ("MaxPool", 2), ("AveragePool", 1), ("LpPool", 1))
     x, attributes = fed(*draw.near([2, 3, *draw.ints(count, 1, 8)])), window(draw, count)
     attributes |= {"kernel_shape": draw.ints(count, 1, 4), "ceil_mode": draw.int(0, 1)}
-    is_disputed = attributes["dilations"] and attributes["auto_pad"]
     disputes = ["smaller than kernel", "is negative"] if attributes["dilations"] or attributes["auto_pad"] else []
     assert_agrees(
         op,
         x,
         outputs=outputs,
         opset=draw.pick(19, 22),
-        exact=not is_disputed,
         may_miss=[*LIMITS, *disputes],
         **attributes,
     )
@@ -115,7 +114,6 @@ def test_resize(draw):
         sizes,
         axes=axes,
         keep_aspect_ratio_policy=policy,
-        exact=0 not in shape,
         may_miss=["Scale value"] if policy else [],
     )
     assert_agrees("Resize", fed(*shape), np.float32([]), np.float32([]), sizes, opset=11)
@@ -177,3 +175,29 @@ def test_retired(draw):
     assert_agrees("ImageScaler", x, bias=[0.5] * draw.mostly(3, 2), scale=2.0, opset=8)
     assert_agrees("Affine", x, alpha=1.0, beta=2.0, opset=8)
     assert_agrees("DynamicSlice", x, ints([0, 1]), ints(draw.near([1, 3])), opset=9)
+
+
+@drawn
+def test_resize_arithmetic(draw):
+    """Sizes at which float32 and real arithmetic part ways."""
+    old, new = draw.ints(2, 1, 300), draw.ints(2, 1, 300)
+    policy = draw.pick("not_larger", "not_smaller")
+    assert_agrees("Resize", fed(*old), None, None, ints(new), keep_aspect_ratio_policy=policy)
+    assert_agrees("Resize", fed(*old), None, np.float32([draw.int(1, 30) / draw.int(1, 30) for _ in old]))
+    nodes = [
+        make_node("Shape", ["x"], ["old"]),
+        make_node("Shape", ["like"], ["new"]),
+        make_node("Cast", ["old"], ["bottom"], to=1),
+        make_node("Cast", ["new"], ["top"], to=1),
+        make_node("Div", ["top", "bottom"], ["scales"]),
+        make_node("Resize", ["x", "", "scales"], ["y"]),
+    ]
+    assert_graph_agrees(nodes, {"x": fed(*old), "like": fed(*new)}, ["y"])
+
+
+@drawn
+def test_interpolated_axes(draw):
+    scales = [draw.pick(1, 1, 2) for _ in range(draw.int(1, 6))]
+    x, options = fed(*[2] * len(scales)), {"mode": draw.pick("linear", "cubic"), "may_miss": ["mode only supports"]}
+    assert_agrees("Resize", x, None, np.float32(scales), **options)
+    assert_agrees("Resize", x, None, None, 2 * ints(scales), **options)

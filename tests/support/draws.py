@@ -1,19 +1,32 @@
 """Draws nodes that are valid, or wrong in one small way."""
 
+from random import Random
+
 import numpy as np
-from hypothesis import given
-from hypothesis import strategies as st
-from support.runtime import differential
+from support.runtime import RUNS, differential
+
+# How many more draws a test gets to show each of its operators in a form that runs.
+SPARE_DRAWS = 200
 
 
 def drawn(test):
-    """Run a test on many draws. It takes a `Draw`."""
+    """Run a test on many seeded draws. It takes a `Draw`. Each operator that it tries has to run at least once."""
 
-    def run(random):
-        test(Draw(random))
+    def run():
+        RUNS.clear()
+        count = differential.max_examples
+        for seed in range(count + SPARE_DRAWS):
+            if seed >= count and all(RUNS.values()):
+                return
+            try:
+                test(Draw(Random(seed)))
+            except Exception as error:
+                error.add_note(f"drawn with seed {seed}")
+                raise
+        raise AssertionError(f"onnxruntime never ran {[op for op, runs in RUNS.items() if not runs]}")
 
     run.__name__ = run.__qualname__ = test.__name__
-    return differential(given(st.randoms(use_true_random=True))(run))
+    return run
 
 
 class Draw:
@@ -36,7 +49,7 @@ class Draw:
         return self.pick(*others) if self.rarely() else usual
 
     def size(self):
-        return 0 if self.random.random() < 0.03 else self.int(1, 4)
+        return 0 if self.random.random() < 0.06 else self.int(1, 4)
 
     def shape(self, lo=0, hi=4):
         return [self.size() for _ in range(self.int(lo, hi))]

@@ -25,6 +25,7 @@ from ...facts.tensors import size_of
 from ...ops.attention import Heads, cached_length, past_length, require_angles, require_attendable, rotated_width
 from ...ops.operands import axes_of, ranked, require_absent, require_same_shape, tolerate
 from .dtypes import require_dtype_code
+from .kernels import require_filled, require_support, require_supported_size
 
 
 @spelled(ONNX, "Attention", since=23, pads_mask=False)
@@ -59,6 +60,7 @@ class Attention(Op):
         total = cached_length(ctx, self.past_key, self.past_value, key, value) + size_of(key.length)
         self.require_mask(ctx, (*query.sizes()[:3], total))
         ctx.require_shape(self.valid_lengths, query.batch)
+        require_filled(ctx, *self.query.each_axis(), *self.key.each_axis(), *self.value.each_axis())
         if self.valid_lengths:
             template = "a valid length is {}, but there are {} keys"
             ctx.require_elements(self.valid_lengths, (0, total), findings.INDEX_OUT_OF_RANGE, template, total)
@@ -77,9 +79,12 @@ class Attention(Op):
 
     def require_mask(self, ctx: Context, scores: Shape) -> None:
         mask = self.mask
-        if mask is None or not mask.ranked or not mask.rank:
+        if mask is None or not mask.ranked:
             return
-        if self.pads_mask:
+        require_support(ctx, mask.rank > 1, "a mask of rank {}", mask.rank)
+        for size, wanted in zip(reversed(mask.shape), reversed(scores[-2:])):
+            require_supported_size(ctx, size, wanted, "a mask that is shorter than the queries or the keys")
+        if self.pads_mask and mask.rank:
             covered, keys = mask.at(-1), scores[-1]
             template = "the mask covers {} positions, but there are {} keys"
             ctx.require(at_most(covered.size, keys), findings.DIM_MISMATCH, template, covered.size, keys, at=covered)
@@ -188,6 +193,7 @@ class RotaryEmbedding(Op):
         if self.position_ids:
             ctx.require_shape(self.position_ids, x.batch, x.length)
             ctx.require_indices(self.position_ids, cos.at(0), negative=False)
+            require_support(ctx, at_most(size_of(x.length), cos.shape[0]), "more tokens than the caches have rows")
         else:
             ctx.require_shape(cos, x.batch, x.length, None)
 

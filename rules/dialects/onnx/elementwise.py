@@ -8,6 +8,7 @@ from ...facts.dtypes import onnx_dtype
 from ...facts.scalars import Fold
 from ...ops import elementwise
 from .dtypes import require_dtype_code
+from .kernels import require_support
 
 spelled(
     ONNX,
@@ -54,7 +55,6 @@ spelled(ONNX, "Clip", since=11)(elementwise.Clip)
 spelled(ONNX, "PRelu", since=7)(elementwise.PRelu)
 spelled(ONNX, "CastLike")(elementwise.CastLike)
 spelled(ONNX, "Dropout", ratio=None, training_mode=None)(elementwise.Dropout)
-spelled(ONNX, "Dropout", since=12)(elementwise.Dropout)
 
 
 @spelled(ONNX, "Gelu", since=20)
@@ -107,3 +107,15 @@ class Cast(Op):
     def lower(self, ctx: Context) -> Op:
         require_dtype_code(ctx, "to", self.code)
         return elementwise.Cast(x=self.x, result_dtype=onnx_dtype(self.code))
+
+
+@spelled(ONNX, "Dropout", since=12)
+class Dropout(elementwise.Dropout):
+    """Zero elements at random, and give the mask."""
+
+    def verify(self, ctx: Context) -> None:
+        super().verify(ctx)
+        if self.ratio and not ctx.has_fault:
+            ratio = self.ratio.item()
+            is_valid = isinstance(ratio, float) and 0 <= ratio < 1
+            require_support(ctx, is_valid, "a ratio outside [0, 1), also when it is not training")

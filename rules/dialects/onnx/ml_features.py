@@ -27,6 +27,7 @@ from ... import (
 )
 from ...facts.scalars import convert
 from ...facts.tensors import Sequence, size_of
+from .kernels import require_filled
 
 ATTRIBUTE_DTYPES = {"floats": "float32", "int64s": "int64", "ints": "int64", "strings": "string"}
 IMPUTED = ("imputed_value_floats", "imputed_value_int64s")
@@ -321,6 +322,7 @@ class FeatureVectorizer(Op):
         rows, *others = self.rows()
         for other in others:
             ctx.require_equal(findings.DIM_MISMATCH, rows, other, "the inputs have {} and {} rows")
+        require_filled(ctx, *(x.at(0) for x in self.operands if x.rank > 1))
 
     def infer(self, ctx: Context) -> Tensor:
         return Tensor("float32", (size_of(self.rows()[0]), sum(self.inputdimensions)))

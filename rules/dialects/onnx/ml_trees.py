@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
-from ... import ML, Attr, AxisMap, Context, Op, Shape, Tensor, axes, findings, less, spelled, untracked
+from ... import ML, Attr, AxisMap, Context, Op, Shape, Tensor, any_of, axes, equal, findings, less, spelled, untracked
+from .kernels import require_filled, require_support
 from .ml_features import LABELS, listed, require_lengths, require_one_list
 from .ml_models import Predictor
 
 
 def _require_feature(ctx: Context, x: Tensor, highest: int) -> None:
     if x.ranked:
-        given, template = x.at(-1), "a tree tests feature {}, but the input has only {} features"
-        ctx.require(less(highest, given.size), findings.INDEX_OUT_OF_RANGE, template, highest, given.size, at=given)
+        given = x.at(-1)
+        fits = less(highest, given.size)
+        if x.rank == 1:  # onnxruntime takes any vector for one feature, even an empty one.
+            require_support(ctx, highest < 1, "a vector of several features")
+            require_filled(ctx, given)
+            fits = any_of(fits, equal(given.size, 0))
+        template = "a tree tests feature {}, but the input has only {} features"
+        ctx.require(fits, findings.INDEX_OUT_OF_RANGE, template, highest, given.size, at=given)
 
 
 def _require_ids(ctx: Context, op: Op, name: str, count: int, what: str) -> None:

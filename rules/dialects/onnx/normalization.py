@@ -7,14 +7,12 @@ from ...authoring.op import OutputCount
 from ...facts.dtypes import onnx_dtype
 from ...ops import normalization
 from .dtypes import require_dtype_code
+from .kernels import require_filled, require_support
 
 spelled(ONNX, "InstanceNormalization", since=6)(normalization.InstanceNormalization)
-spelled(ONNX, "GroupNormalization", since=18, per_group=True)(normalization.GroupNormalization)
-spelled(ONNX, "GroupNormalization", since=21)(normalization.GroupNormalization)
 spelled(ONNX, "LpNormalization")(normalization.LpNormalization)
 spelled(ONNX, "MeanVarianceNormalization", axes=())(normalization.MeanVarianceNormalization)
 spelled(ONNX, "MeanVarianceNormalization", since=9)(normalization.MeanVarianceNormalization)
-spelled(ONNX, "LRN")(normalization.LocalResponseNormalization)
 
 
 @spelled(ONNX, "BatchNormalization", since=7, output_count=OutputCount())
@@ -54,6 +52,27 @@ class LayerNormalization(normalization.LayerNormalization):
         if ctx.output_count > 1:
             require_dtype_code(ctx, "stash_type", self.stash_type)
         super().verify(ctx)
+        require_filled(ctx, *self.x.each_axis()[self.axis :])
 
     def statistics_dtype(self) -> str | None:
         return onnx_dtype(self.stash_type)
+
+
+@spelled(ONNX, "GroupNormalization", since=18, per_group=True)
+@spelled(ONNX, "GroupNormalization", since=21)
+class GroupNormalization(normalization.GroupNormalization):
+    """Normalise groups of channels. Before opset 21, scale and bias have one entry for each group."""
+
+    def verify(self, ctx: Context) -> None:
+        super().verify(ctx)
+        require_filled(ctx, *self.x.each_axis())
+
+
+@spelled(ONNX, "LRN")
+class LocalResponseNormalization(normalization.LocalResponseNormalization):
+    """Normalise each element by its neighbouring channels."""
+
+    def verify(self, ctx: Context) -> None:
+        super().verify(ctx)
+        require_support(ctx, self.size % 2 == 1, "an even `size`")
+        require_support(ctx, self.x.rank == 4, "a rank other than 4")

@@ -7,6 +7,8 @@ from ...facts.dtypes import onnx_dtype
 from ...ops import quantization
 from ...ops.quantization import REQUANTIZED, ZERO_POINTS, positions
 from .dtypes import require_dtype_code
+from .kernels import require_supported_size
+from .windows import Conv
 
 # Elements and bytes in one block of each GGUF format.
 GGUF_BLOCKS = {
@@ -19,10 +21,6 @@ GGUF_BLOCKS = {
 }
 
 spelled(ONNX, "DynamicQuantizeLinear")(quantization.DynamicQuantizeLinear)
-spelled(ONNX, "ConvInteger", bias=None, **positions(**ZERO_POINTS))(quantization.QuantizedConv)
-spelled(ONNX, "QLinearConv", **positions(weights=3, bias=8, **REQUANTIZED))(quantization.QuantizedConv)
-spelled(ONNX, "MatMulInteger", **positions(**ZERO_POINTS))(quantization.QuantizedMatMul)
-spelled(ONNX, "QLinearMatMul", **positions(b=3, **REQUANTIZED))(quantization.QuantizedMatMul)
 
 
 @spelled(ONNX, "QuantizeLinear", since=10, stated_axis=Attr("axis"))
@@ -87,3 +85,21 @@ class DequantizePacked(Op):
 
     def map_axes(self, output: int, shape: Shape) -> AxisMap:
         return [axes.across(*self.x.each_axis()) for _ in shape]
+
+
+@spelled(ONNX, "MatMulInteger", **positions(**ZERO_POINTS))
+@spelled(ONNX, "QLinearMatMul", **positions(b=3, **REQUANTIZED))
+class QuantizedMatMul(quantization.QuantizedMatMul):
+    """MatMul on quantised operands, with a scale and a zero point for each tensor, row of `a` or column of `b`."""
+
+    def verify(self, ctx: Context) -> None:
+        super().verify(ctx)
+        for parameter in (self.input_scale, self.input_zero_point):
+            if parameter:
+                require_supported_size(ctx, parameter.size, 1, "a scale or a zero point for each row")
+
+
+@spelled(ONNX, "ConvInteger", bias=None, **positions(**ZERO_POINTS))
+@spelled(ONNX, "QLinearConv", **positions(weights=3, bias=8, **REQUANTIZED))
+class QuantizedConv(quantization.QuantizedConv, Conv):
+    """Conv on quantised operands. The weights may have a scale and a zero point for each filter."""

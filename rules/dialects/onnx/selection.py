@@ -1,11 +1,23 @@
 """How ONNX spells the operators of `ops.selection`."""
 
-from ... import ONNX, Attr, spelled
+from __future__ import annotations
+
+from ... import ONNX, Attr, Context, spelled
 from ...ops import selection
+from .kernels import require_filled
 
 spelled(ONNX, "TopK", k=Attr("k"))(selection.TopK)
 spelled(ONNX, "TopK", since=10)(selection.TopK)
 spelled(ONNX, "NonZero")(selection.NonZero)
 spelled(ONNX, "Compress")(selection.Compress)
-spelled(ONNX, "Unique")(selection.Unique)
 spelled(ONNX, "NonMaxSuppression")(selection.NonMaxSuppression)
+
+
+@spelled(ONNX, "Unique")
+class Unique(selection.Unique):
+    """The distinct elements or slices, their first indices, the way back to the input, and their counts."""
+
+    def verify(self, ctx: Context) -> None:
+        super().verify(ctx)
+        if self.axis is not None:
+            require_filled(ctx, *(axis for axis in self.x.each_axis() if axis != self.x.at(self.axis)))

@@ -4,15 +4,12 @@ from __future__ import annotations
 
 from math import floor, isfinite
 
-from ... import ONNX, Attr, AxisMap, Context, Element, Op, Shape, Tensor, Undecided, axes, findings, spelled
+from ... import ONNX, Attr, AxisMap, Context, Element, Op, Shape, Tensor, Undecided, axes, findings, less, spelled
 from ...facts.dtypes import onnx_dtype
 from ...ops import signal
 from ...ops.signal import require_length
 from .dtypes import require_dtype_code
-
-spelled(ONNX, "STFT")(signal.ShortTimeFourier)
-spelled(ONNX, "DFT", axis=Attr("axis", 1), axis_input=None)(signal.Fourier)
-spelled(ONNX, "DFT", since=20)(signal.Fourier)
+from .kernels import require_filled, require_support, require_true_scalars
 
 
 @spelled(ONNX, "BlackmanWindow HammingWindow HannWindow")
@@ -25,6 +22,8 @@ class CosineWindow(Op):
     def verify(self, ctx: Context) -> None:
         require_dtype_code(ctx, "output_datatype", self.output_datatype)
         require_length(ctx, self.size, 0)
+        require_true_scalars(ctx, self.size)
+        require_support(ctx, self.size.item() != 0, "a stored size of 0")
 
     def infer(self, ctx: Context) -> Tensor:
         return Tensor(onnx_dtype(self.output_datatype), (self.size.dim(),))
@@ -49,6 +48,7 @@ class MelWeightMatrix(Op):
         ctx.require_single(self.sample_rate, self.lower_edge, self.upper_edge)
         require_length(ctx, self.dft_length)
         require_length(ctx, self.bins, 0)
+        require_true_scalars(ctx, self.bins, self.dft_length)
         for edge in () if ctx.has_fault else (self.lower_edge, self.upper_edge):
             self.require_in_spectrum(ctx, edge)
 
@@ -65,3 +65,25 @@ class MelWeightMatrix(Op):
 
     def map_axes(self, output: int, shape: Shape) -> AxisMap:
         return [axes.new(Element(self.dft_length, 0)), axes.new(Element(self.bins, 0))]
+
+
+@spelled(ONNX, "STFT")
+class ShortTimeFourier(signal.ShortTimeFourier):
+    """The spectrum of each frame of a signal."""
+
+    def verify(self, ctx: Context) -> None:
+        super().verify(ctx)
+        require_true_scalars(ctx, self.frame_length)
+        require_support(ctx, less(0, self.frame(self.signal)), "an empty frame")
+
+
+@spelled(ONNX, "DFT", axis=Attr("axis", 1), axis_input=None)
+@spelled(ONNX, "DFT", since=20)
+class Fourier(signal.Fourier):
+    """The discrete Fourier transform along an axis, or its inverse. The last axis holds the complex parts."""
+
+    def verify(self, ctx: Context) -> None:
+        super().verify(ctx)
+        require_true_scalars(ctx, self.length, self.axis_input)
+        if self.length or self.onesided:
+            require_filled(ctx, self.signal.at(self.named_axis()))

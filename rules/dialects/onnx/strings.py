@@ -5,6 +5,7 @@ from __future__ import annotations
 from ... import ONNX, AxisMap, Context, Op, Shape, Tensor, axes, equal, findings, maximum, spelled, unknown
 from ...ops.elementwise import Binary, Unary
 from ...ops.selection import up_to
+from .kernels import require_filled
 from .ml_features import require_one_list
 
 spelled(ONNX, "StringConcat")(Binary)
@@ -44,6 +45,7 @@ class StringNormalizer(Op):
         ctx.require_rank(x, 1, 2)
         if x.rank == 2:
             ctx.require(equal(x.shape[0], 1), findings.DIM_MISMATCH, "takes 1 row, but has {}", x.shape[0], at=x.at(0))
+        require_filled(ctx, x.at(-1))
 
     def infer(self, ctx: Context) -> Tensor:
         x = self.x
@@ -81,6 +83,7 @@ class TfIdfVectorizer(Op):
         if not self.ngram_indexes:
             ctx.fail(findings.ATTRIBUTE_VALUE, "`ngram_indexes` is empty")
         ctx.require_rank(self.x, 1, 2)
+        require_filled(ctx, *self.x.each_axis()[:-1])
 
     def infer(self, ctx: Context) -> Tensor:
         return Tensor("float32", (*self.x.shape[:-1], max(self.ngram_indexes) + 1))

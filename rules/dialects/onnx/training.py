@@ -5,12 +5,14 @@ from __future__ import annotations
 from ... import ONNX, AxisMap, Context, Op, Shape, Tensor, axes, equal, findings, spelled
 from ...facts.broadcasting import broadcast_shape
 from ...ops.operands import tolerate
+from .kernels import require_filled
 from .leniency import expect_one_of
 
 TRAINING = "ai.onnx.preview.training"
 
 
-@spelled(ONNX, "NegativeLogLikelihoodLoss SoftmaxCrossEntropyLoss")
+@spelled(ONNX, "NegativeLogLikelihoodLoss", applies_softmax=False)
+@spelled(ONNX, "SoftmaxCrossEntropyLoss", applies_softmax=True)
 class ClassLoss(Op):
     """The loss of scores of shape [batch, classes, ...] against labels of shape [batch, ...]."""
 
@@ -19,6 +21,7 @@ class ClassLoss(Op):
     weights: Tensor | None = None
     reduction: str = "mean"
     ignore_index: int | None = None
+    applies_softmax: bool
 
     def verify(self, ctx: Context) -> None:
         expect_one_of(ctx, "reduction", self.reduction, ("none", "sum", "mean"))
@@ -26,6 +29,8 @@ class ClassLoss(Op):
         batch, classes, *rest = self.scores.each_axis()
         ctx.require_shape(self.labels, batch, *rest)
         ctx.require_rank(self.weights, 1)
+        if self.applies_softmax:
+            require_filled(ctx, *self.scores.each_axis())
         labels = self.counted_labels()
         if self.weights and self.weights.ranked:
             fits = equal(self.weights.size, classes.size)

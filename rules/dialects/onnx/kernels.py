@@ -1,0 +1,45 @@
+"""What the spec allows and onnxruntime's CPU kernels refuse.
+
+Another runtime may run such a node, so it is no error. The node stays open, so that nothing is proved of it.
+"""
+
+from __future__ import annotations
+
+from ... import Axis, Context, Dim, Tensor, Truth, equal, findings, less
+
+REFUSES = "onnxruntime's CPU kernel may refuse "
+
+
+def require_support(ctx: Context, condition: Truth, case: str, *arguments: object, at: Axis | None = None) -> None:
+    """Unless the condition holds, the kernel meets a `case` that it refuses.
+
+    Where dynamic sizes decide it, the condition joins the contract, so all usual sizes have to meet it.
+    """
+    rule = findings.INVALID_SIZE if ctx.takes_as_given(condition) else findings.OPEN_REQUIREMENT
+    ctx.require(condition, rule, REFUSES + case, *arguments, at=at or ())
+
+
+def require_supported_size(ctx: Context, size: Dim, supported: Dim, case: str) -> None:
+    """The kernel needs two sizes to be equal. That must not pin a dim which another runtime leaves free."""
+    if isinstance(size, int) or isinstance(supported, int):
+        ctx.require(equal(size, supported), findings.OPEN_REQUIREMENT, REFUSES + case)
+    else:
+        require_support(ctx, equal(size, supported), case)
+
+
+def require_filled(ctx: Context, *axes: Axis) -> None:
+    """The kernel refuses these axes if they are empty, or crashes on them."""
+    for axis in axes:
+        if (is_filled := less(0, axis.size)) is not True:
+            require_support(ctx, is_filled, "an empty axis {} of {}", axis.position, ctx.role(axis.tensor), at=axis)
+
+
+def require_true_scalars(ctx: Context, *operands: Tensor | None) -> None:
+    """A tensor of one element serves as a scalar only if it is computed, and facts do not tell that from stored."""
+    for operand in operands:
+        if operand and is_constant(operand):
+            require_support(ctx, operand.rank == 0, "a stored {} that is no scalar", ctx.role(operand))
+
+
+def is_constant(operand: Tensor) -> bool:
+    return isinstance(operand.item(), (int, float))
