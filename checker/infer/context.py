@@ -37,6 +37,7 @@ class NodeContext(Context):
         super().__init__(inputs, node.call.output_count, opset)
         self.engine, self.frame, self.node = engine, frame, node
         self.entries: list[Entry] = []
+        self.has_read_graph = False
 
     @property
     def unroll_limit(self) -> int:
@@ -54,6 +55,17 @@ class NodeContext(Context):
             return False
         self.engine.has_taken_as_given = True
         return True
+
+    @property
+    def is_replay(self) -> bool:
+        return self.engine.unrolls
+
+    def is_stored(self, tensor: Tensor) -> bool:
+        self.has_read_graph = True
+        frame, name = self.frame.home(self.node.inputs[self.inputs.index(tensor)])
+        if made := frame.producer(name):
+            return not made[0].inputs and tensor.values is not None
+        return name in frame.graph.constants and name not in frame.graph.inputs
 
     def decider(self, tensor: Tensor | None = None) -> Kind:
         names = [name for name, fact in zip(self.node.inputs, self.inputs) if fact is tensor]

@@ -116,7 +116,7 @@ class Engine:
                 step.outputs = (self.intern(fact),)
                 return step
         # A new size belongs to one node, and a subgraph reads more than the node's inputs.
-        if self.scope.symbol_count == symbols_before and not node.call.bodies:
+        if self.scope.symbol_count == symbols_before and not (node.call.bodies or step.has_read_graph):
             self.steps[key] = step
         return step
 
@@ -149,6 +149,8 @@ class Engine:
             ctx.leave_open("its rule raised an exception")
             step.outputs = (Unranked(),) * call.output_count
         step.outputs = tuple(map(self.intern, step.outputs))
+        if ctx.has_read_graph:
+            step.has_read_graph = True
         if ctx.requirements or ctx.lints or ctx.entries or ctx.assumptions:
             step.requirements, step.assumptions = ctx.requirements, ctx.assumptions
             step.lints, step.entries = ctx.lints, ctx.entries

@@ -34,6 +34,7 @@ class Step:
     adapter: Op | None = None  # The spelling's rule with its fields bound, and `op` is what that lowers to.
     op: Op | None = None
     is_borrowed = False  # It has no rule, and went through the operator's function body in onnx.
+    has_read_graph = False  # Its rule asked where an operand comes from, so it holds for one node only.
     is_notable = False  # It has any of the above lists.
     fails = False  # No run gets past it.
 

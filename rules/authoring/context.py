@@ -119,6 +119,15 @@ class Context:
         """How many trips of a loop may be followed one by one."""
         return 0
 
+    @property
+    def is_replay(self) -> bool:
+        """Whether this run stands for one of onnxruntime at given sizes, to prove or to break a claim."""
+        return False
+
+    def is_stored(self, tensor: Tensor) -> bool:
+        """Whether the file holds this operand as a constant, where a runtime can read it as it loads the model."""
+        return False
+
     def decider(self, tensor: Tensor) -> Kind:
         """What decides those elements of an operand that are not known."""
         return Kind.UNTRACKED

@@ -10,6 +10,28 @@ from onnx.backend.test.case.node import collect_testcases
 from gkcheck.checker import check
 
 
+def named(prefix, endings):
+    return {f"test_{prefix}_{ending}" for ending in endings.split()}
+
+
+INEXACT = {
+    # The spec and onnxruntime give different sizes.
+    *named("averagepool_1d_dilations_same", "lower upper"),
+    # The data decides a size.
+    *named("image_decoder_decode", "bmp_rgb jpeg2k_rgb jpeg_bgr jpeg_grayscale jpeg_rgb"),
+    *named("image_decoder_decode", "png_rgb pnm_rgb tiff_rgb webp_rgb"),
+    *named("nonmaxsuppression", "center_point_box_format flipped_coordinates identical_boxes iou_threshold_boundary"),
+    *named("nonmaxsuppression", "limit_output_size scalar_inputs single_box two_batches two_classes"),
+    *named("nonmaxsuppression", "suppress_by_IOU suppress_by_IOU_and_scores"),
+    *named("string_split", "basic consecutive_delimiters empty_string_delimiter maxsplit no_delimiter"),
+    *named("strnormalizer_export_monday", "empty_output insensintive_upper_twodim"),
+    *named("strnormalizer_export_monday_casesensintive", "lower nochangecase upper"),
+    # The elements of a bfloat16 constant are not read.
+    *named("range_bfloat16_type", "positive_delta positive_delta_expanded"),
+    *named("unique_bfloat16", "sorted_without_axis"),
+}
+
+
 def withhold_shapes(graph):
     del graph.value_info[:]
     for output in graph.output:
@@ -60,4 +82,4 @@ def test_onnx_node_tests():
     verdicts = {case.name: verdict(case) for case in cases}
     assert len(verdicts) > 2000
     assert {name: seen for name, seen in verdicts.items() if seen in ("rejected", "wrong")} == {}
-    assert list(verdicts.values()).count("exact") >= 0.975 * len(verdicts)
+    assert {name for name, seen in verdicts.items() if seen == "unknown"} == INEXACT

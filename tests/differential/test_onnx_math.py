@@ -2,7 +2,7 @@ import numpy as np
 from support.draws import drawn
 from support.runtime import assert_agrees, fed, ints
 
-# Refused only where the operand is stored in the model, which a rule cannot tell from one that is a computed constant.
+# Refused only where the operand is stored in the model.
 STORED_ONLY = ("must be scalar", "must be a scalar", "size input must be greater than 0")
 
 

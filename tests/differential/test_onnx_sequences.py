@@ -28,10 +28,11 @@ def test_edits_and_joins(draw):
     shape, new_axis = draw.ints(draw.int(1, 3), 1, 4), draw.int(0, 1)
     operands = {name: fed(*draw.near(shape), dtype=draw.mostly("float32", "int64")) for name in "abc"}
     positions = {name: ints(draw.int(-3, 3)) for name in ("at", "off") if draw.int(0, 1)}
+    insertion = make_node("SequenceInsert", ["t", "a"], ["u"])
     nodes = [
         draw.pick(make_node("SequenceEmpty", [], ["s"]), *[make_node("SequenceConstruct", ["a", "b"], ["s"])] * 3),
         make_node("SequenceInsert", ["s", "c", *{"at"} & positions.keys()], ["t"]),
-        make_node("SequenceErase", ["t", *{"off"} & positions.keys()], ["u"]),
+        draw.pick(make_node("SequenceErase", ["t", *{"off"} & positions.keys()], ["u"]), insertion),
         make_node("SequenceLength", ["u"], ["n"]),
         make_node("ConcatFromSequence", ["u"], ["y"], axis=draw.axis(len(shape) + new_axis), new_axis=new_axis),
     ]

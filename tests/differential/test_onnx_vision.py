@@ -3,7 +3,9 @@ from math import prod
 import numpy as np
 from onnx.helper import make_node
 from support.draws import drawn
-from support.runtime import assert_agrees, assert_graph_agrees, fed, ints
+from support.runtime import assert_agrees, assert_graph_agrees, build, fed, ints, run
+
+from gkcheck.checker import check
 
 # What the spec allows, and onnxruntime's kernels do not implement.
 LIMITS = ("Dilation not supported", "may be too large for stride", "padding values must be non-negative")
@@ -56,6 +58,7 @@ def test_pool(draw):
         x,
         outputs=outputs,
         opset=draw.pick(19, 22),
+        exact=not (attributes["dilations"] and attributes["auto_pad"]),
         may_miss=[*LIMITS, *disputes],
         **attributes,
     )
@@ -201,3 +204,20 @@ def test_interpolated_axes(draw):
     x, options = fed(*[2] * len(scales)), {"mode": draw.pick("linear", "cubic"), "may_miss": ["mode only supports"]}
     assert_agrees("Resize", x, None, np.float32(scales), **options)
     assert_agrees("Resize", x, None, None, 2 * ints(scales), **options)
+
+
+@drawn
+def test_replays_follow_a_dilated_pool(draw):
+    """The spec and onnxruntime differ on its size, so only a promise is judged by the runtime's."""
+    size, kernel = draw.int(3, 9), draw.int(2, 3)
+    attributes = {"kernel_shape": [kernel], "strides": [draw.int(1, kernel)], "ceil_mode": draw.int(0, 1)}
+    nodes = [
+        make_node("AveragePool", ["x"], ["pooled"], dilations=[2], auto_pad="SAME_UPPER", **attributes),
+        make_node("Reshape", ["pooled", "target"], ["y"]),
+    ]
+    x = fed(1, 1, size)
+    (pooled,) = run(build(nodes[:1], {"x": x}, ["pooled"], 21, False), {"x": x.array})
+    for count in range(1, 10):
+        model = build(nodes, {"x": x, "target": ints([count])}, ["y"], 21, True)
+        report = check(model, dims={"x_0": 1, "x_1": 1, "x_2": size})
+        assert bool(report.proved) == (count == pooled.size)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ... import ONNX, Attr, Context, Tensor, spelled
 from ...ops import creation
-from .kernels import is_constant, require_true_scalars
+from .kernels import require_true_scalars
 
 spelled(ONNX, "Constant", value=Attr("value"), sparse_value=Attr("sparse_value"))(creation.Constant)
 spelled(ONNX, "Shape")(creation.ShapeOf)
@@ -28,5 +28,6 @@ class Range(creation.Range):
 
     def verify(self, ctx: Context) -> None:
         super().verify(ctx)
-        if all(map(is_constant, self.tensors())):
-            require_true_scalars(ctx, *self.tensors())
+        operands = self.tensors()
+        if any(operand.rank for operand in operands) and all(map(ctx.is_stored, operands)):
+            require_true_scalars(ctx, *operands)

@@ -35,11 +35,7 @@ def require_filled(ctx: Context, *axes: Axis) -> None:
 
 
 def require_true_scalars(ctx: Context, *operands: Tensor | None) -> None:
-    """A tensor of one element serves as a scalar only if it is computed, and facts do not tell that from stored."""
+    """A tensor of one element serves as a scalar only if it is computed."""
     for operand in operands:
-        if operand and is_constant(operand):
-            require_support(ctx, operand.rank == 0, "a stored {} that is no scalar", ctx.role(operand))
-
-
-def is_constant(operand: Tensor) -> bool:
-    return isinstance(operand.item(), (int, float))
+        if operand and operand.rank and ctx.is_stored(operand):
+            require_support(ctx, False, "a stored {} that is no scalar", ctx.role(operand))

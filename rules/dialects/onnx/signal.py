@@ -23,7 +23,7 @@ class CosineWindow(Op):
         require_dtype_code(ctx, "output_datatype", self.output_datatype)
         require_length(ctx, self.size, 0)
         require_true_scalars(ctx, self.size)
-        require_support(ctx, self.size.item() != 0, "a stored size of 0")
+        require_support(ctx, not (self.size.item() == 0 and ctx.is_stored(self.size)), "a stored size of 0")
 
     def infer(self, ctx: Context) -> Tensor:
         return Tensor(onnx_dtype(self.output_datatype), (self.size.dim(),))

@@ -54,7 +54,7 @@ class Pool(windows.Pool):
         if not self.is_same or window.extent == kernel:
             return super().pooled(ctx, index, axis)
         room = self.same_room(index, axis)
-        if not isinstance(room, int) or room <= -2 * window.stride:
+        if not (ctx.is_replay and isinstance(room, int) and room > -2 * window.stride):
             return untracked()
         if room + self.slack(window) < 0:
             return int(room > -window.stride)
