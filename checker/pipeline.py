@@ -96,6 +96,10 @@ def _analyse(engine: Engine, faults: list[Finding], as_declared: Callable[[], Ve
     if ledger.open and engine.has_summarised and not inputs.axes:
         trace = Trace(engine.propagate(inputs.facts, unrolls=True))
         ledger = classify(trace)
+    if ledger.open and ledger.contract and engine.scope.has_lost_any and not ledger.errors:
+        from .diagnose.floors import simplest_ledger
+
+        ledger = simplest_ledger(engine, ledger)
     found = [*faults, *fault_findings(ledger.refuted, describe)]
     claims = list(claims_of(trace, inputs))
     doubtful = [claim for claim in claims if claim.condition is not False]

@@ -7,7 +7,6 @@ from keyword import iskeyword
 from math import inf
 
 from ...rules import Dim, Tensor, bounds
-from ...rules.algebra.conditions import floor_of
 from ...rules.algebra.dims import Kind, Symbol, dim_text
 from ...rules.algebra.notation import shape_text
 from ...rules.facts.tensors import Either
@@ -16,6 +15,7 @@ from ..infer.engine import Engine
 from ..infer.trace import Trace
 from ..report import SymbolInfo, TensorInfo
 from .describe import Describer
+from .floors import from_floors
 from .ledger import Ledger
 
 
@@ -43,10 +43,8 @@ def list_tensors(
     engine: Engine, trace: Trace, ledger: Ledger, has_errors: bool
 ) -> tuple[dict[str, TensorInfo], dict[str, SymbolInfo]]:
     """A tensor of a subgraph or function is named by its path. One that differs between runs of it is left out."""
-    # Where the model needs `height >= 32`, its shapes are much simpler for taking that as given.
-    twins = {} if has_errors else _from_their_floors(ledger)
-    if twins:
-        trace = Trace(engine.propagate(engine.inputs.at({symbol: twin.dim for symbol, twin in twins.items()})))
+    raised = None if has_errors else from_floors(engine, ledger)
+    trace, twins = (raised.trace, raised.twins) if raised else (trace, {})
     axes = {twins.get(symbol, symbol): axis for symbol, axis in engine.inputs.axes.items()}
     describe = Describer(engine.inputs)
     identifiers = Identifiers(list(axes))
@@ -74,15 +72,6 @@ def list_tensors(
         if path not in trace.top.facts:
             del tensors[path]
     return tensors, {identifiers(symbol): SymbolInfo(*axes[symbol], symbol.name) for symbol in axes}
-
-
-def _from_their_floors(ledger: Ledger) -> dict[Symbol, Symbol]:
-    floors: dict[Symbol, int] = {}
-    for symbol, least in filter(None, (floor_of(obligation.condition) for obligation in ledger.contract)):
-        floors[symbol] = max(floors.get(symbol, 0), least)
-    return {
-        symbol: symbol.within(least, symbol.hi) for symbol, least in floors.items() if symbol.lo < least < symbol.hi
-    }
 
 
 def _info(fact: Tensor, identifiers: Identifiers) -> TensorInfo:

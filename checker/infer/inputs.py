@@ -195,10 +195,11 @@ def _fed(name: str, fact: Tensor) -> Tensor:
     def value() -> Dim:
         return Symbol(name, 0, 1, Kind.FED).dim if fact.dtype == "bool" else Symbol(name, INT64_MIN, inf, Kind.FED).dim
 
-    if not fact.ranked or fact.dtype not in tensors.SHAPE_DTYPES:
+    # Keras feeds token ids as floats. Wider float inputs are left plain, so that equal ones share their steps.
+    if not fact.ranked or not (fact.dtype in (*INTEGER_RANGES, "bool") or (fact.dtype == "float32" and fact.rank <= 2)):
         return fact
     values = [value() for _ in fact.elements()] if fact.is_short else None
-    span = Span(value(), value()) if fact.dtype in INTEGER_RANGES else None
+    span = Span(value(), value()) if fact.dtype != "bool" else None
     return Tensor(fact.dtype, fact.shape, values, span, fact.format)
 
 

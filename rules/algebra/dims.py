@@ -286,6 +286,7 @@ def between(lo: Dim, hi: Dim, kind: Kind = Kind.DATA) -> Dim:
 
 
 def _lost(lo: Bound, hi: Bound) -> Dim:
+    current_scope().has_lost_any = True
     return untracked(lo if abs(lo) <= INT64_MAX else -inf, hi if abs(hi) <= INT64_MAX else inf)
 
 

@@ -13,6 +13,7 @@ class Scope:
         self.interned: dict[Any, Any] = {}
         self.atom_count = 0
         self.symbol_count = 0
+        self.has_lost_any = False  # Whether an expression grew past the limits, and was replaced by a symbol.
         self.origin: Any = None  # The node whose rule is running. It is the origin of each new symbol.
 
     def __enter__(self) -> Scope:
