@@ -68,13 +68,18 @@ class Analysis(NamedTuple):
     def has_errors(self) -> bool:
         return _has_errors(self.verdict.findings)
 
+    @property
+    def is_complete(self) -> bool:
+        """Whether there is no error, and the contract meets all that the input sizes decide."""
+        return not self.has_errors and all(f.rule != findings.UNDECIDED_SIZES.name for f in self.verdict.findings)
+
 
 def _has_errors(found: list[Finding]) -> bool:
     return any(finding.severity == "error" for finding in found)
 
 
 def _most_exact(model: Model, inputs: Inputs, faults: list[Finding]) -> Analysis:
-    """The usual analysis takes a few things as given. An error counts only if it stands without them."""
+    """The usual analysis takes a few things as given. Unless its contract bears them out, it is done without them."""
 
     @cache
     def as_declared() -> Verdict:
@@ -82,10 +87,10 @@ def _most_exact(model: Model, inputs: Inputs, faults: list[Finding]) -> Analysis
 
     reference = as_declared if inputs.is_narrowed else None
     usual = _analyse(Engine(model, inputs), faults, reference)
-    if not (usual.has_errors and usual.engine.has_taken_as_given):
+    if usual.is_complete or not usual.engine.has_taken_as_given:
         return usual
     exact = _analyse(Engine(model, inputs, is_exact=True), faults, reference)
-    return usual if exact.has_errors else exact
+    return usual if usual.has_errors and exact.has_errors else exact
 
 
 def _analyse(engine: Engine, faults: list[Finding], as_declared: Callable[[], Verdict] | None) -> Analysis:
@@ -132,7 +137,7 @@ def _report(analysis: Analysis, path: str, lists_shapes: bool) -> Report:
     if lists_shapes:
         from .diagnose.tensors import list_tensors
 
-        tensors, symbols = list_tensors(engine, trace, verdict.ledger, analysis.has_errors)
+        tensors, symbols = list_tensors(engine, trace, verdict.ledger if analysis.is_complete else None)
         report = report._replace(tensors=tensors, symbols=symbols)
     for frame, scope in trace.frames.items():
         for node, crash in frame.crashes.items():

@@ -127,7 +127,7 @@ class Promises:
         return all(self.solution.implies(any_of(elsewhere, condition), QUESTION) for condition in conditions)
 
     def _broken_in(self, outcome: Outcome, point: Point) -> Finding | None:
-        branches = (entry for entry in outcome.ledger.failing_branches if not _has_dims(entry.visit.when))
+        branches = (entry for entry in outcome.ledger.failing_branches if _is_by_flag(entry.visit.when))
         failure = outcome.failure or next(branches, None)
         if failure is None:
             return None
@@ -165,8 +165,9 @@ class Promises:
         return list(found.values())
 
 
-def _has_dims(when: Truth) -> bool:
-    return not isinstance(when, bool) and any(symbol.is_input for symbol in when.symbols)
+def _is_by_flag(when: Truth) -> bool:
+    """Whether one truth value of the data decides it, whatever the other dims are."""
+    return not isinstance(when, bool) and all(symbol.lo == 0 and symbol.hi == 1 for symbol in when.symbols)
 
 
 def _grid(sizes: dict[Symbol, range] | dict[Symbol, list[int]]) -> Iterator[Point]:

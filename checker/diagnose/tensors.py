@@ -40,10 +40,13 @@ class Identifiers:
 
 
 def list_tensors(
-    engine: Engine, trace: Trace, ledger: Ledger, has_errors: bool
+    engine: Engine, trace: Trace, ledger: Ledger | None
 ) -> tuple[dict[str, TensorInfo], dict[str, SymbolInfo]]:
-    """A tensor of a subgraph or function is named by its path. One that differs between runs of it is left out."""
-    raised = None if has_errors else from_floors(engine, ledger)
+    """A tensor of a subgraph or function is named by its path. One that differs between runs of it is left out.
+
+    Given a ledger, the shapes are those at the sizes that its contract admits.
+    """
+    raised = ledger and from_floors(engine, ledger)
     trace, twins = (raised.trace, raised.twins) if raised else (trace, {})
     axes = {twins.get(symbol, symbol): axis for symbol, axis in engine.inputs.axes.items()}
     describe = Describer(engine.inputs)

@@ -17,6 +17,7 @@ from .elements import with_named_elements
 from .frames import Frame, Step
 from .inputs import Inputs
 from .lineage import UNKNOWN_OPERATOR, lineage
+from .numbering import Numbering
 
 # Nodes that one propagation may visit inside loops and functions. Nesting multiplies them.
 MAX_INNER_VISITS = 3_000_000
@@ -40,6 +41,7 @@ class Engine:
         self.targets: dict[tuple[str, str, int, str], Target] = {}
         self.instances: dict[Call, Graph] = {}
         self.calling: list[Function] = []
+        self.numbering = Numbering()
         self.visits = self.inner_steps = 0
         self.has_taken_as_given = self.has_summarised = self.unrolls = False
 
@@ -50,7 +52,7 @@ class Engine:
 
         One that `unrolls` follows long loops trip by trip.
         """
-        self.unrolls = unrolls
+        self.unrolls, self.numbering = unrolls, Numbering()
         self.visits = self.inner_steps = 0
         try:
             return self.run(Frame(self.model.graph), inputs, until)
@@ -115,10 +117,13 @@ class Engine:
             if fact := narrowed(frame, node, step, lambda node, inputs: self.apply(frame, node, inputs).outputs[0]):
                 step.outputs = (self.intern(fact),)
                 return step
-        # A new size belongs to one node, and a subgraph reads more than the node's inputs.
-        if self.scope.symbol_count == symbols_before and not (node.call.bodies or step.has_read_graph):
+        # A subgraph reads more than the node's inputs, and a new size belongs to the operands, not to their facts.
+        if node.call.bodies or step.has_read_graph:
+            return step
+        if self.scope.symbol_count == symbols_before:
             self.steps[key] = step
-        return step
+            return step
+        return self.numbering.first_like(frame, node, step)
 
     def apply(self, frame: Frame, node: Node, inputs: Facts) -> Step:
         call = node.call

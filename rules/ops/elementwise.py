@@ -263,6 +263,7 @@ class CastLike(Op):
 class Dropout(Elementwise):
     """Zero elements at random, and give the mask."""
 
+    traits = Trait.ELEMENTWISE | Trait.RANDOM
     x: Tensor
     ratio: Tensor | None = None
     training_mode: Tensor | None = None

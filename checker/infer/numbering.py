@@ -1,0 +1,59 @@
+"""Value numbering: the same node on the same inputs gives the same tensor, and so the same unknown sizes."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+from ...rules import Trait
+from ..graph.model import Node
+from .frames import Frame, Step
+
+
+class Numbering:
+    """Numbers are given on demand, in one sweep over the nodes that have run. They hold within one propagation."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[Hashable, int] = {}
+        self._by_frame: dict[Frame, dict[str, int]] = {}
+        self._swept: dict[Frame, int] = {}
+        self._steps: dict[Hashable, Step] = {}
+
+    def first_like(self, frame: Frame, node: Node, step: Step) -> Step:
+        """The earliest step that computes what this one does."""
+        return self._steps.setdefault(self._key(frame, node, step), step)
+
+    def _key(self, frame: Frame, node: Node, step: Step) -> Hashable:
+        if step.op is None or step.op.traits & (Trait.RANDOM | Trait.COMPOSITE):
+            return frame, node
+        return node.call, *(self._of(frame, name) for name in node.inputs)
+
+    def _of(self, frame: Frame, name: str) -> int:
+        frame, name = frame.home(name)
+        numbered = self._by_frame.setdefault(frame, {})
+        last = min(frame.graph.producers.get(name, -1), len(frame.steps) - 1) if name else -1
+        while (index := self._swept.get(frame, 0)) <= last:
+            self._swept[frame] = index + 1
+            node, step = frame.graph.nodes[index], frame.steps[index]
+            for position, output in enumerate(node.outputs):
+                numbered[output] = self._number(self._made(frame, node, step, position))
+        if name not in numbered:
+            numbered[name] = self._number(_contents(frame, name) or (frame, name))
+        return numbered[name]
+
+    def _made(self, frame: Frame, node: Node, step: Step, position: int) -> Hashable:
+        if contents := _contents(frame, node.outputs[position]):
+            return contents
+        # A view that changes nothing is its operand.
+        is_view = step.op is not None and Trait.REGROUPING in step.op.traits
+        if is_view and step.inputs[0] and step.inputs[0].ranked and step.inputs[0].key() == step.outputs[0].key():
+            return self._of(frame, node.inputs[0])
+        return self._key(frame, node, step), position
+
+    def _number(self, key: Hashable) -> int:
+        return key if isinstance(key, int) else self._numbers.setdefault(key, len(self._numbers))
+
+
+def _contents(frame: Frame, name: str) -> Hashable:
+    """A tensor whose every element is known is its elements, whoever made it."""
+    fact = frame.facts.get(name)
+    return (fact.dtype, fact.shape, fact.values) if fact and fact.values and None not in fact.values else None
