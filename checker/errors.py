@@ -1,5 +1,7 @@
 """Why a check could not be made, and the limits past which it is refused."""
 
+import sys
+
 from ..rules.facts.tensors import MAX_RANK
 
 MAX_NODES = 2_000_000
@@ -28,8 +30,16 @@ def require_rank_limit(rank: int) -> None:
 
 
 def describe_exception(error: Exception) -> str:
+    """With the line of the plug-in that it came through, if there is one, and else the line that raised it."""
     from os.path import basename
-    from traceback import extract_tb
+    from traceback import walk_tb
 
-    place = extract_tb(error.__traceback__)[-1]
-    return f"{type(error).__name__}: {error} ({basename(place.filename)}:{place.lineno})"
+    frames = list(walk_tb(error.__traceback__))
+    outside = [(frame, line) for frame, line in frames if _is_plugin_code(frame.f_globals.get("__name__", ""))]
+    frame, line = (outside or frames)[-1]
+    return f"{type(error).__name__}: {error} ({basename(frame.f_code.co_filename)}:{line})"
+
+
+def _is_plugin_code(module: str) -> bool:
+    package = module.partition(".")[0]
+    return package != "gkcheck" and package not in sys.stdlib_module_names

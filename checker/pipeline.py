@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ..rules import findings
 from ..rules.algebra.scope import Scope
-from .diagnose.declarations import claim_findings, claims_of
+from .diagnose.declarations import claim_findings, claims_of, constant_outputs
 from .diagnose.describe import Describer, fault_finding
 from .diagnose.faults import branch_findings, fault_findings
 from .diagnose.ledger import Verdict, classify, coverage
@@ -115,9 +115,28 @@ def _analyse(engine: Engine, faults: list[Finding], as_declared: Callable[[], Ve
 
         verdict = judge(ledger, doubtful, engine, describe, _has_errors(found), as_declared)
     found += verdict.findings
-    found += branch_findings(verdict.ledger.failing_branches, describe)
+    found += branch_findings(verdict.unexplained(verdict.ledger.failing_branches), describe)
     found += claim_findings([*(claim for claim in claims if claim.condition is False), *verdict.stale], describe)
+    if as_declared and _has_errors(found):
+        found = _with_diagnoses(found, as_declared().findings)
     return Analysis(engine, trace, describe, verdict._replace(findings=found))
+
+
+def _with_diagnoses(found: list[Finding], declared: list[Finding]) -> list[Finding]:
+    """An error at a pinned or promised size keeps what is known of that node at all sizes."""
+    warnings = {
+        (finding.scope, finding.node): finding
+        for finding in declared
+        if finding.severity == "warning" and finding.fails
+    }
+    result = []
+    for finding in found:
+        warning = warnings.get((finding.scope, finding.node)) if finding.severity == "error" else None
+        if warning:
+            causes = [note for note in warning.notes if not note.startswith("at ")]
+            finding = finding._replace(notes=(warning.message, *causes, *finding.notes), hint=warning.hint)
+        result.append(finding)
+    return result
 
 
 def _report(analysis: Analysis, path: str, lists_shapes: bool) -> Report:
@@ -157,9 +176,11 @@ def _remarks(analysis: Analysis) -> list[Finding]:
         from .diagnose.lints import lint
 
         found += lint(trace, describe)
+    if engine.inputs.axes and (constants := list(constant_outputs(trace, engine.inputs))):
+        found += fault_findings(constants, describe)
     if verdict.ledger.open:
         from .diagnose.gaps import gap_notes
 
         has_faults = bool(verdict.ledger.errors) or any(frame.graph.unresolved for frame in trace.frames)
-        found += gap_notes(verdict.ledger.open, engine.model, describe, has_faults)
+        found += gap_notes(verdict.unexplained(verdict.ledger.open), engine.model, describe, has_faults)
     return found

@@ -17,13 +17,16 @@ class Hop(NamedTuple):
     name: str
     op: str
     detail: str = ""
+    source: str | None = None  # The exporter's `file:line`, where it is another than that of the step before.
 
     def __str__(self) -> str:
         if self.op == "...":
             return f"({self.name})"
         if self.op in ("input", "constant"):
             return " ".join(filter(None, (self.op, self.name, self.detail)))
-        return f"{self.name} ({self.op}{' ' if self.detail else ''}{self.detail})"
+        return f"{self.name} ({self.op}{' ' if self.detail else ''}{self.detail})" + (
+            f", from {self.source}" if self.source else ""
+        )
 
 
 class Operand(NamedTuple):
@@ -75,22 +78,26 @@ class TensorInfo(NamedTuple):
 
 
 class SymbolInfo(NamedTuple):
-    input: str
-    axis: int
+    """An input's dim, or else a size that the data decides, with the `node` that makes it."""
+
+    input: str | None
+    axis: int | None
     name: str  # As `--dim` takes it.
+    node: str | None = None
 
 
 class Limitation(NamedTuple):
     """One term of the model's contract, on the dims at these axes of these inputs.
 
     `kind` is `at-least` or `at-most` with one number, `one-of` with the sizes, `remainder` with a period and then the
-    remainders, or `relation`.
+    remainders, `equal` or `relation`.
     """
 
     kind: str
     axes: tuple[tuple[str, int], ...]
     numbers: tuple[int, ...]
     text: str
+    when: str = ""  # The setting of an input, such as a sample rate, under which alone it applies.
 
 
 class Coverage(NamedTuple):

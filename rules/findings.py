@@ -109,6 +109,10 @@ UNDECIDED_PROMISE = Rule("undecided-promise", "error", "promise a smaller range,
 FIXED_DIM = Rule("fixed-dim", "warning", "take the size from the tensor (x.shape[i]), or declare the axis static")
 TIED_DIMS = Rule("tied-dims", "warning", "two axes were probably swapped, or one size was used for both")
 SHRUNK_AXIS = Rule("shrunk-axis", "warning", "the two paths scale the axis differently: compare strides and pads")
+ODD_REMAINDER = Rule("odd-remainder", "warning", "the padding was probably computed at export: compute it from x.shape")
+FAILING_SIZES = Rule("failing-sizes", "warning", "a size from the export is probably held in a constant")
+FAILING_COUNT = Rule("failing-count", "warning", "make the node work for any count, or guard it with an If")
+TRACED_COUNT = Rule("traced-count", "warning", "take the size from the tensor (x.shape[i]), not from len(x) or int(n)")
 SIZE_CONTRACT = Rule("size-contract", "note")
 UNDECIDED_SIZES = Rule("undecided-sizes", "note", "pin sizes with --input-shape or --dim to get an answer")
 
@@ -117,6 +121,8 @@ RANK_VARIES = Rule("rank-varies", "warning", "name the axes: x.squeeze(dim), not
 ACCIDENTAL_BROADCAST = Rule("accidental-broadcast", "warning", "give both operands the same rank")
 RESHAPE_SCRAMBLE = Rule("reshape-scramble", "warning", "a Reshape never moves data: use a Transpose")
 RESIZE_BATCH = Rule("resize-batch", "warning", "take the batch size from the input, or resize by scales")
+UNEXPANDED_MASK = Rule("unexpanded-mask", "warning", "expand the mask to the data's shape first: mask.expand_as(x)")
+CONSTANT_OUTPUT = Rule("constant-output", "warning", "compute the size in the graph, or declare the axis static")
 SOFTMAX_FLATTENS = Rule("softmax-flattens", "warning", "export at opset 13 or later, or move the axis last")
 
 # The check itself

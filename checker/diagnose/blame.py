@@ -13,7 +13,7 @@ from ...rules.dialects.onnx.schemas import find_schema
 from ...rules.facts.axes import How, Link
 from ..graph.model import Node
 from ..infer.frames import Frame, Step
-from ..infer.origins import element_origins
+from ..infer.origins import deciding_source, element_origins
 from ..infer.trace import Visit
 from ..report import Hop, Operand
 
@@ -30,7 +30,8 @@ def source_line(node: Node, dialect: Dialect) -> str | None:
 
 
 def type_text(fact: Tensor, format: str = "ND") -> str:
-    if fact.values is not None and fact.rank <= 1 and len(fact.values) <= 12:
+    """With the elements of a short tensor, unless they are stored floats: weights do not belong in a log."""
+    if fact.values and fact.rank <= 1 and len(fact.values) <= 12 and not any(type(v) is float for v in fact.values):
         return f"{fact.dtype} = {shape_text(fact.values) if fact.rank else value_text(fact.values[0])}"
     return repr(fact) + ("" if format == "ND" else f" {format}")
 
@@ -56,7 +57,7 @@ def operands(
             walk, traced = trace_size(frame, name, fact.at(axis)), f"{value_text(fact.shape[axis])} at axis {axis}"
         else:
             walk = islice(trace_shape(frame, name), None if position in axes or not axes else 1)
-        hops = _shortened(walk)
+        hops = _with_new_lines(_shortened(walk), source_line(node))
         found.append(Operand(_role(node, step, position), name, type_text(fact, format_of(frame, name)), hops, traced))
     return tuple(found)
 
@@ -77,7 +78,7 @@ def _hop(node: Node, change: str = "") -> Hop:
         for name, plain in TELLING.items()
         if (value := attributes.get(name)) is not None and not (isinstance(value, tuple) and set(value) <= {plain})
     ]
-    return Hop(node.label, node.call.name, " ".join([*shown, change] if change else shown))
+    return Hop(node.label, node.call.name, " ".join([*shown, change] if change else shown), source_line(node))
 
 
 def _leaf(frame: Frame, name: str, with_shape: bool) -> Hop | None:
@@ -96,6 +97,16 @@ def _shortened(walk: Iterator[Hop | None]) -> tuple[Hop, ...]:
     if hops[-1].op not in ("input", "constant"):
         return (*hops[:MAX_HOPS], Hop("and more", "..."))
     return (*hops[: MAX_HOPS - 1], Hop(f"{len(hops) - MAX_HOPS} more", "..."), hops[-1])
+
+
+def _with_new_lines(hops: tuple[Hop, ...], line: str | None) -> tuple[Hop, ...]:
+    """A source line is given once, at the first step that has it."""
+    seen = {line}
+    shown = []
+    for hop in hops:
+        shown.append(hop._replace(source=None) if hop.source in seen else hop)
+        seen.add(hop.source)
+    return tuple(shown)
 
 
 def _looks(fact: Tensor) -> tuple[object, object]:
@@ -154,7 +165,7 @@ def _axis_source(step: Step, output: int, axis: int) -> tuple[Axis | Element | N
     if links is None:
         return None, None
     link, size = links[axis], step.outputs[output].shape[axis]
-    if link.how is How.KEPT and (source := _deciding_source(link, size)):
+    if link.how is How.KEPT and (source := deciding_source(link, size)):
         return source, _move_text(links, axis, source)
     if link.stated_by:
         return link.stated_by, "" if isinstance(size, int) else None
@@ -162,12 +173,6 @@ def _axis_source(step: Step, output: int, axis: int) -> tuple[Axis | Element | N
         return None, None
     (source,) = link.sources
     return source, None if source.size == size else f"from {value_text(source.size)}"
-
-
-def _deciding_source(link: Link, size: Dim) -> Axis | None:
-    """Of axes that broadcast together, one that is not stretched."""
-    unstretched = [source for source in link.sources if source.size != 1 or size == 1]
-    return next((source for source in unstretched if source.size == size), next(iter(unstretched), None))
 
 
 def _move_text(links: AxisMap, axis: int, source: Axis) -> str | None:
@@ -178,8 +183,16 @@ def _move_text(links: AxisMap, axis: int, source: Axis) -> str | None:
 
 
 def _element_source(step: Step, output: int, index: int) -> tuple[Axis | Element | None, str | None]:
-    copies = [origin.source for origin in element_origins(step, output, index) if origin.is_copy]
-    return copies[0] if copies else None, None
+    origins = element_origins(step, output, index)
+    if copies := [origin.source for origin in origins if origin.is_copy]:
+        return copies[0], None
+    # Of what a size is computed from, the part that varies leads to the cause.
+    varying = [origin.source for origin in origins if not isinstance(_value_of(origin.source), int)]
+    return varying[0] if varying else None, _operands_text(step)
+
+
+def _value_of(part: Axis | Element) -> object:
+    return part.size if isinstance(part, Axis) else part.tensor.elements()[part.position]
 
 
 def _operands_text(step: Step) -> str:

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from ...rules import Tensor, Truth, all_of, equal, findings, negate
+from ...rules import Tensor, Trait, Truth, all_of, equal, findings, negate
 from ...rules.algebra.conditions import is_by_size
 from ...rules.algebra.notation import shape_text
+from ...rules.facts.axes import How
 from ...rules.facts.tensors import Optional
 from ...rules.findings import Requirement
-from ..graph.model import Declared
+from ..graph.model import Declared, is_placeholder
 from ..infer.frames import Frame
 from ..infer.inputs import Inputs
+from ..infer.origins import axis_origin
 from ..infer.trace import Obligation, Trace, Visit
 from ..report import Finding
 from .describe import Describer
@@ -49,9 +51,12 @@ def _differ(declared: str, fact: Tensor) -> bool:
 def _claim(frame: Frame, scope: tuple[str, ...], name: str, requirement: Requirement) -> Iterator[Obligation]:
     if made := frame.producer(name):
         node, step = made
-        # A runtime turns a Constant into an initializer, whatever shape is declared for it.
-        is_stored = not node.inputs and requirement.rule is findings.STALE_SHAPE
-        if not is_stored and all(own.condition is not False for own in step.requirements):
+        # A runtime turns a Constant into an initializer, whatever is declared for it.
+        if frame.is_constant(name) and step.op and Trait.RANDOM not in step.op.traits:
+            if requirement.rule is findings.STALE_SHAPE:
+                return
+            requirement = requirement._replace(rule=findings.SPEC_VIOLATION)
+        if all(own.condition is not False for own in step.requirements):
             yield Obligation(requirement, Visit(node, step, frame, scope))
 
 
@@ -69,6 +74,36 @@ def _agreement(declared: Declared, fact: Tensor, inputs: Inputs) -> Truth:
     return all_of(*parts)
 
 
+def constant_outputs(trace: Trace, inputs: Inputs) -> Iterator[Obligation]:
+    """The outputs with an axis that someone named as dynamic, and whose size a constant in the graph spells out."""
+    top = trace.top
+    for name in top.graph.outputs:
+        dims, fact = top.graph.declared.get(name, Declared()).dims, top.facts.get(name)
+        for axis, label in enumerate(dims if dims and fact and fact.ranked and fact.rank == len(dims) else ()):
+            size = fact.shape[axis] if fact else None
+            if not (isinstance(label, str) and isinstance(size, int) and size > 1) or _is_generated(label):
+                continue
+            if visit := _spelling_visit(top, name, axis):
+                template = "axis {} of output `{}` is declared as `{}`, but is always {}"
+                yield Obligation(
+                    Requirement(False, findings.CONSTANT_OUTPUT, template, (axis, name, label, size)), visit
+                )
+
+
+def _is_generated(label: str) -> bool:
+    """Exporters make such names up for the sizes that their own inference could not tell."""
+    return is_placeholder(label) or any(map(str.isdigit, label))
+
+
+def _spelling_visit(frame: Frame, name: str, axis: int) -> Visit | None:
+    """The node that makes this axis to the size of a stored number, if all nodes since then merely keep it."""
+    origin = axis_origin(frame, name, axis)
+    if origin.made is None or origin.link is None or origin.link.how is not How.NEW or not origin.is_spelled_out:
+        return None
+    op = origin.made[1].op
+    return Visit(*origin.made, origin.frame) if op and Trait.REGROUPING not in op.traits else None
+
+
 def stale_claims(claims: list[Obligation], is_possible: Callable[[Truth], bool]) -> list[Obligation]:
     """The declared shapes that are wrong at some size at which the model runs."""
     is_stale = {condition: is_possible(negate(condition)) for condition in dict.fromkeys(c.condition for c in claims)}
@@ -78,7 +113,7 @@ def stale_claims(claims: list[Obligation], is_possible: Callable[[Truth], bool])
 def claim_findings(broken: list[Obligation], describe: Describer) -> list[Finding]:
     """One edit leaves every later declaration stale, so the first of each kind stands for the rest."""
     found = []
-    for rule in (findings.DECLARED_DTYPE, findings.STALE_SHAPE):
+    for rule in (findings.DECLARED_DTYPE, findings.SPEC_VIOLATION, findings.STALE_SHAPE):
         if group := [claim for claim in broken if claim.requirement.rule is rule]:
             order = {node: index for index, node in enumerate(group[0].visit.frame.graph.nodes)}
             first, *others = sorted(group, key=lambda claim: order.get(claim.visit.node, len(order)))

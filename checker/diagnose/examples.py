@@ -19,6 +19,9 @@ from .settling import obligations_of
 from .traced import traced_constant
 
 MAX_NAMED = 8
+TRACER_HINT = (
+    "inside PyTorch's own layers, such as MultiheadAttention, export with dynamo=True; in your code, use x.shape[i]"
+)
 
 
 class Examples:
@@ -67,6 +70,8 @@ class Examples:
             constant = traced_constant(cause, works) if may_be_traced else None
             requirement = Requirement(False, rule, message, blamed=cause.requirement.blamed)
             finding = self.describe.finding(cause.visit, requirement, constant and constant.element)
+            if constant and self.replayer.engine.model.is_traced_by_torch and rule is findings.FIXED_DIM:
+                finding = finding._replace(hint=TRACER_HINT)
             if constant and rule is findings.FIXED_DIM:
                 notes.insert(
                     0, f"{constant.size} is {constant.what}, probably from the size that the model was traced at"

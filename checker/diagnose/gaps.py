@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...rules import Rule, findings
-from ...rules.algebra.dims import Kind
+from ...rules.algebra.dims import BY_DATA, Kind
 from ...rules.facts.tensors import UNKNOWN_RANK, UNKNOWN_VALUES
 from ..graph.model import Call, Model
 from ..infer.lineage import UNKNOWN_OPERATOR, lineage
@@ -48,8 +48,8 @@ def reason_for(obligation: Obligation, model: Model) -> Reason:
     if symbol.origin is visit.node:
         return Reason(rule, "operand", "what it needs depends on values of an operand that could not be bounded")
     origin = f" {symbol.origin.label} ({symbol.origin.call.name})" if symbol.origin else " the model's inputs"
-    if symbol.kind is Kind.DATA:
-        return Reason(rule, symbol.kind, f"what it needs depends on the data, through{origin}")
+    if symbol.kind in BY_DATA:
+        return Reason(rule, Kind.DATA, f"what it needs depends on the data, through{origin}")
     return Reason(
         rule, symbol.kind, f"what it needs depends on a size that could not be followed through{origin}", PIN_SIZES
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from ...rules import Truth, findings
+from ...rules.algebra.dims import BY_DATA, Kind
 from ..graph.model import Fault, Node
 from ..infer.engine import Engine
 from ..infer.inputs import Inputs
@@ -13,15 +14,18 @@ from ..report import Finding
 from ..solver.constraints import Group
 from ..solver.search import symbols_of
 from ..solver.solution import Solution
+from .counts import Shortfall, count_findings, shortfalls
 from .declarations import stale_claims
 from .describe import Describer, fault_finding
 from .examples import Examples
 from .gaps import reason_for
-from .ledger import Ledger, Verdict
+from .ledger import Ledger, Verdict, unknowns
+from .probing import needs_probing, probe
 from .promises import Kept, Promises
 from .replay import Replayer
 from .settling import Settled, obligations_of, settle
 from .sizes import Sizes, admitted_sizes, conflict_finding, limit_text, limitation, size_findings, undecided_sizes
+from .switches import switched_contract
 from .wording import listed
 
 TOO_HARD = "the model's conditions are past what the solver can settle"
@@ -68,6 +72,7 @@ def judge(
     )
     if has_errors:
         return verdict
+    verdict = _with_data_sizes(verdict, solution, examples)
     if inputs.promises and as_declared:
         is_solved = not solution.abandoned and all(outcome.is_decided for outcome in kept)
         verdict = _with_promises(
@@ -75,9 +80,39 @@ def judge(
         )
     unsolved = [*solution.abandoned, *(admitted.group for admitted in sizes if not admitted.is_complete)]
     has_free_dims = [group for group in unsolved if not _names(group) <= inputs.promises.keys()]
-    if has_free_dims and all(finding.severity != "error" for finding in verdict.findings):
+    is_said = any(f.severity == "error" or f.rule == findings.UNDECIDED_SIZES.name for f in verdict.findings)
+    if has_free_dims and not is_said:
         verdict.findings.append(undecided_sizes(has_free_dims, describe))
     return verdict
+
+
+def _with_data_sizes(verdict: Verdict, solution: Solution, examples: Examples) -> Verdict:
+    """What more can be said of the open requirements: the counts, switches and input sizes at which they fail."""
+    ledger, found = verdict.ledger, list(verdict.findings)
+    if ledger.is_closed:
+        return verdict
+    counts = shortfalls([*ledger.failing_branches, *ledger.open], solution)
+    unconfirmed = [shortfall for shortfall in counts if shortfall.symbol.kind is Kind.UNTRACKED]
+    counts = [shortfall for shortfall in counts if shortfall.symbol.kind is not Kind.UNTRACKED]
+    if solution.base and needs_probing(ledger):
+        probed = probe(ledger, solution, examples)
+        found += probed.findings if not examples.inputs.promises else []
+        counts += probed.shortfalls
+        # A size that is still unknown at concrete input sizes is the data's.
+        counts += [s for s in unconfirmed if probed.outcomes and all(_is_by_data(s, o.ledger) for o in probed.outcomes)]
+    explained = {shortfall.obligation.visit.node for shortfall in counts}
+    verdict = verdict._replace(
+        findings=found + count_findings(counts, examples.describe), explained=frozenset(explained)
+    )
+    if examples.inputs.promises:
+        return verdict
+    terms, still_open = switched_contract(ledger.open, solution, examples)
+    return verdict._replace(ledger=ledger._replace(open=still_open), contract=(*verdict.contract, *terms))
+
+
+def _is_by_data(shortfall: Shortfall, replayed: Ledger) -> bool:
+    conditions = [entry.condition for entry in replayed.open if entry.visit.node is shortfall.obligation.visit.node]
+    return any(symbol.kind in BY_DATA for condition in conditions for symbol in unknowns(condition))
 
 
 def _examples(settled: Settled, engine: Engine, describe: Describer, has_errors: bool) -> Examples:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ...rules import Truth, negate
 from ...rules.algebra.conditions import is_by_size
-from ...rules.algebra.dims import Kind, Symbol
+from ...rules.algebra.dims import BY_DATA, Symbol
 from ...rules.findings import AT_LOAD, UNJUDGED
 from ..graph.model import Graph, Model, Node
 from ..infer.frames import Frame
@@ -42,10 +42,14 @@ class Verdict(NamedTuple):
     contract: tuple[Limitation, ...] = ()
     proved: tuple[str, ...] = ()
     stale: tuple[Obligation, ...] = ()  # The declared shapes that are wrong at some size at which the model runs.
+    explained: frozenset[Node] = frozenset()  # The open nodes that a warning is about.
     # The rest tells the model's own faults from the effects of pins and promises.
     limits: frozenset[str] = frozenset()
     defective: frozenset[str] = frozenset()  # The dims that are not really dynamic.
     by_chance: frozenset[Node] = frozenset()  # The nodes that work only where an axis happens to be 1 or empty.
+
+    def unexplained(self, obligations: list[Obligation]) -> list[Obligation]:
+        return [obligation for obligation in obligations if obligation.visit.node not in self.explained]
 
 
 def classify(trace: Trace) -> Ledger:
@@ -79,7 +83,8 @@ def unknowns(truth: Truth) -> list[Symbol]:
 
 def is_one_choice_of_data(when: Truth) -> bool:
     """Two values of the data may hang together in ways that are not followed, so only one is taken to be free."""
-    return [symbol.kind for symbol in unknowns(when)] in ([Kind.DATA], [Kind.FED])
+    symbols = unknowns(when)
+    return len(symbols) == 1 and symbols[0].kind in BY_DATA
 
 
 def _lifted(obligations: list[Obligation]) -> list[Obligation]:

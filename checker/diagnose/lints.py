@@ -43,8 +43,7 @@ class NodeSite:
         return [self._moved(frame, *pair) for name in outputs[:1] for pair in frame.readers(name)]
 
     def is_constant(self, position: int) -> bool:
-        frame, name = self.source(position)
-        return not made[0].inputs if (made := frame.producer(name)) else name in frame.graph.constants
+        return self.visit.frame.is_constant(self.visit.node.inputs[position])
 
     def format(self, position: int) -> str:
         return self.describe.format_of(self.visit.frame, self.visit.node.inputs[position])

@@ -43,20 +43,20 @@ class Replayer:
         """About how many more replays fit in the budget."""
         return (MAX_REPLAYED_NODES - self.spent) // (len(self.engine.model.graph.nodes) + REPLAY_OVERHEAD)
 
-    def at(self, point: Point) -> Outcome:
+    def at(self, point: Point, unrolls: bool = True) -> Outcome:
         """A dim that the point leaves out stays a symbol. Raises `GaveUp` once the budget is spent."""
         sizes = {symbol: size for symbol, size in point.items() if symbol.is_input}
-        key = frozenset(sizes.items())
+        key = frozenset((*sizes.items(), unrolls))
         if key not in self._outcomes:
             if len(self._outcomes) >= FREE_REPLAYS and self.affordable <= 0:
                 raise GaveUp
-            self._outcomes[key] = self._replay(sizes)
+            self._outcomes[key] = self._replay(sizes, unrolls)
         return self._outcomes[key]
 
-    def _replay(self, point: Point) -> Outcome:
+    def _replay(self, point: Point, unrolls: bool) -> Outcome:
         engine = self.engine
         try:
-            top = engine.propagate(engine.inputs.at(point), self._is_new_fault, unrolls=True)
+            top = engine.propagate(engine.inputs.at(point), self._is_new_fault, unrolls)
         except Unreadable:
             raise GaveUp from None
         finally:

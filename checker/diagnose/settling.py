@@ -14,7 +14,7 @@ from ..infer.trace import Obligation
 from ..solver.budget import Budget
 from ..solver.constraints import Constraint, Demand, Group, connected, gather
 from ..solver.search import QUESTION, Search
-from ..solver.solution import Solution, core, solve
+from ..solver.solution import PER_CONSTRAINT, Solution, core, solve
 from .ledger import Ledger, unknowns
 
 # About a second for a model, and a few more for promises, whose proof the user asked for.
@@ -33,7 +33,8 @@ class Settled(NamedTuple):
 
 def settle(ledger: Ledger, inputs: Inputs) -> Settled:
     steps = {symbol: divides(p.step, symbol.dim - p.lo) for symbol, p in inputs.promised.items()}
-    search = Search(Budget(MODEL_BUDGET + PROMISE_BUDGET * bool(inputs.promises)), steps)
+    allowance = MODEL_BUDGET + 4 * PER_CONSTRAINT * len(ledger.contract) + PROMISE_BUDGET * bool(inputs.promises)
+    search = Search(Budget(allowance), steps)
     solution = solve(constraints_of(ledger.contract), inputs.axes, search)
     _prefer_every_branch(ledger, solution)
     with search.budget.at_most(OPEN_BUDGET * (4 if inputs.promises else 1)):

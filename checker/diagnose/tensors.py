@@ -7,8 +7,8 @@ from keyword import iskeyword
 from math import inf
 
 from ...rules import Dim, Tensor, bounds
-from ...rules.algebra.dims import Kind, Symbol, dim_text
-from ...rules.algebra.notation import shape_text
+from ...rules.algebra.dims import Kind, Symbol, dim_text, plain_name
+from ...rules.algebra.notation import full_text
 from ...rules.facts.tensors import Either
 from ..graph.structure import UNUSED
 from ..infer.engine import Engine
@@ -30,7 +30,7 @@ class Identifiers:
 
     def __call__(self, symbol: Symbol) -> str:
         if symbol not in self.of:
-            name = re.sub(r"[^A-Za-z0-9_]+", "_", symbol.name).strip("_") or f"unknown_{len(self.of)}"
+            name = re.sub(r"[^A-Za-z0-9_]+", "_", plain_name(symbol)).strip("_") or "size"
             name = f"dim_{name}" if name[0].isdigit() else name
             while name in self.taken or iskeyword(name):
                 name += "_"
@@ -74,7 +74,15 @@ def list_tensors(
     for path in varying:
         if path not in trace.top.facts:
             del tensors[path]
-    return tensors, {identifiers(symbol): SymbolInfo(*axes[symbol], symbol.name) for symbol in axes}
+    return tensors, {
+        identifier: _symbol_info(symbol, identifier, axes) for symbol, identifier in identifiers.of.items()
+    }
+
+
+def _symbol_info(symbol: Symbol, identifier: str, axes: dict[Symbol, tuple[str, int]]) -> SymbolInfo:
+    if symbol in axes:
+        return SymbolInfo(*axes[symbol], symbol.name)
+    return SymbolInfo(None, None, identifier, symbol.origin and symbol.origin.label)
 
 
 def _info(fact: Tensor, identifiers: Identifiers) -> TensorInfo:
@@ -93,4 +101,11 @@ def _info(fact: Tensor, identifiers: Identifiers) -> TensorInfo:
         )
 
     ranges = tuple((int(max(lo, 0)), None if hi == inf else int(hi)) for lo, hi in map(bounds, fact.shape))
-    return TensorInfo(fact.dtype, fact.format, tuple(map(expression, fact.shape)), ranges, shape_text(fact.shape), "")
+    return TensorInfo(
+        fact.dtype,
+        fact.format,
+        tuple(map(expression, fact.shape)),
+        ranges,
+        f"[{', '.join(map(full_text, fact.shape))}]",
+        "",
+    )

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from ...rules import Dim, at_most, maximum, minimum
-from ...rules.algebra.dims import Symbol
+from ...rules import Truth, at_most, maximum, minimum
+from ...rules.algebra.dims import Symbol, by_age, plain_name
 from ...rules.findings import Assumption
 
-MAX_TEXT = 160
+MAX_TEXT = 100
 
 
 def listed(items: Sequence[str], most: int = 6) -> str:
@@ -35,8 +35,12 @@ def only(sizes: Sequence[int]) -> str:
     return f"only {listed(runs(sizes))} {'works' if len(sizes) == 1 else 'work'}"
 
 
-def shortened(dim: Dim) -> str:
-    return text if len(text := str(dim)) <= MAX_TEXT // 2 else f"{text[: MAX_TEXT // 2]}..."
+def readable(condition: Truth) -> str:
+    """A long condition is only said to be about its symbols."""
+    text = str(condition)
+    if isinstance(condition, bool) or len(text) <= MAX_TEXT:
+        return text
+    return f"a relation between {listed([plain_name(symbol) for symbol in sorted(condition.symbols, key=by_age)])}"
 
 
 def assumption_lines(assumptions: Iterable[Assumption]) -> tuple[str, ...]:

@@ -143,6 +143,7 @@ class Model:
         self.dialect = dialect_named(dialect)
         self.functions: dict[tuple[str, str, str], Function] = {}
         self.faults: list[Fault] = []
+        self.is_traced_by_torch = False  # By the TorchScript exporter, as opposed to dynamo.
         # Why each constant that can bear on a shape has no contents, by its name or that of its node's output.
         self.unread: dict[str, str] = {}
 

@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any, Protocol
 
-from ...rules import Context, Tensor, Truth, Unranked, findings
+from ...rules import Context, Dim, Tensor, Truth, Unranked, findings
 from ...rules.algebra.conditions import is_by_size
-from ...rules.algebra.dims import Kind
+from ...rules.algebra.dims import Kind, between
 from ...rules.algebra.scope import current_scope
 from ...rules.authoring.context import Run
-from ..graph.model import Call, Function, Graph, Node
+from ..graph.model import Call, Declared, Function, Graph, Node
 from .frames import Entry, Frame
 from .inputs import Inputs, fact_of
-from .lineage import DATA, lineage
+from .lineage import DATA, INNER_RANK, lineage
+from .numbering import Numbering
 
 # How many trips of a loop are followed one by one: in a run that unrolls, and otherwise in a loop of the main graph.
 EXACT_TRIPS = 256
@@ -23,6 +24,7 @@ USUAL_TRIPS = 8
 class Propagator(Protocol):
     inputs: Inputs
     is_exact: bool
+    numbering: Numbering
     unrolls: bool
     has_taken_as_given: bool
     has_summarised: bool
@@ -70,6 +72,20 @@ class NodeContext(Context):
     def decider(self, tensor: Tensor | None = None) -> Kind:
         names = [name for name, fact in zip(self.node.inputs, self.inputs) if fact is tensor]
         return Kind.DATA if lineage(self.frame, names or self.node.inputs) & DATA else Kind.UNTRACKED
+
+    def has_plain_rank(self, tensor: Tensor) -> bool:
+        names = [name for name, fact in zip(self.node.inputs, self.inputs) if fact is tensor]
+        return not lineage(self.frame, names or self.node.inputs) & INNER_RANK
+
+    def count_of(self, mask: Tensor) -> Dim:
+        name = next((name for name, fact in zip(self.node.inputs, self.inputs) if fact is mask), None)
+        if name is None:
+            return super().count_of(mask)
+        from .masks import counted_tensor, is_free
+
+        kind = self.decider(mask)
+        count = between(0, mask.size, Kind.COUNT if kind is Kind.DATA and is_free(self.frame, name) else kind)
+        return self.engine.numbering.first_count(*counted_tensor(self.frame, name), count)
 
     def run(self, body: Any, inputs: Iterable[Tensor], when: Truth | None = True) -> Run:
         given = list(inputs)

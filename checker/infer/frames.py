@@ -106,6 +106,12 @@ class Frame:
         indices = self.graph.readers.get(name, ())
         return [(self.graph.nodes[index], self.steps[index]) for index in indices if index < len(self.steps)]
 
+    def is_constant(self, name: str) -> bool:
+        """Whether the tensor is stored in the model."""
+        frame, name = self.home(name)
+        made = frame.producer(name)
+        return not made[0].inputs and not made[0].call.bodies if made else name in frame.graph.constants
+
     def home(self, name: str) -> tuple[Frame, str]:
         """The frame that defines a tensor, and its name there: outer scopes and function arguments are followed."""
         graph = self.graph

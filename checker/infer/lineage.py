@@ -7,13 +7,15 @@ from functools import reduce
 from operator import or_
 
 from ...rules import Tensor, Trait, findings
-from ...rules.algebra.dims import Expr, Kind
+from ...rules.algebra.dims import BY_DATA, Expr
 from ...rules.facts.scalars import Ratio
 from ..graph.model import Node
-from .frames import Frame
+from .frames import Frame, Step
 
 DATA = 1  # Its elements depend on the values of the model's inputs, or on chance.
 UNKNOWN_OPERATOR = 2  # An operator without a rule had a part in it.
+CONTENTS = 4  # They depend on those values directly, and not just through a size that the values decide.
+INNER_RANK = 8  # Its rank came out of a subgraph, a sequence or a computed split, so only a run may tell it.
 
 
 def lineage(frame: Frame, names: Iterable[str]) -> int:
@@ -27,12 +29,21 @@ def lineage(frame: Frame, names: Iterable[str]) -> int:
         if any(requirement.rule is findings.UNCHECKED_OPERATOR for requirement in step.requirements):
             marks |= UNKNOWN_OPERATOR
         if step.op and Trait.RANDOM in step.op.traits:
-            marks |= DATA
+            marks |= DATA | CONTENTS
+        if _hides_rank(step):
+            marks |= INNER_RANK
         for entry in step.entries:
             marks |= lineage(entry.frame, entry.frame.graph.outputs) & UNKNOWN_OPERATOR
         for name, fact in zip(node.outputs, step.outputs):
             frame.marks[name] = _by_contents(fact, marks)
     return _of_names(frame, names)
+
+
+def _hides_rank(step: Step) -> bool:
+    if step.op is None:
+        return bool(step.cases)
+    has_computed_parts = len(step.outputs) > 1 and Trait.SLICE in step.op.traits and len(step.inputs) > 1
+    return Trait.COMPOSITE in step.op.traits or has_computed_parts or not all(fact.ranked for fact in step.outputs)
 
 
 def _reads(node: Node) -> list[str]:
@@ -51,7 +62,7 @@ def _given(frame: Frame, name: str) -> int:
     if name not in frame.graph.inputs or frame.facts.get(name) is None:
         return 0
     if frame.parent is None or frame.caller is None:
-        return DATA
+        return DATA | CONTENTS
     return _by_contents(frame.facts[name], lineage(frame.parent, _reads(frame.caller)))
 
 
@@ -61,4 +72,5 @@ def _by_contents(fact: Tensor | None, marks: int) -> int:
         return marks
     dims = [dim for value in fact.values for dim in (value if isinstance(value, Ratio) else (value,))]
     kinds = {symbol.kind for dim in dims if isinstance(dim, Expr) for symbol in dim.symbols}
-    return marks & ~DATA if kinds.isdisjoint((Kind.DATA, Kind.FED)) else marks | DATA
+    marks &= ~CONTENTS
+    return marks & ~DATA if kinds.isdisjoint(BY_DATA) else marks | DATA

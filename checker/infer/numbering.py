@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
-from ...rules import Trait
+from ...rules import Dim, Trait
 from ..graph.model import Node
 from .frames import Frame, Step
 
@@ -16,11 +16,16 @@ class Numbering:
         self._numbers: dict[Hashable, int] = {}
         self._by_frame: dict[Frame, dict[str, int]] = {}
         self._swept: dict[Frame, int] = {}
+        self._counts: dict[int, Dim] = {}
         self._steps: dict[Hashable, Step] = {}
 
     def first_like(self, frame: Frame, node: Node, step: Step) -> Step:
         """The earliest step that computes what this one does."""
         return self._steps.setdefault(self._key(frame, node, step), step)
+
+    def first_count(self, frame: Frame, name: str, count: Dim) -> Dim:
+        """The earliest size that stands for how many elements of this tensor are set."""
+        return self._counts.setdefault(self._of(frame, name), count)
 
     def _key(self, frame: Frame, node: Node, step: Step) -> Hashable:
         if step.op is None or step.op.traits & (Trait.RANDOM | Trait.COMPOSITE):
@@ -43,14 +48,10 @@ class Numbering:
     def _made(self, frame: Frame, node: Node, step: Step, position: int) -> Hashable:
         if contents := _contents(frame, node.outputs[position]):
             return contents
-        # A view that changes nothing is its operand.
-        is_view = step.op is not None and Trait.REGROUPING in step.op.traits
-        if is_view and step.inputs[0] and step.inputs[0].ranked and step.inputs[0].key() == step.outputs[0].key():
-            return self._of(frame, node.inputs[0])
         return self._key(frame, node, step), position
 
     def _number(self, key: Hashable) -> int:
-        return key if isinstance(key, int) else self._numbers.setdefault(key, len(self._numbers))
+        return self._numbers.setdefault(key, len(self._numbers))
 
 
 def _contents(frame: Frame, name: str) -> Hashable:

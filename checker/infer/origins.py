@@ -1,4 +1,4 @@
-"""Where the elements of a small tensor come from. A rule's own `infer` tells: it is run on marked operands."""
+"""Where the axes of a tensor, and the elements of a small one, come from."""
 
 from __future__ import annotations
 
@@ -10,7 +10,55 @@ from typing import Any, NamedTuple
 from ...rules import Axis, Context, Dim, Element, Tensor, Trait, Undecided, untracked
 from ...rules.algebra.dims import Expr
 from ...rules.authoring.context import Refused
-from .frames import Step
+from ...rules.facts.axes import How, Link
+from ..graph.model import Node
+from .frames import Frame, Step
+
+
+class AxisOrigin(NamedTuple):
+    """The tensor at which an axis first has its size. An input, a constant and a rule without a map have no `link`."""
+
+    frame: Frame
+    name: str
+    made: tuple[Node, Step] | None = None
+    link: Link | None = None
+
+    @property
+    def is_spelled_out(self) -> bool:
+        """Whether a stored number states the size."""
+        if self.made is None or self.link is None or self.link.stated_by is None:
+            return False
+        node, step = self.made
+        position = step.position_of(self.link.stated_by.tensor)
+        return position is not None and self.frame.is_constant(node.inputs[position])
+
+
+def deciding_source(link: Link, size: Dim) -> Axis | None:
+    """Of axes that broadcast together, one that is not stretched."""
+    unstretched = [source for source in link.sources if source.size != 1 or size == 1]
+    return next((source for source in unstretched if source.size == size), next(iter(unstretched), None))
+
+
+def axis_origin(frame: Frame, name: str, axis: int) -> AxisOrigin:
+    """Follows an axis back through the nodes that merely keep it."""
+    while True:
+        frame, name = frame.home(name)
+        made = frame.producer(name)
+        if made is None or not made[0].inputs:
+            return AxisOrigin(frame, name)
+        node, step = made
+        output = node.outputs.index(name)
+        links = None
+        with frame.guarding(node):
+            links = step.axis_map(output)
+        if links is None or axis >= len(links):
+            return AxisOrigin(frame, name, made)
+        link = links[axis]
+        source = deciding_source(link, step.outputs[output].shape[axis]) if link.how is How.KEPT else None
+        position = source and step.position_of(source.tensor)
+        if source is None or position is None:
+            return AxisOrigin(frame, name, made, link)
+        name, axis = node.inputs[position], source.position
 
 
 class Origin(NamedTuple):
@@ -19,6 +67,7 @@ class Origin(NamedTuple):
 
 
 def element_origins(step: Step, output: int, index: int) -> list[Origin]:
+    """A rule's own `infer` tells: it is run on operands whose elements, or sizes, are marks."""
     found = []
     for operand in step.inputs if step.op and Trait.COMPOSITE not in step.op.traits else ():
         if operand is None or not operand.ranked:

@@ -158,7 +158,7 @@ def _declare(graph: onnx.GraphProto, scope: Scope, report: Report) -> None:
     """Inner declarations are replaced. An output's is the model's interface, and is only filled in if it is missing."""
     outputs = {value.name: value for value in graph.output}
     inner = {value.name: value for value in graph.value_info}
-    names = {identifier: symbol.name for identifier, symbol in report.symbols.items()}
+    names = {identifier: symbol.name for identifier, symbol in report.symbols.items() if symbol.input}
     for name in (name for node in graph.node for name in node.output):
         info = report.tensors.get("/".join((*scope, str(name))))
         if info is None or info.dtype not in CODES:

@@ -7,7 +7,7 @@ from itertools import islice
 from math import inf
 from typing import NamedTuple
 
-from ...rules.algebra.conditions import Condition, Truth, equal, negate
+from ...rules.algebra.conditions import Condition, Truth, any_of, equal, negate
 from ...rules.algebra.dims import Symbol
 from .budget import GaveUp
 from .constraints import Constraint, Group
@@ -93,8 +93,12 @@ class Admission:
             admitted = self.search.sizes_of(conjuncts(self.usual[c.exact] for c in own) or [], symbol)
             is_complete &= admitted.known == inf
             for clause in clauses(admitted, symbol) if own and admitted.known == inf else ():
-                if not (shared and self.search.refutes([*shared, negate(clause.limit.truth)])):
-                    terms += self._clause_term(symbol, clause, own)
+                if shared and self.search.refutes([*shared, negate(clause.limit.truth)]):
+                    continue
+                if term := self._clause_term(symbol, clause, own):
+                    terms.append(term)
+                else:
+                    is_complete &= self._is_idle(clause, own)
         for constraint, fails in sorted(relations, key=lambda pair: self.group.index(pair[0])):
             usual = self.usual[constraint.exact]
             if not isinstance(usual, bool) and max(fails.values()) < NO_LIMIT:
@@ -135,27 +139,38 @@ class Admission:
             if admitted.is_finite or len(first) < 4 or list(islice(elsewhere.upward(), 4)) != first:
                 return None
             stride = len(admitted.stretches[-1].pattern) if admitted.known == inf else first[3] - first[2]
-            strides[symbol] = stride, -(-first[0] // stride)
-        multiples = {s: s.within(least, inf).dim * stride for s, (stride, least) in strides.items()}
+            # Every size that works may leave the same remainder. Otherwise the multiples are the natural ones.
+            is_shifted = first[1] - first[0] == stride and first[0] % stride > 0
+            strides[symbol] = stride, first[0] if is_shifted else -(-first[0] // stride) * stride
+        multiples = {s: s.within(0, inf).dim * stride + least for s, (stride, least) in strides.items()}
         if self.search.put(self.conditions, multiples) != []:
             return None
         terms = []
         for symbol, (stride, least) in strides.items():
-            admitted = SizeSet((Stretch(least * stride, inf, (True, *[False] * (stride - 1))),))
-            terms += [t for clause in clauses(admitted, symbol) for t in self._clause_term(symbol, clause, self.group)]
+            admitted = SizeSet((Stretch(least, inf, (True, *[False] * (stride - 1))),))
+            for clause in clauses(admitted, symbol):
+                term = self._clause_term(symbol, clause, self.group)
+                if term is None and not self._is_idle(clause, self.group):
+                    return None
+                terms += [term] if term else []
         return Contract(terms, True)
 
-    def _clause_term(self, symbol: Symbol, clause: Clause, constraints: list[Constraint]) -> list[Term]:
-        """The clause with its examples, or nothing if every size beyond it works as well."""
+    def _clause_term(self, symbol: Symbol, clause: Clause, constraints: list[Constraint]) -> Term | None:
+        """The clause with its examples, unless no size near it is found to fail."""
         exact = self.search.sizes_of([constraint.exact for constraint in constraints], symbol, self.base)
         # Next to the edge a size may still work by chance, where an axis of 1 broadcasts.
         step = 1 if clause.fails > clause.works else -1
         onward = range(clause.fails, max(clause.fails + step * MAX_LISTED, int(symbol.lo) - 1), step)
         bad = next((size for size in onward if size <= min(symbol.hi, exact.known) and not exact.has(size)), None)
         if bad is None:
-            return []
+            return None
         points = self.pair(symbol, clause.works, bad, constraints is not self.group)
-        return [self.term(clause.limit, constraints, *points)]
+        return self.term(clause.limit, constraints, *points)
+
+    def _is_idle(self, clause: Clause, constraints: list[Constraint]) -> bool:
+        """Whether it is proved that the sizes which the clause rules out work as well."""
+        fails = any_of(*(negate(constraint.exact) for constraint in constraints))
+        return self.search.refutes([negate(clause.limit.truth), fails])
 
 
 def relation(condition: Condition) -> Limit:

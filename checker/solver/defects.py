@@ -13,7 +13,7 @@ from .budget import GaveUp
 from .constraints import Constraint
 from .contract import MAX_LISTED, Admission, Term, relation
 from .limits import NO_LIMIT, Limit
-from .search import QUESTION, Search, eliminate, symbols_of
+from .search import QUESTION, Search, eliminate, isolate, symbols_of
 from .size_sets import SizeSet
 
 HANDFUL = 6
@@ -23,7 +23,7 @@ HIGHLY_DIVISIBLE = 720720
 class Defect(NamedTuple):
     """`culprits` are the two sizes that drift apart if it is `shrunk`, and the two dims of one input if `tied`."""
 
-    kind: Literal["fixed", "shrunk", "tied"]
+    kind: Literal["fixed", "shrunk", "tied", "odd"]
     term: Term
     culprits: tuple[Dim, ...] = ()
 
@@ -100,16 +100,27 @@ def _tie(
     narrow = [s for s in symbols if _is_narrow(search.sizes_of([usual], s, admission.base), s)]
     # A -1 beside a traced size takes up the slack, so that axes which should be apart have to divide it together.
     is_shared = constraint.is_multiple and all(_leans_on_others(search, usual, symbol) for symbol in symbols)
+    # A total that is the sum of other dims, not all of them its own input's, is a contract.
+    is_sum = len(symbols) > 2 and usual.weight == len(symbols) and isolate(usual)
+    if is_sum and not set.intersection(*(inputs_of[symbol] for symbol in symbols)):
+        return None
+    if all(s in narrow and s.hi == inf and search.refutes([usual, at_most(NO_LIMIT, s.dim)]) for s in symbols):
+        return "fixed", ()
     for a, b in combinations(symbols, 2) if narrow or is_shared else ():
         if inputs_of[a] & inputs_of[b] and (is_shared or a in narrow or b in narrow):
             return "tied", (a.dim, b.dim)
-    if all(s in narrow and s.hi == inf and search.refutes([usual, at_most(NO_LIMIT, s.dim)]) for s in symbols):
-        return "fixed", ()
     if constraint.joins_two_paths and usual is constraint.exact:
         first, second = constraint.matched
         if search.refutes([equal(first, second), at_most(2, first)]):
             return "shrunk", constraint.matched
     return None
+
+
+def odd_remainders(terms: list[Term]) -> list[Defect]:
+    """Several dims that each have to leave one remainder. Strides ask for 0 or 1, traced padding for others."""
+    single = [term for term in terms if term.limit.kind == "remainder" and len(term.limit.numbers) == 2]
+    is_odd = len(single) > 1 and any(term.limit.numbers[1] > 1 for term in single)
+    return [Defect("odd", term) for term in single] if is_odd else []
 
 
 def _leans_on_others(search: Search, condition: Condition, symbol: Symbol) -> bool:

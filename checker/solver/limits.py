@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-from ...rules.algebra.conditions import Condition, Truth, any_of, at_most, equal
+from ...rules.algebra.conditions import Condition, Truth, all_of, any_of, at_most, equal
 from ...rules.algebra.dims import Symbol
 from .size_sets import SizeSet, Stretch
 
@@ -21,7 +21,7 @@ class Limit(NamedTuple):
     `numbers` are the bound, the sizes that it is one of, or a period and then the remainders.
     """
 
-    kind: Literal["at-least", "at-most", "one-of", "remainder", "relation"]
+    kind: Literal["at-least", "at-most", "one-of", "remainder", "equal", "relation"]
     symbols: tuple[Symbol, ...]
     numbers: tuple[int, ...] = ()
     relation: Condition | None = None
@@ -31,6 +31,8 @@ class Limit(NamedTuple):
         size = self.symbols[0].dim
         if self.relation is not None:
             return self.relation
+        if self.kind == "equal":
+            return all_of(*(equal(size, other.dim) for other in self.symbols[1:]))
         if self.kind == "one-of":
             return any_of(*(equal(size, number) for number in self.numbers))
         if self.kind == "remainder":

@@ -20,6 +20,7 @@ NATURAL_SIZE = 2
 DIAGONAL = 1024
 MAX_OPEN_TRIES = 24
 MAX_SYMBOLS = 64
+MANY_EQUAL = 4
 QUESTION = 60_000
 
 
@@ -70,6 +71,19 @@ def isolate(condition: Condition, may: Callable[[Symbol], bool] = bool) -> tuple
     return min(found, key=lambda pair: not isinstance(pair[1], int) and pair[1].lo < 0, default=None)
 
 
+def is_equality(truth: Truth) -> bool:
+    """Whether it says `a == b` of two symbols."""
+    if not (isinstance(truth, Comparison) and truth.relation == "==" and len(truth.symbols) == 2 and truth.weight == 2):
+        return False
+    return not truth.dim.constant and sorted(truth.dim.terms.values()) == [-1, 1]
+
+
+def equal_dims(conditions: Iterable[Truth]) -> list[list[Symbol]]:
+    """The classes of many symbols that plain equations make equal, each oldest first."""
+    equations = [truth for truth in conditions if isinstance(truth, Condition) and is_equality(truth)]
+    return [members for group in components(equations) if len(members := symbols_of(group)) >= MANY_EQUAL]
+
+
 def within_range(symbol: Symbol, value: Dim) -> Truth:
     return all_of(at_most(int(symbol.lo), value), symbol.hi == inf or at_most(value, int(symbol.hi)))
 
@@ -96,11 +110,14 @@ class Search:
             self.budget.spend(5 + 12 * len(substitute.done))
 
     def holds(self, truth: Truth, point: Point) -> bool:
-        return truth if isinstance(truth, bool) else self.put([truth], point) == []
+        if isinstance(truth, bool):
+            return truth
+        return self.put([truth], {symbol: point[symbol] for symbol in truth.symbols if symbol in point}) == []
 
     def sizes_of(self, conditions: Sequence[Condition], symbol: Symbol, through: Point | None = None) -> SizeSet:
         """The sizes of one symbol that meet the conditions, with every other as it is at a point."""
-        others = {other: size for other, size in (through or {}).items() if other is not symbol}
+        point = through or {}
+        others = {other: point[other] for other in symbols_of(conditions) if other is not symbol and other in point}
         rest = self.put(self._with_given(conditions, [symbol]) or (), others)
         return SizeSet(()) if rest is None else self._solve(rest, symbol)
 
@@ -157,9 +174,7 @@ class Search:
 
     def _find_connected(self, conditions: list[Condition], near: Point) -> Point | None:
         symbols = symbols_of(conditions)
-        self.budget.spend(10 * len(conditions))
-        if len(symbols) > MAX_SYMBOLS * 16:
-            raise GaveUp
+        self.budget.spend(2 * len(conditions) + 8 * min(len(conditions), MAX_SYMBOLS))
         if not {negate(c) for c in conditions if isinstance(c, Comparison) and c.relation == "!="}.isdisjoint(
             conditions
         ):
@@ -269,6 +284,13 @@ def eliminate(
     """The symbols that equations determine, in terms of the free ones, and what is left of the conditions."""
     values: dict[Symbol, Dim] = {}
     rest: list[Condition] | None = conditions
+    # The columns of a table are all of one length. Solving for one after the other would take quadratic time.
+    for members in equal_dims(conditions):
+        leader = next((symbol for symbol in members if not may(symbol)), members[0])
+        values |= {symbol: leader.dim for symbol in members if symbol is not leader and may(symbol)}
+    if values:
+        rest = search.put(conditions, values)
+        rest = None if rest is None else conjuncts([*rest, *(within_range(*pair) for pair in values.items())])
     while rest and (solved := next(filter(None, (isolate(condition, may) for condition in rest)), None)):
         symbol, value = solved
         search.budget.spend(10 * (len(rest) + len(values)))

@@ -12,6 +12,7 @@ from .constraints import Constraint, Group, connected
 from .search import Point, Search
 
 GROUP_BUDGET = 400_000
+PER_CONSTRAINT = 200  # Even the plainest has to be looked at a few times.
 
 
 class Solution(NamedTuple):
@@ -56,7 +57,7 @@ def solve(constraints: list[Constraint], symbols: Iterable[Symbol], search: Sear
 
 def _satisfying(group: Group, search: Search) -> Point | None:
     natural = (constraint.exact if constraint.natural is False else constraint.natural for constraint in group)
-    if (point := search.attempt(natural, budget=GROUP_BUDGET)) is not None:
+    if (point := search.attempt(natural, budget=GROUP_BUDGET + PER_CONSTRAINT * len(group))) is not None:
         return point
     with search.budget.at_most(GROUP_BUDGET):
         return search.find(constraint.exact for constraint in group)

@@ -35,8 +35,12 @@ class Kind(Enum):
     INPUT = "an input's dim"
     FED = "a value that the caller feeds"
     DATA = "the data"
+    COUNT = "the data, which can give every count within its limits"
     UNTRACKED = "the input sizes, in a way that the algebra cannot follow"
     DISPUTED = "a node that is at fault"
+
+
+BY_DATA = (Kind.FED, Kind.DATA, Kind.COUNT)
 
 
 class Atom:
@@ -71,9 +75,12 @@ class Atom:
 
 
 class Symbol(Atom):
-    """A size. `origin` is the node that made it, unless it belongs to an input."""
+    """A size. `origin` is the node that made it, unless it belongs to an input.
 
-    __slots__ = ("is_input", "kind", "name", "origin")
+    One with a symbolic `limit` is only ever used through `capped`, the atom that is the lesser of the two.
+    """
+
+    __slots__ = ("capped", "is_input", "kind", "limit", "name", "origin")
 
     def __init__(self, name: str, lo: Bound, hi: Bound, kind: Kind = Kind.INPUT) -> None:
         self.lo = max(lo, INT64_MIN)
@@ -82,6 +89,8 @@ class Symbol(Atom):
         scope = current_scope()
         scope.symbol_count += 1
         self.name, self.kind, self.origin = name, kind, scope.origin
+        self.limit: Dim | None = None
+        self.capped: Atom | None = None
         self.is_input = kind is Kind.INPUT
         self.symbols = frozenset((self,))
 
@@ -103,7 +112,10 @@ class Symbol(Atom):
 
 
 def plain_name(symbol: Symbol) -> str:
-    return symbol.name or "?"
+    """A size that the data decides is named after the node that makes it."""
+    if symbol.name or symbol.kind not in BY_DATA or symbol.origin is None:
+        return symbol.name or "?"
+    return "n_" + "_".join("".join(c if c.isascii() and c.isalnum() else " " for c in symbol.origin.label).split())
 
 
 class Quotient(Atom):
@@ -149,6 +161,8 @@ class Extreme(Atom):
         return self.among
 
     def text(self, name: Namer) -> str:
+        if own := next((symbol for symbol in self.symbols if symbol.capped is self), None):
+            return name(own)
         return f"{self.pick.__name__}({', '.join(dim_text(dim, name) for dim in self.among)})"
 
 
@@ -282,7 +296,10 @@ def between(lo: Dim, hi: Dim, kind: Kind = Kind.DATA) -> Dim:
         return lo
     if isinstance(lo, int) and isinstance(hi, int):
         return Symbol("", min(lo, hi), hi, kind).dim
-    return minimum(maximum(Symbol("", bounds(lo)[0], inf, kind).dim, lo), hi)
+    symbol = Symbol("", bounds(lo)[0], inf, kind)
+    size = minimum(maximum(symbol.dim, lo), hi)
+    symbol.limit, symbol.capped = hi, getattr(size, "atom", None)
+    return size
 
 
 def _lost(lo: Bound, hi: Bound) -> Dim:

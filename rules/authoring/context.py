@@ -78,6 +78,8 @@ class Context:
         """The node runs only if `condition` holds. Returns False if it never does."""
         if condition is True:
             return True
+        if not isinstance(rule, Rule):
+            raise TypeError(f"a requirement takes a Rule, such as findings.DIM_MISMATCH, but was given {rule!r}")
         if self.excuse and rule in self.excuse.rules:
             self.leave_open(self.excuse.reason)
             if condition is False:
@@ -131,6 +133,14 @@ class Context:
     def decider(self, tensor: Tensor) -> Kind:
         """What decides those elements of an operand that are not known."""
         return Kind.UNTRACKED
+
+    def has_plain_rank(self, tensor: Tensor) -> bool:
+        """Whether a runtime can tell the operand's rank as it loads the model."""
+        return True
+
+    def count_of(self, mask: Tensor) -> Dim:
+        """How many elements of an operand are set. Every rule that asks it of one tensor gets the same size."""
+        return between(0, mask.size, self.decider(mask))
 
     @property
     def has_fault(self) -> bool:

@@ -32,8 +32,12 @@ class Trait(Flag):
     CHOICE = auto()  # Its first operand picks each element from the others.
     PRODUCT = auto()  # It multiplies matrices.
     REDUCTION = auto()
-    SLICE = auto()
+    SLICE = auto()  # It gives some positions of its first operand.
     REGROUPING = auto()  # It gives the same elements, in the same order, another shape.
+    SAME_ELEMENTS = auto()  # It gives each element of its first operand once, in whatever shape or order.
+    CONVERSION = auto()  # It gives each element in another dtype.
+    ONE_HOT = auto()
+    MASK_INDICES = auto()  # It gives the index of each element of its operand that is set.
     RANDOM = auto()
     COMPOSITE = auto()  # Its `infer` applies other rules or subgraphs, so requirements arise there, step by step.
 
@@ -164,7 +168,7 @@ def spelled(domain: str, names: str, /, *, since: int = 1, **bindings: Any) -> C
 
     def decorate(op: OpType) -> OpType:
         for name in names.split():
-            register(Spelling(op, domain, name, since, bindings, module))
+            register(Spelling(op, domain or ONNX, name, since, bindings, module))
         return op
 
     return decorate

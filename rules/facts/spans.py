@@ -104,7 +104,7 @@ def converted(span: Span | None, dtype: str | None) -> Span | None:
     constants = [end for end in span[:2] if isinstance(end, int)]
     if dtype in WHOLE_FLOATS:
         is_exact = all(abs(end) <= WHOLE_FLOATS[dtype] for end in constants)
-        return span if is_exact and not span.is_fed else None
+        return span if is_exact else None
     room = of_dtype(dtype)
     if room is None or not all(bounds(room.lo)[0] <= end <= bounds(room.hi)[1] for end in constants):
         return None

@@ -8,6 +8,7 @@ from .. import (
     Op,
     Shape,
     Tensor,
+    Trait,
     Truth,
     all_of,
     any_of,
@@ -35,6 +36,7 @@ REDUCTIONS = ("none", "add", "mul", "max", "min", "mean")
 class Gather(Op):
     """Take slices of one axis. The indices' shape replaces that axis."""
 
+    traits = Trait.SLICE
     data: Tensor
     indices: Tensor
     axis: int = 0
@@ -176,6 +178,10 @@ def _require_index_tuples(
     is_unread = skips_empty and _has_empty_slices(data, indices, batch_dims)
     for entry in range(_tuple_length(indices)):
         ctx.require_indices(_column(indices, entry), data.at(batch_dims + entry), unless=is_unread)
+    if depth == data.rank and any(part.hi == 0 for part in indices.parts_along(-1)):
+        from ..lints.masks import unexpanded_mask
+
+        ctx.suspect(unexpanded_mask)
 
 
 def _column(indices: Tensor, entry: int) -> Tensor:

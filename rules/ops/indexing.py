@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .. import AxisMap, Context, Dim, Element, Op, Shape, Tensor, at_most, axes, findings, untracked
+from .. import AxisMap, Context, Dim, Element, Op, Shape, Tensor, Trait, at_most, axes, findings, untracked
 from ..facts import scalars
 from ..facts.scalars import is_dim
 from .operands import axes_of
@@ -11,6 +11,7 @@ from .operands import axes_of
 class OneHot(Op):
     """Insert an axis of `depth` entries, with the "on" value at each index and the "off" value elsewhere."""
 
+    traits = Trait.ONE_HOT
     indices: Tensor
     depth: Tensor
     values: Tensor | None = None  # The "off" and the "on" value, where they are not given apart.

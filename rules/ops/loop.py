@@ -24,7 +24,7 @@ from .. import (
     untracked,
 )
 from ..algebra.conditions import Comparison, Junction, substituted
-from ..algebra.dims import INT64_MAX, Kind, Substitution, between
+from ..algebra.dims import BY_DATA, INT64_MAX, Kind, Substitution, between
 from ..authoring.context import Run
 from ..facts.tensors import Optional, either
 from .control import require_outputs, require_same_dtype, stacked, truth
@@ -85,7 +85,11 @@ class Loop(Op):
         return number < 2 or (runs is True and number < ctx.unroll_limit and isinstance(trips, int) and not is_long)
 
     def iterate(self, ctx: Context, number: Dim, state: list[Tensor]) -> Iteration:
+        # onnxruntime gives the counter and the flag the rank that the body declares: tf2onnx makes them vectors.
         counters = [Tensor.scalar(number), Tensor.scalar(1, "bool")]
+        for position, declared in enumerate(ctx.declared_inputs(self.body)[:2]):
+            if declared.ranked and declared.rank:
+                counters[position] = counters[position].viewed((1,))
         # A value that enters as an optional stays one inside the body, even once the body has filled it.
         state = [
             Optional(fact, True) if isinstance(first, Optional) and not isinstance(fact, Optional) else fact
@@ -189,5 +193,5 @@ def _trip_count(first: Iteration, any_later: Iteration, invariant: Invariant, tr
 
 
 def _decider(goes_on: Truth) -> Kind:
-    is_by_data = not isinstance(goes_on, bool) and any(s.kind in (Kind.DATA, Kind.FED) for s in goes_on.symbols)
+    is_by_data = not isinstance(goes_on, bool) and any(s.kind in BY_DATA for s in goes_on.symbols)
     return Kind.DATA if is_by_data else Kind.UNTRACKED

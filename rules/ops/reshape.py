@@ -40,7 +40,7 @@ MAX_DOUBTFUL = 3
 class Reshape(Op):
     """Give the elements another shape. A -1 is solved for, and a 0 copies the input's size unless `allowzero`."""
 
-    traits = Trait.REGROUPING
+    traits = Trait.REGROUPING | Trait.SAME_ELEMENTS
     data: Tensor
     target: Tensor
     allowzero: int = 0
@@ -247,6 +247,7 @@ def _cancel(have: Shape, want: list[Dim]) -> tuple[Dim, Dim, list[Dim]]:
 class Flatten(Op):
     """Merge the axes before `axis`, and those from it on, into a matrix."""
 
+    traits = Trait.SAME_ELEMENTS
     x: Tensor
     axis: int = 1
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from itertools import product as combinations
+from math import inf
 from typing import Any
 
 from .. import (
@@ -13,6 +14,7 @@ from .. import (
     Op,
     Shape,
     Tensor,
+    Trait,
     at_most,
     axes,
     bounds,
@@ -22,7 +24,7 @@ from .. import (
     product,
     untracked,
 )
-from ..algebra.dims import between
+from ..algebra.dims import Kind, between
 from ..facts import spans
 from ..facts.contents import pick, small
 from ..facts.spans import Span
@@ -32,6 +34,12 @@ from .views import Transpose
 def up_to(most: Dim, least: int = 0) -> Dim:
     """A count that the data decides."""
     return between(minimum(least, most), most)
+
+
+def _count_kind(ctx: Context, values: Tensor) -> Kind:
+    """Values that the data sets without any limit can be all alike, or all different."""
+    kind = ctx.decider(values)
+    return Kind.COUNT if kind is Kind.DATA and (values.span is None or values.span.is_fed) else kind
 
 
 def _numbers(tensor: Tensor) -> Any:
@@ -71,6 +79,7 @@ class TopK(Op):
 class NonZero(Op):
     """The indices of the elements that are not zero, one column for each. A scalar counts as a vector."""
 
+    traits = Trait.MASK_INDICES
     x: Tensor
 
     def infer(self, ctx: Context) -> Tensor:
@@ -86,7 +95,7 @@ class NonZero(Op):
         is_dense = span is not None and bounds(span.lo)[0] > 0
         if is_dense and rank == 1:  # TorchScript's exporter spells `arange` as NonZero of ones.
             return Tensor("int64", (1, x.size), span=Span(0, x.size - 1, True))
-        count = x.size if is_dense else between(0, x.size, ctx.decider(x))
+        count = x.size if is_dense else ctx.count_of(x)
         rows = [spans.limits(0, size - 1) for size in x.shape or (1,)]
         return Tensor("int64", (rank, count), span=spans.parted(rows, count))
 
@@ -141,7 +150,9 @@ class Compress(AlongAxis):
         (x, axis), condition = self.lined_up(), self.condition
         size, flags = x.shape[axis], _numbers(condition)
         if flags is None or (at_most(len(flags), size) is not True and not isinstance(size, int)):
-            most = minimum(size, condition.size) if condition.ranked else size
+            if condition.ranked and at_most(condition.size, size) is True:
+                return x.selected(x.shape_with(axis, ctx.count_of(condition)))
+            most = minimum(size, ctx.count_of(condition)) if condition.ranked else size
             return x.selected(x.shape_with(axis, between(0, most, ctx.decider(condition))))
         kept = [index for index, flag in enumerate(flags) if flag and at_most(index + 1, size) is True]
         if x.values and x.rank == 1:
@@ -159,7 +170,7 @@ class Unique(AlongAxis):
             ranges = [range(n) for n in small(x.shape)]
             count: Dim = len({tuple(pick(x, [*ranges[:axis], [i], *ranges[axis + 1 :]])) for i in ranges[axis]})
         else:
-            count = between(minimum(1, size), size, ctx.decider(self.x))
+            count = between(minimum(1, size), size, _count_kind(ctx, self.x))
         return (
             x.selected(x.shape_with(axis, count)),
             Tensor("int64", (count,), span=spans.limits(0, size - 1)),
@@ -205,7 +216,10 @@ class NonMaxSuppression(Op):
     def infer(self, ctx: Context) -> Tensor:
         sizes = self.scores.ranked_as(3).shape
         limit = maximum(self.max_boxes.dim(), 0) if self.max_boxes else 0
-        count = up_to(product(sizes[:2]) * minimum(sizes[2], limit))
+        lists, most = product(sizes[:2]), minimum(sizes[2], limit)
+        # Without a threshold on the scores, the best box of each class always stays.
+        least = 0 if self.score_threshold and self.score_threshold.item() != -inf else minimum(most, 1)
+        count = between(lists * least, lists * most, _count_kind(ctx, self.scores))
         return Tensor("int64", (count, 3), span=spans.parted([spans.limits(0, size - 1) for size in sizes], 1))
 
     def map_axes(self, output: int, shape: Shape) -> AxisMap:

@@ -140,6 +140,12 @@ class SequenceErase(Positioned):
         return Sequence(sequence.element, maximum(sequence.length - 1, 0))
 
 
+def _common_size(sizes: Tensor) -> Dim:
+    if not (sizes.span and sizes.span.is_uniform):
+        raise Undecided("the sizes of the parts are not known")
+    return sizes.span.lo
+
+
 class SplitToSequence(Op):
     """Cut an axis into parts of the given sizes, into chunks of one size, or into single slices."""
 
@@ -159,7 +165,10 @@ class SplitToSequence(Op):
         elif sizes and sizes.size == 0:
             ctx.fail(findings.OPERAND_VALUE, "the list of sizes is empty", at=sizes)
         elif sizes and not small(sizes.shape):
-            raise Undecided("the sizes of the parts are not known")
+            part = ctx.require_size(_common_size(sizes), "a part's size", at=sizes)
+            template = "the parts add up to {1}, but the axis is {0}"
+            ctx.require_equal(findings.DIM_MISMATCH, self.x.at(self.axis), part * sizes.size, template)
+            ctx.require(less(0, sizes.size), findings.OPERAND_VALUE, "the list of sizes is empty", at=sizes)
 
     def infer(self, ctx: Context) -> Tensor:
         x, sizes = self.x, self.sizes
@@ -170,7 +179,8 @@ class SplitToSequence(Op):
             chunk = sizes.dim() if sizes else 1
             return self.chunks(axis, untracked(1) if ctx.has_fault else chunk)
         if not small(sizes.shape):
-            return Sequence(x.resized(axis, untracked()), sizes.size)
+            part = sizes.span.lo if sizes.span and sizes.span.is_uniform else untracked()
+            return Sequence(x.resized(axis, part), sizes.size)
         return Sequence.of(ctx.emit_all(Split, x=x, sizes=sizes, axis=axis, count=sizes.size))
 
     def chunks(self, axis: int, chunk: Dim) -> Sequence:

@@ -143,6 +143,7 @@ class Slice(Op):
 class Split(Op):
     """Cut an axis into parts of the given sizes, or into equal ones."""
 
+    traits = Trait.SLICE
     layout = "keeps"
     x: Tensor
     sizes: Tensor | None = None
@@ -362,6 +363,10 @@ class Pad(Op):
         size = self.x.shape[axis]
         kept = size + minimum(amounts[0], 0) + minimum(amounts[1], 0)
         is_excused = all_of(is_empty, any_of(less(0, size), at_most(total(amounts), 0)))
+        template = "`{}` padding needs an element to copy, but axis {} is cropped to nothing"
+        ctx.require(
+            any_of(less(0, kept), is_empty), findings.WINDOW_SIZE, template, self.mode, axis, at=self.x.at(axis)
+        )
         for amount in amounts:
             needed = amount + 1 - self.overreach if self.mode == "reflect" else 1
             fits = any_of(at_most(amount, 0), at_most(needed, kept), is_excused)

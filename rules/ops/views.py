@@ -35,7 +35,7 @@ class Identity(Op):
     """Pass a value on unchanged."""
 
     layout = "keeps"
-    traits = Trait.ELEMENTWISE
+    traits = Trait.ELEMENTWISE | Trait.SAME_ELEMENTS
     x: Tensor
 
     def infer(self, ctx: Context) -> Tensor:
@@ -45,6 +45,7 @@ class Identity(Op):
 class Squeeze(Op):
     """Remove the named axes, or every axis of size 1 if none is named."""
 
+    traits = Trait.SAME_ELEMENTS
     x: Tensor
     axes_input: Tensor | None = None
     axes: tuple[int, ...] = ()
@@ -85,6 +86,7 @@ class Squeeze(Op):
 class Unsqueeze(Op):
     """Insert axes of size 1, at positions counted in the result."""
 
+    traits = Trait.SAME_ELEMENTS
     x: Tensor
     axes_input: Tensor | None = None
     axes: tuple[int, ...]
@@ -114,6 +116,7 @@ class Unsqueeze(Op):
 class Transpose(Op):
     """Permute the axes, or reverse them if no permutation is given."""
 
+    traits = Trait.SAME_ELEMENTS
     x: Tensor
     perm: tuple[int, ...] | None = None
 

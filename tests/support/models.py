@@ -1,5 +1,6 @@
 """Builds small models, and reads reports."""
 
+import re
 from typing import NamedTuple
 
 import onnx.parser
@@ -20,7 +21,15 @@ def checked(inputs, body, constants="", outputs="y", opset=21, functions="", imp
 
 def shape(report, name="y"):
     """A tensor's shape as `N,3`, with `?` for a size that depends on the data, and `*` for an unknown rank."""
-    return report.tensors[name].text[1:-1].replace(", ", ",").replace("...", "*")
+    info = report.tensors[name]
+    if info.shape is None:
+        return "*"
+    by_data = {identifier for identifier, symbol in report.symbols.items() if symbol.input is None}
+    texts = re.split(r", (?![^(]*\))", info.text[1:-1]) if by_data else None
+    if texts is None or len(texts) != len(info.shape):
+        return info.text[1:-1].replace(", ", ",")
+    words = [set(re.findall(r"\w+", str(dim))) for dim in info.shape]
+    return ",".join("?" if named & by_data else text.replace(", ", ",") for text, named in zip(texts, words))
 
 
 def alarms(report):

@@ -210,7 +210,7 @@ class Case(NamedTuple):
                 stored = self._replace(operands=self.operands | self.feeds)
                 assert not (gaps := check(stored.model())).coverage.unchecked, gaps.findings
         for report in reports:
-            sizes = {name: self.feeds[at.input].shape[at.axis] for name, at in report.symbols.items()}
+            sizes = {name: self.feeds[at.input].shape[at.axis] for name, at in report.symbols.items() if at.input}
             for name, array in zip(self.outputs, ran):
                 if isinstance(array, np.ndarray):
                     _assert_describes(report.tensors[name], sizes, array, exact and report is reports[0])

@@ -24,6 +24,15 @@ def is_followed(dtype: str | None, count: int) -> bool:
     return dtype in STRUCT_CODES and count <= (MAX_VALUES if dtype == "bool" else MAX_FLOATS)
 
 
+def as_size_table(dtype: str | None, shape: Sequence[int], pieces: Sequence[Buffer]) -> Tensor:
+    """A longer float vector keeps its elements if they are whole and differ, as sizes do and weights do not."""
+    if dtype in FLOAT_CODES and len(shape) == 1 and shape[0] <= MAX_VALUES:
+        values = unpacked(dtype, shape[0], b"".join(pieces))
+        if values[0] >= 1 and all(map(float.is_integer, values)) and len(set(values)) > 1:
+            return Tensor(dtype, shape, values)
+    return Tensor(dtype, shape)
+
+
 def unpacked(dtype: str, count: int, data: Buffer) -> tuple[Any, ...]:
     return unpack(f"<{count}{STRUCT_CODES[dtype]}", data)
 

@@ -3,6 +3,7 @@
 
 class ModelField:
     IR_VERSION = 1
+    PRODUCER_NAME = 2
     GRAPH = 7
     OPSET_IMPORT = 8
     FUNCTIONS = 25

@@ -12,7 +12,7 @@ from ....rules.facts.tensors import Tensor, Unranked
 from ....rules.findings import INVALID_TENSOR
 from ...errors import MAX_NESTING, Unreadable, require_rank_limit
 from ...graph.model import Declared, Fault
-from ..common.contents import constant, is_followed, unpacked
+from ..common.contents import as_size_table, constant, is_followed, unpacked
 from ..wire import Buffer, Message
 from .external import DataFiles, Misfit, Unavailable
 from .fields import (
@@ -71,6 +71,8 @@ class TensorReader:
             self._fault(proto, f"holds {stored} bytes, but {dtype}{shape_text(shape)} needs {needed}")
         elif is_followed(dtype, count):
             return constant(dtype, shape, unpacked(dtype, count, b"".join(pieces)))
+        else:
+            return as_size_table(dtype, shape, pieces)
         return Tensor(dtype, shape)
 
     def sparse(self, proto: Message) -> tuple[str, Tensor]:

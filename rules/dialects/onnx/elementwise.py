@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ... import ONNX, Attr, Context, Op, Tensor, findings, spelled
+from ... import ONNX, Attr, Context, Op, Tensor, Trait, findings, spelled
 from ...facts import scalars
 from ...facts.dtypes import onnx_dtype
 from ...facts.scalars import Fold
@@ -101,6 +101,7 @@ class BitShift(elementwise.Binary):
 class Cast(Op):
     """Convert each element to another dtype."""
 
+    traits = Trait.ELEMENTWISE | Trait.CONVERSION
     x: Tensor
     code: int
 
