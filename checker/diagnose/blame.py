@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from itertools import count, islice
+from typing import NamedTuple
 
-from ...rules import Axis, AxisMap, Dim, Element, Tensor
+from ...rules import Axis, AxisMap, Element, Tensor
 from ...rules.algebra.notation import shape_text, value_text
 from ...rules.authoring.binding import input_roles
 from ...rules.dialects import Dialect
 from ...rules.dialects.onnx.schemas import find_schema
-from ...rules.facts.axes import How, Link
+from ...rules.facts.axes import How
 from ..graph.model import Node
 from ..infer.frames import Frame, Step
 from ..infer.origins import deciding_source, element_origins
@@ -25,8 +26,15 @@ MAX_OPERANDS = 6
 TELLING = {"perm": None, "strides": 1, "kernel_shape": 1, "pads": 0, "dilations": 1, "axis": None, "axes": None}
 
 
-def source_line(node: Node, dialect: Dialect) -> str | None:
-    return dialect.source_line(node.notes.decode(errors="replace")) if node.notes else None
+class Stop(NamedTuple):
+    """A hop of a walk, and the node that it passes, if any."""
+
+    hop: Hop
+    node: Node | None = None
+
+
+def source_line(node: Node | None, dialect: Dialect) -> str | None:
+    return dialect.source_line(node.notes.decode(errors="replace")) if node and node.notes else None
 
 
 def type_text(fact: Tensor, format: str = "ND") -> str:
@@ -40,6 +48,7 @@ def operands(
     visit: Visit,
     blamed: tuple[tuple[int, int | None], ...],
     format_of: Callable[[Frame, str], str],
+    dialect: Dialect,
     element: tuple[int, int] | None = None,
 ) -> tuple[Operand, ...]:
     """The node's inputs: all of a few, or else the blamed ones. Only the blamed are traced far."""
@@ -57,7 +66,7 @@ def operands(
             walk, traced = trace_size(frame, name, fact.at(axis)), f"{value_text(fact.shape[axis])} at axis {axis}"
         else:
             walk = islice(trace_shape(frame, name), None if position in axes or not axes else 1)
-        hops = _with_new_lines(_shortened(walk), source_line(node))
+        hops = _with_new_lines(_shortened(walk), node, dialect)
         found.append(Operand(_role(node, step, position), name, type_text(fact, format_of(frame, name)), hops, traced))
     return tuple(found)
 
@@ -69,51 +78,52 @@ def _role(node: Node, step: Step, position: int) -> str:
     return schema.inputs[position].name if schema and position < len(schema.inputs) else f"input {position}"
 
 
-def _hop(node: Node, change: str = "") -> Hop:
+def _stop_at(node: Node, change: str = "") -> Stop:
     if not node.inputs and not node.call.bodies:
-        return Hop(node.label, "constant")
+        return Stop(Hop(node.label, "constant"))
     attributes = node.call.attributes
     shown = [
         f"{name}={value_text(value)}"
         for name, plain in TELLING.items()
         if (value := attributes.get(name)) is not None and not (isinstance(value, tuple) and set(value) <= {plain})
     ]
-    return Hop(node.label, node.call.name, " ".join([*shown, change] if change else shown), source_line(node))
+    return Stop(Hop(node.label, node.call.name, " ".join([*shown, change] if change else shown)), node)
 
 
-def _leaf(frame: Frame, name: str, with_shape: bool) -> Hop | None:
+def _leaf(frame: Frame, name: str, with_shape: bool) -> Stop | None:
     fact = frame.facts.get(name)
     if fact is None:
         return None
     shape = shape_text(fact.shape) if with_shape and fact.ranked else ""
-    return Hop(name, "input" if name in frame.graph.inputs else "constant", shape)
+    return Stop(Hop(name, "input" if name in frame.graph.inputs else "constant", shape))
 
 
-def _shortened(walk: Iterator[Hop | None]) -> tuple[Hop, ...]:
-    """The first few hops, and the last if the walk gets there. None stands for a node that changed nothing."""
-    hops = list(islice(filter(None, islice(walk, MAX_WALK)), MAX_FOLLOWED))
-    if len(hops) <= MAX_HOPS:
-        return tuple(hops)
-    if hops[-1].op not in ("input", "constant"):
-        return (*hops[:MAX_HOPS], Hop("and more", "..."))
-    return (*hops[: MAX_HOPS - 1], Hop(f"{len(hops) - MAX_HOPS} more", "..."), hops[-1])
+def _shortened(walk: Iterator[Stop | None]) -> list[Stop]:
+    """The first few stops, and the last if the walk gets there. None stands for a node that changed nothing."""
+    stops = list(islice(filter(None, islice(walk, MAX_WALK)), MAX_FOLLOWED))
+    if len(stops) <= MAX_HOPS:
+        return stops
+    if stops[-1].hop.op not in ("input", "constant"):
+        return [*stops[:MAX_HOPS], Stop(Hop("and more", "..."))]
+    return [*stops[: MAX_HOPS - 1], Stop(Hop(f"{len(stops) - MAX_HOPS} more", "...")), stops[-1]]
 
 
-def _with_new_lines(hops: tuple[Hop, ...], line: str | None) -> tuple[Hop, ...]:
-    """A source line is given once, at the first step that has it."""
-    seen = {line}
-    shown = []
-    for hop in hops:
-        shown.append(hop._replace(source=None) if hop.source in seen else hop)
-        seen.add(hop.source)
-    return tuple(shown)
+def _with_new_lines(stops: list[Stop], start: Node, dialect: Dialect) -> tuple[Hop, ...]:
+    """A source line is given once, at the first hop that has it."""
+    seen = {source_line(start, dialect)}
+    hops = []
+    for hop, node in stops:
+        line = source_line(node, dialect)
+        hops.append(hop if line in seen else hop._replace(source=line))
+        seen.add(line)
+    return tuple(hops)
 
 
 def _looks(fact: Tensor) -> tuple[object, object]:
     return fact.dtype, fact.ranked and fact.shape
 
 
-def trace_shape(frame: Frame, name: str) -> Iterator[Hop | None]:
+def trace_shape(frame: Frame, name: str) -> Iterator[Stop | None]:
     """The producer, then each earlier node that changed the shape or the dtype."""
     for distance in count():
         frame, name = frame.home(name)
@@ -124,19 +134,19 @@ def trace_shape(frame: Frame, name: str) -> Iterator[Hop | None]:
         fact = frame.facts[name]
         sources = [(source, given) for source, given in zip(node.inputs, step.inputs) if given is not None]
         if fact is None or not sources or fact.values is not None:
-            yield _hop(node)
+            yield _stop_at(node)
             return
         alike = [pair for pair in sources if _looks(pair[1]) == _looks(fact)]
         name, before = (alike or [pair for pair in sources if pair[0] not in frame.graph.constants] or sources)[0]
         if alike:
-            yield _hop(node) if not distance or "perm" in node.call.attributes else None
+            yield _stop_at(node) if not distance or "perm" in node.call.attributes else None
         else:
-            yield _hop(
+            yield _stop_at(
                 node, f"from {shape_text(before.shape) if before.ranked and before.dtype == fact.dtype else before}"
             )
 
 
-def trace_size(frame: Frame, name: str, part: Axis | Element) -> Iterator[Hop | None]:
+def trace_size(frame: Frame, name: str, part: Axis | Element) -> Iterator[Stop | None]:
     """Follows one axis or element of a tensor back through what moved or changed it, as the rules tell."""
     for distance in count():
         frame, name = frame.home(name)
@@ -153,9 +163,9 @@ def trace_size(frame: Frame, name: str, part: Axis | Element) -> Iterator[Hop | 
                 source, change = follow(step, output, part.position)
         position = step.position_of(source.tensor) if source else None
         if source is None or position is None:
-            yield _hop(node, _operands_text(step))
+            yield _stop_at(node, _operands_text(step))
             return
-        yield _hop(node, change or "") if change is not None or not distance else None
+        yield _stop_at(node, change or "") if change is not None or not distance else None
         name, part = node.inputs[position], source
 
 

@@ -71,7 +71,12 @@ def _shortfall(obligation: Obligation, condition: Condition, symbol: Symbol, sol
 def _is_axis_size(symbol: Symbol, obligation: Obligation) -> bool:
     shapes = (fact.shape for fact in obligation.visit.step.inputs if fact and fact.ranked)
     is_data = symbol.kind in (Kind.DATA, Kind.UNTRACKED) and symbol.limit is None
-    return is_data and any(symbol in getattr(size, "symbols", ()) for shape in shapes for size in shape)
+    is_made_earlier = symbol.origin is not obligation.visit.node
+    return (
+        is_data
+        and is_made_earlier
+        and any(symbol in getattr(size, "symbols", ()) for shape in shapes for size in shape)
+    )
 
 
 def _setting(condition: Condition, subject: Symbol, size: int, solution: Solution) -> Point:

@@ -58,5 +58,5 @@ class Describer:
         self.traced += 1
         if self.traced > MAX_TRACED:
             return finding
-        traced = operands(visit, requirement.blamed, self.format_of, element)
+        traced = operands(visit, requirement.blamed, self.format_of, self.inputs.dialect, element)
         return finding._replace(operands=traced, source=source_line(visit.node, self.inputs.dialect))

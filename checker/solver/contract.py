@@ -130,18 +130,21 @@ class Admission:
         if len(symbols_of(self.exact)) > len(self.symbols):
             return None
         strides: dict[Symbol, tuple[int, int]] = {}
-        far = {symbol: 1024 * size for symbol, size in self.base.items()}
+        firsts = {}
         for symbol in self.symbols:
             admitted = self.search.sizes_of(self.conditions, symbol, self.base)
-            first = list(islice(admitted.upward(), 4))
-            # The symbols must not make up for each other, as they do in `height * width >= 64`.
-            elsewhere = self.search.sizes_of(self.conditions, symbol, far)
-            if admitted.is_finite or len(first) < 4 or list(islice(elsewhere.upward(), 4)) != first:
+            first = firsts[symbol] = list(islice(admitted.upward(), 4))
+            if admitted.is_finite or len(first) < 4:
                 return None
             stride = len(admitted.stretches[-1].pattern) if admitted.known == inf else first[3] - first[2]
             # Every size that works may leave the same remainder. Otherwise the multiples are the natural ones.
             is_shifted = first[1] - first[0] == stride and first[0] % stride > 0
             strides[symbol] = stride, first[0] if is_shifted else -(-first[0] // stride) * stride
+        # The symbols must not make up for each other, as they do in `height * width >= 64`.
+        far = self.base | {symbol: least + 1024 * stride for symbol, (stride, least) in strides.items()}
+        for symbol, first in firsts.items():
+            if list(islice(self.search.sizes_of(self.conditions, symbol, far).upward(), 4)) != first:
+                return None
         multiples = {s: s.within(0, inf).dim * stride + least for s, (stride, least) in strides.items()}
         if self.search.put(self.conditions, multiples) != []:
             return None

@@ -108,7 +108,7 @@ def test_an_error_does_not_hide_a_fixed_dim_but_nothing_is_said_to_work():
 def test_sizes_that_depend_on_the_data_leave_a_requirement_open():
     body = "found = NonZero(x)\n y = Reshape(found, t)"
     report = check(parse("float[N] x", body, "int64[1] t = {5}"))
-    assert ([(f.rule, f.node) for f in report.findings], report.coverage.unchecked) == ([("open-requirement", "y")], 1)
+    assert ([(f.rule, f.node) for f in report.findings], report.coverage.unchecked) == ([("traced-count", "y")], 1)
 
 
 @pytest.mark.parametrize(

@@ -73,7 +73,7 @@ def test_newest_opset(case):
 
 def test_a_count_that_depends_on_the_data_is_bounded():
     report = checked("float[1,90,4] b, float[1,3,90] s", "y = NonMaxSuppression(b, s, k)", "int64[1] k = {10}")
-    assert report.tensors["y"].range == ((0, 30), (3, 3))
+    assert report.tensors["y"].range == ((3, 30), (3, 3))
 
 
 def test_positions_counted_by_cumsum_must_fit_their_table():
