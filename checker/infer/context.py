@@ -10,7 +10,7 @@ from ...rules.algebra.conditions import is_by_size
 from ...rules.algebra.dims import Kind, between
 from ...rules.algebra.scope import current_scope
 from ...rules.authoring.context import Run
-from ..graph.model import Call, Declared, Function, Graph, Node
+from ..graph.model import Call, Function, Graph, Node
 from .frames import Entry, Frame
 from .inputs import Inputs, fact_of
 from .lineage import DATA, INNER_RANK, lineage
