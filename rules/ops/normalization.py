@@ -49,17 +49,17 @@ class PerChannel(Op):
         return self.x.alike()
 
 
-class BiasAdd(PerChannel):
-    """Add a bias to each channel."""
+class ChannelWise(PerChannel):
+    """Combine each element with the weight of its channel, as in adding a bias."""
 
-    bias: Tensor
+    weights: Tensor
 
     def verify(self, ctx: Context) -> None:
-        self.require_channels(ctx, self.bias)
+        self.require_channels(ctx, self.weights)
 
     def map_axes(self, output: int, shape: Shape) -> AxisMap:
         links = axes.along(self.x)
-        links[self.channel_axis] = self.channel_link(self.bias)
+        links[self.channel_axis] = self.channel_link(self.weights)
         return links
 
 

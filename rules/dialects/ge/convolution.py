@@ -124,13 +124,18 @@ class Gradient(Filtered):
         ctx.require_rank(self.x, 4)
         ctx.require_shape(self.result_size, 4)
         letters = self.require_layout(ctx)
-        self.window(ctx, letters)
+        window = self.window(ctx, letters)
         self.verify_operands(ctx, letters)
-        require_stated_shape(ctx, self.result_size)
-        ctx.leave_open("the size that it states is not held against its window")
+        stated = require_stated_shape(ctx, self.result_size)
+        if not (ctx.has_fault or self.undoes_convolution(ctx, stated, letters, window)):
+            ctx.leave_open("the size that it states is not known to fit its window")
 
     def verify_operands(self, ctx: Context, letters: str) -> None:
         raise NotImplementedError
+
+    def undoes_convolution(self, ctx: Context, stated: Tensor, letters: str, window: dict[str, Any]) -> bool:
+        """Whether the forward convolution gives the incoming gradient. Releases differ on what else they take."""
+        return False
 
     def infer(self, ctx: Context) -> Tensor:
         # The ONNX parser writes zeros, and leaves the sizes to be worked out.
@@ -149,6 +154,14 @@ class InputGradient(Gradient):
             channels = self.x.ranked_as(4).at(letters.index("C"))
             template = "the input has {} channels, but the filter expects {}"
             ctx.require_equal(findings.CHANNEL_MISMATCH, channels, self.ordered_filter(ctx, letters).at(0), template)
+
+    def undoes_convolution(self, ctx: Context, stated: Tensor, letters: str, window: dict[str, Any]) -> bool:
+        if self.filter.dtype == "int8":
+            return False
+        forward = windows.Conv(x=stated, weights=self.ordered_filter(ctx, letters), **window)
+        forward.verify_window(ctx, 2)
+        has_channels = stated.shape[letters.index("C")] == forward.weights.shape[1] * self.groups
+        return has_channels and forward.infer(ctx).shape == self.x.shape
 
 
 @ge("Conv2DBackpropFilter(D)", "x:T <result_size=filter_size:index> out_backprop:T -> accumulated(x)")

@@ -8,6 +8,8 @@ from ... import Context, Op, Tensor
 from ...facts import scalars
 from ...ops import elementwise
 from ...ops.elementwise import Binary, Unary, common_shape, require_one_shape
+from ...ops.estimate import Estimate
+from ...ops.normalization import ChannelWise
 from .dtypes import dtype_attribute
 from .notation import ge
 
@@ -24,7 +26,6 @@ for _names, _fold in (
 ):
     ge(_names, "x", reads_origin=True, fold=_fold)(Unary)
 ge("LogicalNot", "x:bool", reads_origin=True, fold=scalars.invert)(Unary)
-ge("PRelu", "x:T weight:T", reads_origin=True)(Unary)
 ge("AscendQuant", "x -> attribute(dst_type,int8)", reads_origin=True)(Unary)
 ge("AscendDequant", "x deq_scale -> attribute(dtype,float32)", reads_origin=True)(Unary)
 
@@ -102,3 +103,21 @@ class ClipByValue(Op):
     def lower(self, ctx: Context) -> Op:
         limits = [limit for limit in (self.low, self.high) if limit.ranked and limit.shape != (1,)]
         return elementwise.Variadic(operands=(self.x, *limits)) if limits else Unary(x=self.x)
+
+
+@ge("PRelu", "x:T weight:T", reads_origin=True)
+class PRelu(Op):
+    """Scale negative elements by one weight, or by one for each channel."""
+
+    x: Tensor
+    weight: Tensor
+
+    def lower(self, ctx: Context) -> Op:
+        x, weight = self.x, self.weight
+        if x.ranked and weight.ranked:
+            channel_axis = -1 if x.format.endswith("C") else 1
+            if weight.size == 1:
+                return Unary(x=x)
+            if x.rank > 1 and weight.size == x.shape[channel_axis] and weight.size in weight.shape:
+                return ChannelWise(x=x, weights=weight, channel_axis=channel_axis, is_lenient=True)
+        return Estimate(results=[x.alike()], reason="releases differ on weights that are not one for each channel")

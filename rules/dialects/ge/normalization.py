@@ -49,7 +49,7 @@ class BiasAdd(PerChannel):
         return super().lower(ctx)
 
     def along(self, ctx: Context, channel_axis: int) -> Op:
-        return normalization.BiasAdd(x=self.x, bias=self.bias, channel_axis=channel_axis, is_lenient=True)
+        return normalization.ChannelWise(x=self.x, weights=self.bias, channel_axis=channel_axis, is_lenient=True)
 
     def anchor_formats(self, ports: Ports) -> None:
         if self.data_format is not None:

@@ -128,9 +128,17 @@ class Assign(Op):
     """Update a variable."""
 
     ref: Tensor
+    value: Tensor
+
+    def verify(self, ctx: Context) -> None:
+        if (self.ref.shape or (1,)) != (self.value.shape or (1,)):
+            ctx.leave_open("the value is not known to have the shape of the variable")
 
     def infer(self, ctx: Context) -> Tensor:
         return self.ref.alike()
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap | None:
+        return axes.aligned(self.ref, self.value) if self.ref.shape == self.value.shape else None
 
 
 @ge("NetOutput NoOp Send Recv StreamActive AtomicAddrClean MemSet", "*?values -> *?")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from ... import Attr, AxisMap, Context, Op, Shape, Tensor, Undecided, axes, findings
 from ...facts.layouts import Ports
 from ...facts.storage import NAMED_FORMATS
@@ -105,10 +107,10 @@ class Pad(Op):
         x, paddings = self.x, self.paddings
         if paddings.ranked and paddings.rank == 2 and isinstance(rank := paddings.shape[0], int):
             x = x.ranked_as(min(rank, MAX_RANK))
-        return slicing.Pad(x=self.padded(x), pads=self.amounts(ctx, x.rank), constant=self.constant_values)
+        return slicing.Pad(x=x, pads=self.amounts(ctx, x.rank), **self.filling(ctx))
 
-    def padded(self, x: Tensor) -> Tensor:
-        return x
+    def filling(self, ctx: Context) -> dict[str, Any]:
+        return {"constant": self.constant_values}
 
 
 @ge("PadV3", "x:T paddings:index ?constant_values:T")
@@ -124,9 +126,13 @@ class PadV3(Pad):
             raise Undecided("releases differ on which axes a short list means")
         return Tensor.vector(entries[::2] + entries[1::2] if self.paddings_contiguous else entries)
 
-    def padded(self, x: Tensor) -> Tensor:
-        """In the other modes the constant is not what fills the padding, so no contents are followed."""
-        return x if self.mode == "constant" else x.alike()
+    def filling(self, ctx: Context) -> dict[str, Any]:
+        if self.mode == "constant":
+            return super().filling(ctx)
+        # Every other mode copies elements, and needs at least what `edge` needs.
+        if self.mode != "edge":
+            ctx.leave_open("how far this mode may pad has no rule")
+        return {"mode": "edge"}
 
 
 @ge("Diag", f"x:{DIAGONAL}|float64|int64|complex64|complex128")

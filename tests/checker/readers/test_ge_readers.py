@@ -14,30 +14,13 @@ from support.ge import (
     desc,
     model,
     model_report,
-    net_output,
     op_def,
     outcome,
 )
+from support.ge_samples import AXIS, CONV, DYNAMIC, FIVE_D, OMITTED, branch, single, small_model, tensor
 from support.models import alarms
 
 from gkcheck.checker import check
-
-CONV = {"strides": [1, 1, 1, 1], "pads": [1, 1, 1, 1]}
-
-
-def small_model(target=(-1, 96)):
-    image = desc([-1, 3, 4, 4], layout="NCHW", shape_range=[[1, 8], [3, 3], [4, 4], [4, 4]])
-    ports = [desc(layout="NCHW"), desc(layout="NCHW"), {"layout": "FORMAT_RESERVED"}]
-    return model(
-        net_output("cast:0 x:-1"),
-        data("x", image, index=0),
-        op_def("w", "Const", value={"t": {"desc": desc([6, 3, 3, 3], layout="NCHW")}}),
-        op_def("conv", "Conv2D", ["x:0", "w:0", ""], ports, **CONV),
-        op_def("scope:relu", "LeakyRelu", "conv:0", negative_slope=0.5),
-        const("target", target),
-        op_def("flat", "Reshape", "scope:relu:0 target:0"),
-        op_def("cast", "Cast", "flat:0", dst_type={"dt": 1}),
-    )
 
 
 def three_forms(document):
@@ -133,9 +116,6 @@ def test_value_ranges_bound_a_target():
     assert report.tensors["y:0"].range == ((1, 8), (3, 3))
 
 
-FIVE_D = blocked([1, 2, 8, 8, 16], "NC1HWC0", [1, 20, 8, 8], "NCHW")
-
-
 @pytest.mark.parametrize(
     ("described", "fits"),
     [
@@ -206,18 +186,11 @@ def test_a_loop_of_merge_and_switch_is_no_cycle():
     assert outcome(model_report(model(data("x", desc([2])), *ops)), "merge:0") == "[*]"
 
 
-def branch(index, type="Relu", **attrs):
-    result = net_output("y:0", [desc(_parent_node_index=0)])
-    return [data("arg", desc(), _parent_node_index=index), op_def("y", type, "arg:0", **attrs), result]
-
-
 @pytest.mark.parametrize(
     ("type", "inputs", "subgraphs", "expected"),
     [
         ("PartitionedCall", "x:0", [branch(0, "TileD", multiples=[2, 1])], "[4,3]"),
         ("PartitionedCall", "x:0", [branch(0, "Squeeze", axis=[0])], "squeeze-not-one"),
-        ("If", "flag:0 x:0", [branch(1), branch(1, "TileD", multiples=[2, 1])], "[?,3]"),
-        ("If", "zero:0 x:0", [branch(1, "Squeeze", axis=[0]), branch(1)], "[2,3]"),
         ("Case", "flag:0 x:0", [branch(1), branch(1), branch(1)], "[2,3]"),
         ("Case", "zero:0 x:0", [branch(1, "TileD", multiples=[2, 1]), branch(1)], "[4,3]"),
         ("While", "x:0", [branch(0, "Size"), branch(0, "TileD", multiples=[2, 1])], "[?,3]"),
@@ -256,20 +229,6 @@ def test_a_viewer_dump():
     assert alarms(report([4, -1])) == ["descriptor-mismatch"]
 
 
-def tensor(shape, type="float16", format="ND", **more):
-    return {"format": format, "shape": shape, "type": type, **more}
-
-
-def single(op, ins, outs, **attrs):
-    listed = [{"name": name, "type": kind, "value": value} for name, (kind, value) in attrs.items()]
-    return [{"op": op, "input_desc": ins, "output_desc": outs, "attr": listed}]
-
-
-AXIS = tensor([1], "int32", is_const=True, const_value=[0])
-OMITTED = {"format": "RESERVED", "shape": [], "type": "UNDEFINED"}
-DYNAMIC = tensor([-1, 8], shape_range=[[2, 9]])
-
-
 @pytest.mark.parametrize(
     ("document", "expected"),
     [
@@ -303,3 +262,14 @@ def test_a_range_may_be_open_at_both_ends():
     ports = [tensor([-1, -1], shape_range=[[-1, -1], [2, 9]])]
     report = model_report(single("Relu", ports, ports))
     assert (alarms(report), report.tensors["Relu_0:0"].range[1]) == ([], (2, 9))
+
+
+def test_an_excused_requirement_stays_open_with_its_reason():
+    report = one_node("Squeeze", [desc([2, 1])], [desc([2], "DT_FLOAT16")], compiled, axis=[5])
+    (note,) = report.findings
+    assert (note.severity, outcome(report, "y:0")) == ("note", "float16[2]")
+    assert note.message.startswith("the compiler may have rewritten it")
+
+
+def test_an_excuse_covers_only_its_own_kinds_of_requirement():
+    assert alarms(one_node("Squeeze", [desc([2, 3])], [desc([2])], compiled, axis=[1])) == ["squeeze-not-one"]

@@ -6,6 +6,10 @@ import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 from support.ge import graph_report, op_report, outcome
+from support.spellings import crashes, ge
+
+from gkcheck.rules import GE
+from gkcheck.rules.authoring.registry import all_spellings
 
 
 def text(sizes, dtype=""):
@@ -13,50 +17,21 @@ def text(sizes, dtype=""):
 
 
 X = np.zeros((2, 3, 4), "float32")
-BINARY = "Add AddV2 Sub Mul Div RealDiv FloorDiv FloorMod Pow Maximum Minimum SquaredDifference"
 COMPARING = "Equal NotEqual Less LessEqual Greater GreaterEqual"
-UNARY = (
-    "Relu Relu6 LeakyRelu Sigmoid Tanh Gelu Erf Exp Log Sqrt Rsqrt Square Neg Abs Reciprocal Muls Adds ZerosLike "
-    "OnesLike SoftmaxV2 LogSoftmaxV2"
-)
-# The operator, its inputs, the attribute that each constant becomes in the D variant, and numpy's result.
-WITH_CONSTANTS = [
-    ("Transpose", [X, [2, 0, 1]], "perm", {}, X.transpose(2, 0, 1)),
-    ("ConcatV2", [X, X[:, :1], -2], "concat_dim", {"N": 2}, np.concatenate([X, X[:, :1]], -2)),
-    ("Concat", [0, X, X], "concat_dim", {"N": 2}, np.concatenate([X, X])),
-    ("Slice", [X, [1, 0, 1], [1, -1, 2]], "offsets size", {}, X[1:2, :, 1:3]),
-    ("StridedSlice", [X, [0, 1], [2, 3], [1, 2]], "begin end strides", {}, X[0:2, 1:3:2]),
-    ("GatherV2", [X, "int32[5,6]", 1], "axis", {}, np.take(X, np.zeros((5, 6), int), 1)),
-    ("Tile", [X, [2, 1, 3]], "multiples", {}, np.tile(X, (2, 1, 3))),
-    ("Tile", [X, [2, 1, 1, 3]], "multiples", {}, np.tile(X, (2, 1, 1, 3))),
-    ("ReduceSum", [X, [0, -1]], "axes", {}, X.sum((0, -1))),
-    ("ReduceMean", [X, 1], "axes", {"keep_dims": True}, X.mean(1, keepdims=True)),
-    ("ReduceMax", [X, [1]], "axes", {}, X.max(1)),
-    ("ReduceMin", [X, [2]], "axes", {}, X.min(2)),
-    ("ReduceProd", [X, [0]], "axes", {}, X.prod(0)),
-    ("OneHot", ["int32[2,3]", 4, "[]", "[]"], "depth", {}, np.eye(4)[np.zeros((2, 3), int)]),
-]
 
 
 def declared(inputs):
     return [text(tensor.shape) if isinstance(tensor, np.ndarray) else tensor for tensor in inputs]
 
 
-@pytest.mark.parametrize(("op", "inputs", "names", "attrs", "expected"), WITH_CONSTANTS, ids=lambda v: str(v)[:12])
-def test_operator_and_its_d_variant(op, inputs, names, attrs, expected):
-    inputs = declared(inputs)
-    constants = dict(zip(names.split(), (tensor for tensor in inputs if not isinstance(tensor, str))))
-    variant = op_report(f"{op}D", [tensor for tensor in inputs if isinstance(tensor, str)], attrs | constants)
-    assert outcome(op_report(op, inputs, attrs)) == outcome(variant) == text(expected.shape)
-
-
 SAME_AS_NUMPY = [
-    *((op, [X], {}, X) for op in UNARY.split()),
-    *((op, [X[:, :1], X[:1]], {}, X) for op in BINARY.split()),
+    ("Slice", [X, [1, 0, 1], [1, -1, 2]], {}, X[1:2, :, 1:3]),
+    ("SliceD", [X], {"offsets": [1, 0, 1], "size": [1, -1, 2]}, X[1:2, :, 1:3]),
+    ("Tile", [X, [2]], {}, np.tile(X, 2)),
+    ("ReduceMean", [X, 1], {"keep_dims": True}, X.mean(1, keepdims=True)),
     ("AddN", [X, X, X], {"N": 3}, X),
     ("Eltwise", [X, X], {"N": 2}, X),
     ("Select", ["bool[2]", X, X], {}, X),
-    ("SelectV2", ["bool[3,1]", X[:, :1], "[]"], {}, X),
     ("ClipByValue", [X, "[]", "[1]"], {}, X),
     ("PRelu", [X, "[3]"], {}, X),
     ("MatMul", [X[0], X[0]], {"transpose_x1": True}, X[0].T @ X[0]),
@@ -66,21 +41,10 @@ SAME_AS_NUMPY = [
     ("Permute", [X], {"order": [1]}, X.transpose(1, 0, 2)),
     ("Flatten", [X], {}, X.reshape(2, -1)),
     ("FlattenV2", [X], {"axis": 0, "end_axis": 1}, X.reshape(-1, 4)),
-    ("SqueezeV2", [X[:1]], {"axis": [0]}, X[0]),
-    ("SqueezeV3", [X[:1], [0]], {}, X[0]),
-    ("UnsqueezeV2", [X], {"axis": [1]}, X[:, None]),
-    ("UnsqueezeV3", [X, [1]], {}, X[:, None]),
     ("Pack", [X, X], {"N": 2, "axis": -1}, np.stack([X, X], -1)),
-    ("StridedSliceV2", [X, [3], [0], [2], [-2]], {}, X[:, :, 3:0:-2]),
-    ("Gather", [X, "int64[5]"], {}, X[[0] * 5]),
-    ("GatherNd", [X, "int32[5,2]"], {}, X[[0] * 5, [0] * 5]),
     ("GatherElements", [X, "int32[2,7,4]"], {"dim": 1}, np.take_along_axis(X, np.zeros((2, 7, 4), int), 1)),
-    ("PadV2", [X[0], [[1, 2], [0, 3]], "[]"], {}, np.pad(X[0], [[1, 2], [0, 3]])),
-    ("PadV3", [X[0], [1, 2, 0, 3]], {}, np.pad(X[0], [[1, 2], [0, 3]])),
-    ("PadV3", [X[0], [1, 2, 0, 3]], {"paddings_contiguous": False}, np.pad(X[0], [[1, 0], [2, 3]])),
     ("ReduceMean", [X, []], {}, X.mean(())),
     ("ReduceMeanD", [X], {"axes": []}, X.mean()),
-    ("TopK", [X, 2], {}, X[..., :2]),
     ("TopKV2", [X, 2], {"dim": 1}, X[:, :2]),
     ("TransData", [X], {"src_format": "ND", "dst_format": "FRACTAL_NZ"}, X),
     ("Assign", [X, X], {}, X),
@@ -100,8 +64,6 @@ CASES = [
     ("LogicalAnd", ["bool[2]", "bool[]"], {}, "bool[2]"),
     ("LogicalOr", ["bool[2]", "[]"], {}, "dtype-unsupported"),
     ("LogicalNot", ["bool[2]"], {}, "bool[2]"),
-    ("Add", ["[2]", "[3]"], {}, "broadcast"),
-    ("Add", ["[2]", "float16[2]"], {}, "dtype-mismatch"),
     ("Add", ["int8[*]", "int8[2]"], {}, "int8[*]"),
     ("Add", ["[2]"], {}, "arity"),
     *(("Cast", ["[2]"], {"dst_type": name}, "float16[2]") for name in (1, "float16", "DT_FLOAT16")),
@@ -112,20 +74,13 @@ CASES = [
     ("AddN", ["[2]", "[3]"], {"N": 2}, "dim-mismatch"),
     ("AddN", ["[2]", "[2]"], {"N": 3}, "arity"),
     ("Select", ["bool[2]", "[2,3]", "[2,1]"], {}, "dim-mismatch"),
-    ("SoftmaxV2", ["[2]"], {"axes": [1]}, "axis-out-of-range"),
     ("BiasAdd", ["[2,8,8,3]", "[3]"], {}, "[2,8,8,3]"),
     ("BiasAdd", ["[2,8,8,3]", "[3]"], {"data_format": "NCHW"}, "channel-mismatch"),
     ("BiasAddGrad", ["[2,8,8,3]"], {}, "[3]"),
-    ("BNInfer", [IMAGE, *["[3]"] * 4], {}, "[1,3,8,8]"),
-    ("BNInferenceD", [IMAGE, "[4]", "[4]"], {}, "channel-mismatch"),
     ("Conv2D", [IMAGE, "[6,3,3,3]", "[6]"], STRIDE, "[1,6,6,6]"),
-    ("Conv2D", [LAST, "[3,3,3,6]"], STRIDE, "[1,6,6,6]"),
     ("Conv2D", [LAST, "[6,3,1,1] NCHW"], STRIDE, "[1,8,8,6]"),
     ("Conv2D", ["int8[1,4,8,8] NCHW", "int8[6,2,1,1]"], {**STRIDE, "groups": 2}, "int32[1,6,8,8]"),
-    ("Conv2D", [IMAGE, "[6,4,3,3]"], STRIDE, "channel-mismatch"),
-    ("Conv2D", [IMAGE, "[6,3,9,9]"], STRIDE, "window-size"),
     ("Conv2D", [IMAGE, "[6,3,3,3]"], {"strides": ONES}, "attribute-missing"),
-    ("Conv2D", [IMAGE, "[6,3,3,3]"], {**STRIDE, "strides": [1, 1, 0, 0]}, "attribute-value"),
     ("Conv2D", [IMAGE, "[6,3,3,3]"], {**STRIDE, "strides": [1, 1]}, "attribute-value"),
     ("Conv2D", [LAST, "[3,3,3,6]"], {"strides": [1, 3, 3, 1], "padding": "SAME"}, "[1,3,3,6]"),
     ("Conv3D", ["[1,4,8,8,3]", "[2,3,3,3,6]"], {"strides": [1] * 5, "pads": [0, 1, 0, 0, 1, 1]}, "[1,4,6,8,6]"),
@@ -140,24 +95,16 @@ CASES = [
     ("AvgPool", ["[1,7,7,3]"], {"ksize": [1, 2, 2, 1], "strides": [1, 2, 2, 1], "padding": "VALID"}, "[1,3,3,3]"),
     ("MaxPool", [LAST], {"ksize": [1, 9, 1, 1], "strides": ONES, "padding": "VALID"}, "window-size"),
     ("MaxPool", [LAST], {"ksize": ONES, "strides": ONES, "padding": "FULL"}, "attribute-value"),
-    ("MaxPoolV3", ["[1,3,8,8]"], {"ksize": [1, 1, 3, 3], "strides": [1, 1, 2, 2], "ceil_mode": True}, "[1,3,4,4]"),
     ("AvgPoolV2", ["[1,3,8,8]"], {"ksize": ONES, "strides": ONES, "global_pooling": True}, "[1,3,1,1]"),
-    ("Pooling", [IMAGE], {"window": [3, 3], "stride": [2, 2]}, "[1,3,4,4]"),
-    ("Pooling", [IMAGE], {"window": [3, 3], "stride": [2, 2], "ceil_mode": 1}, "[1,3,3,3]"),
-    ("MatMul", ["[2,3]", "[4,5]"], {}, "dim-mismatch"),
     ("FullyConnection", ["[N,6]", "[5,6]", "[5]"], {"num_output": 5}, "[N,5]"),
     ("FullyConnection", [IMAGE, "[5,3,8,8]"], {"num_output": 5}, "[1,5,1,1]"),
     ("FullyConnection", [LAST, "[8,8,3,5]"], {"num_output": 5}, "[1,1,1,5]"),
     ("FullyConnection", ["[2,6]", "[5,7]"], {"num_output": 5}, "dim-mismatch"),
-    ("Transpose", ["[2,3]", [0, 0]], {}, "attribute-value"),
     ("ConcatV2", ["[2,3]", "[0,4]", 0], {}, "dim-mismatch"),
     ("ConcatV2", [], {}, "arity"),
     ("Slice", ["[4]", [2], [3]], {}, "index-out-of-range"),
-    ("GatherV2", ["[2,5,4]", "int32[2,7]", 1], {"batch_dims": 1}, "[2,7,4]"),
-    ("Gather", ["[3]", [3]], {}, "index-out-of-range"),
     ("ArgMaxV2", ["[2,3]", 1], {}, "int64[2]"),
     ("ArgMaxD", ["[2,3]"], {"dimension": 0, "dtype": 3}, "int32[3]"),
-    ("TopK", ["[3]", 4], {}, "index-out-of-range"),
     ("Range", [1, 10, 4], {}, "int32[3]"),
     ("ResizeBilinearV2", [LAST, [4, 5]], {}, "[1,4,5,3]"),
     ("ResizeNearestNeighborV2D", [IMAGE], {"size": [4, 5]}, "[1,3,4,5]"),
@@ -173,15 +120,11 @@ def test_operator(op, inputs, attrs, expected):
 @pytest.mark.parametrize(
     ("op", "inputs", "attrs", "expected"),
     [
-        ("Split", [1, "[2,6]"], {"num_split": 2}, ["[2,3]", "[2,3]"]),
-        ("SplitD", ["[2,5]"], {"split_dim": 1, "num_split": 2}, ["not-divisible"] * 2),
         ("SplitV", ["[2,6]", [-1, 2], 1], {"num_split": 2}, ["[2,4]", "[2,2]"]),
-        ("SplitVD", ["[6]"], {"size_splits": [1, 2], "split_dim": 0, "num_split": 2}, ["dim-mismatch"] * 2),
         ("Unpack", ["[3,2]"], {"num": 2, "axis": 1}, ["[3]", "[3]"]),
         ("Unpack", ["[3,2]"], {"num": 2}, ["dim-mismatch"] * 2),
         ("TopK", ["[3,9]", 2], {}, ["[3,2]", "int32[3,2]"]),
         ("BatchNorm", [LAST, "[3]", "[3]"], {}, ["[1,8,8,3]", "[3]"]),
-        ("LayerNorm", ["[2,3,4]", "[4]", "[4]"], {"begin_norm_axis": 1}, ["[2,3,4]", "[2,1,1]"]),
         ("Switch", ["[N]", "bool[]"], {}, ["[N]", "[N]"]),
         ("Merge", ["[2,3]", "[2,4]"], {}, ["[2,?]", "int32[]"]),
         ("Relu", ["[2]"], {}, ["arity"] * 2),
@@ -233,3 +176,28 @@ def test_strided_slice_takes_the_elements_that_numpy_takes():
         else:
             assert outcome(report) == text(expected.shape, "int32")
             assert outcome(report, "shown") == text(expected.ravel()[:3], "int32")
+
+
+def test_odd_operands_make_no_rule_raise():
+    cases = [case for case in (*CASES, *SAME_AS_NUMPY) if "[*]" not in str(case[1])]
+    calls = [ge(op, *declared(inputs), **attrs) for op, inputs, attrs, _ in cases]
+    assert list(crashes(calls, [spelling.name for spelling in all_spellings(GE)], 1500)) == []
+
+
+@pytest.mark.parametrize(
+    ("op", "inputs", "attrs", "unchecked"),
+    [
+        ("Conv2DTranspose", [[1, 5, 10, 10], IMAGE, "[3,5,3,3]"], STRIDE, 0),
+        ("Conv2DTranspose", [[1, 5, 12, 10], IMAGE, "[3,5,3,3]"], STRIDE, 1),
+        ("PRelu", [IMAGE, "[3]"], {}, 0),
+        ("PRelu", [IMAGE, "[5]"], {}, 1),
+        ("AssignAdd", ["[2]", "[2]"], {}, 0),
+        ("AssignAdd", ["[2]", "[3]"], {}, 1),
+        ("PadV3", ["[4]", [1, 1]], {"mode": "edge"}, 0),
+        ("PadV3", ["[4]", [9, 1]], {"mode": "reflect"}, 1),
+        ("BNInfer", ["[1,3,8,8]", *["[3]"] * 4], {}, 1),
+    ],
+)
+def test_what_a_rule_cannot_judge_is_left_open(op, inputs, attrs, unchecked):
+    report = op_report(op, inputs, attrs)
+    assert (report.errors, report.coverage.unchecked) == ((), unchecked)

@@ -4,6 +4,9 @@ import pytest
 from support.ge import data, desc, graph_report, model, model_report, net_output, op_def
 from support.models import alarms
 
+from gkcheck.rules import GE, Op, Tensor, spelled
+from gkcheck.rules.authoring.op import SPELLINGS
+
 CONV = {"strides": [1, 1, 1, 1], "pads": [0, 0, 0, 0]}
 IMAGE = "[1,3,8,8] NCHW"
 
@@ -86,3 +89,22 @@ def test_a_format_leaves_a_subgraph_by_both_ends():
     body = [data("arg", desc(), _parent_node_index=0), anchor, net_output("relu:0")]
     ops = data("x", desc([1, 8, 8, 3])), op_def("call", "PartitionedCall", "x:0", subgraphs=["f"])
     assert formats(model_report(model(*ops, subgraphs={"f": body})), "x:0 call:0") == "NHWC NHWC"
+
+
+def test_an_exception_in_a_format_function_spoils_only_its_node():
+    @spelled(GE, "RaisesOnFormats")
+    class Raising(Op):
+        x: Tensor
+
+        def infer(self, ctx):
+            return self.x
+
+        def infer_format(self, ports):
+            raise RuntimeError
+
+    try:
+        report = graph_report({"x": IMAGE}, [("RaisesOnFormats", "x", "a"), ("Relu", "x", "y")])
+    finally:
+        del SPELLINGS[GE, "RaisesOnFormats"]
+    assert [(finding.rule, finding.op) for finding in report.findings] == [("internal-error", "RaisesOnFormats")]
+    assert report.tensors["y"].format == "NCHW"

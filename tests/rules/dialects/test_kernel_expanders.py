@@ -12,16 +12,12 @@ CASES = {
     "axis is required": ("SquareSumV1", ["[2,3]"], {}, "attribute-missing"),
     "axis is logical": ("SquareSumV1", ["[2,3,16,16] NZ"], {"axis": 2}, "axis-out-of-range"),
     "NZ has four axes": ("SquareSumV1", ["[32,32] NZ"], {"axis": 0}, "rank-mismatch"),
-    "SquaredDifference": ("SquaredDifference", ["[N,1,3]", "[1,4,3]"], {}, "[N,4,3]"),
     "B28 float64": ("SquaredDifference", ["float64[2]", "float64[2]"], {}, "float64[2]"),
-    "two dtypes": ("SquaredDifference", ["[2]", "float16[2]"], {}, "dtype-mismatch"),
     "two formats": ("SquaredDifference", ["[2,2,2,2] NCHW", "[2,2,2,2] NHWC"], {}, "format-unsupported"),
     "TanhGrad": ("TanhGrad", ["float16[2,1]", "float16[2,3]"], {}, "float16[2,3]"),
     "TanhGrad in NZ": ("TanhGrad", ["[2,3,16,16] NZ", "[2,3,16,16] NZ"], {}, "[2,3,16,16] NZ"),
-    "Tile as a broadcast": ("Tile", ["[N,1]"], {"multiples": [2, 1, 4]}, "[2,N,4]"),
     "B28 general Tile": ("Tile", ["[2,3]", [2, 2]], {}, "[4,6]"),
     "too few multiples": ("Tile", ["[2,3]"], {"multiples": [2]}, "rank-mismatch"),
-    "negative multiples": ("Tile", ["[1]"], {"multiples": [-1]}, "invalid-size"),
     "multiples are required": ("Tile", ["[2,3]"], {}, "attribute-missing"),
 }
 

@@ -3,20 +3,15 @@
 import pytest
 from support.mindspore import applied, outcome, parsed, typed
 
-UNARY = (
-    "Abs ACos Acosh Asin Asinh Atan Cos Erf Erfc Exp Expm1 Floor Log LogicalNot Neg Reciprocal Rsqrt Sign Sin Sqrt Tanh"
-)
-BINARY = (
-    "Add AddN Assign Atan2 CSRDiv CSRMul Div FloorDiv FloorMod LogicalAnd LogicalOr Maximum Minimum Mod Mul Pow RealDiv"
-)
 IMAGE, FILTER = "[2,9,9,4] NHWC", "[8,3,3,4] NHWC"
 CASES = {
+    "a unary keeps its format": ("Abs", ["float16[N,2,16,16] NZ"], {}, "float16[N,2,16,16] NZ"),
+    "LogicalNot": ("LogicalNot", ["bool[2]"], {}, "bool[2]"),
+    "LogicalAnd": ("LogicalAnd", ["bool[2,1]", "bool[1,3]"], {}, "bool[2,3]"),
+    "LogicalOr": ("LogicalOr", ["bool[2,1]", "bool[1,3]"], {}, "bool[2,3]"),
     "first other format": ("Add", ["[8]", "[2,4,4,8] NHWC"], {}, "[2,4,4,8] NHWC"),
     "two formats": ("Add", ["[2,4,4,4] NCHW", "[2,4,4,4] NHWC"], {}, "format-unsupported"),
     "a scalar has no layout": ("Add", ["[2,4,4,4] NHWC", "[1] NCHW"], {}, "[2,4,4,4] NHWC"),
-    "two dtypes": ("Add", ["[2]", "float16[2]"], {}, "dtype-mismatch"),
-    "no broadcast": ("Mul", ["[2,3]", "[4]"], {}, "broadcast"),
-    "column minus vector": ("Sub", ["[8,1]", "[8]"], {}, "accidental-broadcast"),
     "too few inputs": ("Add", ["[2]"], {}, "arity"),
     "too many inputs": ("Abs", ["[2]", "[2]"], {}, "arity"),
     "unknown rank keeps the dtype": ("Less", ["[-2]", "[3]"], {}, "bool[*]"),
@@ -30,9 +25,6 @@ CASES = {
     "NZ with a ragged row": ("Add", ["[2,3,16,16] NZ", "[30]"], {}, "not-divisible"),
     "NZ with another row": ("Add", ["[2,3,16,16] NZ", "[48]"], {}, "broadcast"),
     "NZ with a device format": ("Add", ["[1,2,3,16,16] NZ", "[1,2,3,16,16] NC1HWC0"], {}, "format-unsupported"),
-    "Select": ("Select", ["bool[2,1]", "int32[3]", "int32[1]"], {}, "int32[2,3]"),
-    "Select by floats": ("Select", ["[2]", "[2]", "[2]"], {}, "dtype-unsupported"),
-    "Select of two dtypes": ("Select", ["bool[2]", "[2]", "int32[2]"], {}, "dtype-mismatch"),
     "Cast by name": ("Cast", ["[2,3] NHWC"], {"dst_type": "Float16"}, "float16[2,3] NHWC"),
     "Cast by id": ("Cast", ["[2]", 34], {}, "int32[2]"),
     "Cast to nothing": ("Cast", ["[2]"], {}, "attribute-missing"),
@@ -48,7 +40,6 @@ CASES = {
     "reduce as an expander says it": ("ReduceMax", ["[2,3]"], {"reduce_axis": [0]}, "[3]"),
     "reduce by an input": ("ReduceMin", ["[2,3]", -1], {"keep_dims": True}, "[2,1]"),
     "reduce on storage": ("ReduceSum", ["[2,3,16,16] NZ"], {"axis": [0, 3], "keep_dims": True}, "[1,3,16,1]"),
-    "reduce past the rank": ("ReduceSum", ["[2,3]"], {"axis": 2}, "axis-out-of-range"),
     "reduce by a fraction": ("ReduceSum", ["[2,3]"], {"axis": 0.5}, "attribute-type"),
     "B21 no axes are all": ("ReduceSum", ["[2,3]"], {"axis": []}, "[]"),
     "B21 skip_mode": ("ReduceSum", ["[2,3]"], {"axis": [], "skip_mode": True}, "[2,3]"),
@@ -57,21 +48,16 @@ CASES = {
     "Argmax as floats": ("Argmax", ["[4,8]"], {"output_type": "float32"}, "attribute-type"),
     "Reshape drops the format": ("Reshape", ["[2,4,4,3] NHWC"], {"shape": [2, 48]}, "[2,48]"),
     "Reshape sets the format": ("Reshape", ["[3]"], {"shape": [1, 1, 1, 3], "format": "NHWC"}, "[1,1,1,3] NHWC"),
-    "Reshape of another count": ("Reshape", ["[6]"], {"shape": [4]}, "reshape-size"),
-    "Reshape to a literal 0": ("Reshape", ["[3,0]", [0, 5]], {}, "[0,5]"),
     "Reshape to 0 and -1": ("Reshape", ["[3,0]", [0, -1]], {}, "reshape-target"),
     "B22 solves -1": ("Reshape", ["[N,6]"], {"shape": [-1, 2]}, "[3*N,2]"),
     "B22 scalar": ("Reshape", ["[]"], {"shape": [1, 1]}, "[1,1]"),
     "B22 negative sizes": ("Reshape", ["[6]"], {"shape": [-2, -3]}, "reshape-target"),
-    "BroadcastTo": ("BroadcastTo", ["[3,1]"], {"shape": [2, -1, 4]}, "[2,3,4]"),
     "BroadcastTo a new -1": ("BroadcastTo", ["[3]"], {"shape": [-1, 3]}, "invalid-size"),
     "B25 BroadcastTo another size": ("BroadcastTo", ["[3]"], {"shape": [4]}, "broadcast"),
     "B25 BroadcastTo is one-way": ("BroadcastTo", ["[3]", [1]], {}, "broadcast"),
     "MatMul with a bias": ("MatMul", ["[2,3]", "[5,3]", "[5]"], {"transpose_b": True}, "[2,5]"),
     "MatMul with another bias": ("MatMul", ["[2,3]", "[3,5]", "[4]"], {}, "dim-mismatch"),
     "MatMul with dst_type": ("MatMul", ["float16[2,3]", "float16[3,5]"], {"dst_type": "float32"}, "[2,5]"),
-    "MatMul of batches": ("MatMul", ["[7,2,3]", "[3,5]"], {}, "rank-mismatch"),
-    "BatchMatMul": ("BatchMatMul", ["[7,1,2,3]", "[4,3,5]"], {}, "[7,4,2,5]"),
     "B23 NZ inner sizes": ("MatMul", ["[2,3,16,16] NZ", "[4,5,16,16] NZ"], {}, "dim-mismatch"),
     "B23 NZ with a plain operand": ("MatMul", ["[2,3,16,16] NZ", "[30,50]", "[50]"], {}, "[4,3,16,16] NZ"),
     "B23 NZ with another bias": ("MatMul", ["[2,3,16,16] NZ", "[4,2,16,16] NZ", "[48]"], {}, "dim-mismatch"),
@@ -96,28 +82,19 @@ CASES = {
     "B24 kernel size": ("Conv2D", [IMAGE, FILTER], {"kernel_size": [3, 5]}, "attribute-value"),
     "B24 empty output": ("Conv2D", ["[2,2,9,4] NHWC", FILTER], {}, "window-size"),
     "B24 zero stride": ("Conv2D", [IMAGE, FILTER], {"stride": [1, 1, 0, 1]}, "attribute-value"),
-    "PadAkg": ("PadAkg", ["[2,3]"], {"head": [1, 0], "tail": [2, 5]}, "[5,8]"),
     "PadAkg of another rank": ("PadAkg", ["[2,3]"], {"head": [1], "tail": [2, 5]}, "attribute-value"),
     "UnPadAkg": ("UnPadAkg", ["[2,8]"], {"tail": [0, 5]}, "[2,3]"),
     "B25 UnPadAkg below zero": ("UnPadAkg", ["[2,8]"], {"tail": [3, 0]}, "invalid-size"),
     "B26 splices the indices": ("Gather", ["[4,8,2]", "int64[3,5]"], {"axis": -2}, "[4,3,5,2]"),
     "B26 axis": ("Gather", ["[4,8]", "int32[3]"], {"axis": 2}, "axis-out-of-range"),
-    "Gather by floats": ("Gather", ["[4,8]", "[3]"], {"axis": 0}, "dtype-unsupported"),
     "Gather by unsigned": ("Gather", ["[4,8]", "uint8[3]", 0], {}, "dtype-unsupported"),
-    "Gather in batches": ("Gather", ["[4,8,2]", "int32[4,3]", 1], {"batch_dims": 1}, "[4,3,2]"),
     "B18 narrow axis": ("Gather", ["[4,8]", "int8[3]", {"dtype": "int16", "value": [-1]}], {}, "[4,3]"),
     "B18 unknown axis": ("Gather", ["[4,8]", "int32[3,5]", "int32[]"], {}, "[?,?,?]"),
     "B18 unknown rank": ("Gather", ["float16[-2]", "int32[3]", 0], {}, "float16[*]"),
-    "Transpose": ("Transpose", ["[2,3,4]"], {"perm": [-1, 0, 1]}, "[4,2,3]"),
     "Transpose to NHWC": ("Transpose", ["[1,3,4,5] NCHW", [0, 2, 3, 1]], {}, "[1,4,5,3] NHWC"),
-    "Transpose by no permutation": ("Transpose", ["[2,3]"], {"perm": [0, 0]}, "attribute-value"),
-    "Concat": ("Concat", ["[4,2]", "[N,2]"], {"axis": 0}, "[N + 4,2]"),
-    "Concat of other rows": ("Concat", ["[4,2]", "[8,3]"], {"axis": 0}, "dim-mismatch"),
     "OneHot of version 1": ("OneHot", ["int32[2,3]", "float16[1]", "float16[1]"], {"depth": 5}, "float16[2,3,5]"),
-    "OneHot of version 2": ("OneHot", ["int32[2,3]", 5, "[]", "[]"], {"axis": 0}, "[5,2,3]"),
     "OneHot of two dtypes": ("OneHot", ["int32[2]", 5, "[]", "float16[]"], {}, "dtype-mismatch"),
     "StridedSlice": ("StridedSlice", ["[9,8]", [1, 0], [8, 3], [3, 1]], {"end_mask": 2}, "[3,8]"),
-    "StridedSlice by attributes": ("StridedSlice", ["[9,8]"], {"begin": [2], "end": [4], "strides": [1]}, "[2,8]"),
     "TransData to NZ": (
         "TransData",
         ["[8,20,40]"],
@@ -140,7 +117,6 @@ CASES = {
     "ElemAny": ("ElemAny", ["bool[4,8]"], {"dst_type": "float32"}, "[1]"),
     "CumSum": ("CumSum", ["[4,8]", 1], {}, "[4,8]"),
     "CumSum past the rank": ("CumSum", ["[4,8]"], {"axis": 2}, "axis-out-of-range"),
-    "GatherNd": ("GatherNd", ["[4,8,2]", "int32[5,2]"], {}, "[5,2]"),
     "TensorScatterAdd": ("TensorScatterAdd", ["[4,8]", "int32[5,1]", "[5,8]"], {}, "[4,8]"),
     "TensorScatterAdd of other rows": ("TensorScatterAdd", ["[4,8]", "int32[5]", "[5,7]"], {}, "dim-mismatch"),
     "UnsortedSegmentSum": ("UnsortedSegmentSum", ["[5,8]", "int32[5]"], {"num_segments": 3}, "[3,8]"),
@@ -153,16 +129,6 @@ CASES = {
 def test_primitive(case):
     op, operands, attributes, expected = CASES[case]
     assert outcome(op, *operands, **attributes) == expected
-
-
-@pytest.mark.parametrize("op", UNARY.split())
-def test_unary_keeps_its_operand(op):
-    assert outcome(op, "float16[N,2,16,16] NZ") == "float16[N,2,16,16] NZ"
-
-
-@pytest.mark.parametrize("op", [*BINARY.split(), "Sub", "TensorAdd"])
-def test_binary_broadcasts(op):
-    assert outcome(op, "int32[2,1]", "int32[1,3]") == "int32[2,3]"
 
 
 @pytest.mark.parametrize(

@@ -5,13 +5,9 @@ import json
 import random
 
 import pytest
-from support.ge import as_binary, as_text, const, data, desc, model, model_report, op_def, op_report
+from support.ge import as_binary, as_text, const, data, desc, model, model_report, op_def
+from support.ge_samples import AXIS, DYNAMIC, FIVE_D, branch, single, small_model, tensor
 from support.models import alarms
-from test_ge_common_ops import CASES, SAME_AS_NUMPY, declared
-from test_ge_readers import AXIS, DYNAMIC, FIVE_D, branch, single, small_model, tensor
-
-from gkcheck.rules import GE
-from gkcheck.rules.authoring.registry import all_spellings
 
 
 def nested_tensor(depth):
@@ -145,34 +141,3 @@ def test_mutated_air():
         damaged = bytearray(whole)
         damaged[rng.randrange(len(whole))] = rng.randrange(256)
         assert_no_rule_raised(model_report(bytes(damaged)))
-
-
-OPERANDS = [
-    "[*]",
-    "[]",
-    "[0]",
-    "[N,3]",
-    "[1,3,8,8] NCHW",
-    "int32[K]",
-    "int32[2]",
-    "int32[*]",
-    0,
-    -1,
-    [],
-    [2, -1],
-    [[1]],
-]
-SETTINGS = [-5, -1, 0, 1, 2, 2**62, 0.5, "NCHW", [], [0], [1, 1], [-1, 0, 2, 9], [[1, 1]]]
-
-
-def test_odd_operands():
-    rng = random.Random(0)
-    names = [spelling.name for spelling in all_spellings(GE)]
-    known = [(op, declared(inputs), attrs) for op, inputs, attrs, _ in (*CASES, *SAME_AS_NUMPY)]
-    keys = [*{key: None for _, _, attrs in known for key in attrs}, "shape", "num", "num_split", "split_dim", "value"]
-    for _ in range(ROUNDS * 6):
-        op, inputs, attrs = rng.choice(known)
-        op = rng.choice([op, rng.choice(names)])
-        inputs = [rng.choice([given, given, rng.choice(OPERANDS)]) for given in inputs]
-        attrs = attrs | {key: rng.choice(SETTINGS) for key in rng.sample(keys, 3)}
-        assert_no_rule_raised(op_report(op, inputs, attrs, rng.choice(["y", "y", "y z"])))
