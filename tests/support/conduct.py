@@ -51,5 +51,6 @@ def misfits(step):
     for output, fact in enumerate(step.outputs):
         for size, link in zip(fact.shape, step.axis_map(output) or ()) if fact.ranked else ():
             sizes = [source.size for source in link.sources]
-            if link.how is How.KEPT and all(equal(size, other) is False for other in sizes):
+            may_broadcast = any(not isinstance(other, int) and equal(other, 1) is not False for other in sizes)
+            if link.how is How.KEPT and not may_broadcast and all(equal(size, other) is False for other in sizes):
                 yield f"an axis of output {output} is said to be kept, but changes its size"
