@@ -253,7 +253,7 @@ def convert(value: Any, dtype: str | None) -> Value:
 def scaled(size: Dim, scale: Value) -> Dim | None:
     """`floor(size * scale)` in float32, as Resize computes it."""
     if isinstance(scale, Ratio):
-        return floor_div(size * scale.top, scale.bottom) if scale.is_exact else None
+        return _scaled_exactly(size, *scale) if scale.is_exact else None
     if not isinstance(scale, float) or not math.isfinite(scale):
         return None
     if isinstance(size, int):
@@ -263,8 +263,21 @@ def scaled(size: Dim, scale: Value) -> Dim | None:
         top = round(scale * bottom)
         # A scale that was rounded down by more than this can leave the product just under a whole number.
         if convert(top / bottom, "float32") == scale and scale >= top / bottom * (1 - 2**-25):
-            return floor_div(size * top, bottom)
+            return _scaled_exactly(size, top, bottom)
     return None
+
+
+def _scaled_exactly(size: Dim, top: Dim, bottom: Dim) -> Dim | None:
+    """None if the size is known to reach where float32 could round the product past a whole number.
+
+    Two roundings move it by at most 2^-23 of itself, and a whole number that it does not hit is 1/bottom away.
+    """
+    if isinstance(top, int) and top > 0 and isinstance(bottom, int) and bottom & (bottom - 1) == 0:
+        # Factors of 2 only change the exponent, so this product is not rounded at all while it fits 24 bits.
+        greatest = bounds(size)[1] * (top // (top & -top)) / 2
+    else:
+        greatest = bounds(size * top)[1]
+    return None if 2**23 < greatest < math.inf else floor_div(size * top, bottom)
 
 
 def single(value: float) -> float:

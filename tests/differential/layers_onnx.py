@@ -67,7 +67,7 @@ def attention(pick):
     if past:
         operands += [fed(2, shared, past, 8), fed(2, shared, past, 6)]
     elif opset > 23:
-        operands += pick([], [None, None, fed(2, dtype="int64")])
+        operands += pick([], [None, None, pick(fed(2, dtype="int64"), ints([0, 5]))])
     return call("Attention", *operands, outputs=pick(3, 4) if past else 1, opset=opset, **counts)
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 from onnx.numpy_helper import from_array
 from support.draws import drawn
-from support.runtime import assert_agrees, fed, ints
+from support.runtime import Fed, assert_agrees, fed, ints
 
 
 def size_at(shape, axis):
@@ -148,6 +148,7 @@ def test_non_max_suppression(draw):
     assert_agrees(
         "NonMaxSuppression", boxes, scores, *map(draw.maybe, limits), center_point_box=draw.int(0, 1), exact=False
     )
+    assert_agrees("NonMaxSuppression", Fed(boxes), Fed(scores), *limits, exact=False)
 
 
 @drawn

@@ -2,7 +2,7 @@ import layers_onnx
 import pytest
 from support.draws import drawn
 from support.near_misses import stored
-from support.runtime import RUNS, assert_agrees, fed
+from support.runtime import RUNS, assert_agrees, fed, ints
 
 
 @pytest.mark.parametrize("make", layers_onnx.MAKERS)
@@ -30,3 +30,13 @@ def test_recurrent_attributes(draw):
         activations=[draw.pick("Tanh", "Relu", "tanh", "Tanhh")] * functions,
         may_miss=["layout == 1", "hidden_size"],
     )
+
+
+@drawn
+def test_lengths_and_offsets(draw):
+    values = ints(draw.ints(2, draw.mostly(0, -2), 6))
+    keys = fed(2, 2, 5, 8)
+    assert_agrees("Attention", fed(2, 2, 3, 8), keys, keys, None, None, None, values, opset=24)
+    assert_agrees("TensorScatter", keys, fed(2, 2, 2, 8), values, mode=draw.pick("linear", "circular"), opset=24)
+    weights = stored(1, 15, 4), stored(1, 15, 5)
+    assert_agrees("GRU", fed(5, 2, 4), *weights, None, values.astype("int32"), hidden_size=5)

@@ -162,7 +162,7 @@ def test_region_pools(draw):
     x, count, (height, width) = fed(*draw.near([2, 3, 5, 5])), draw.int(1, 3), draw.ints(2, 1, 3)
     indices = abs(draw.indices(draw.near([count]), 1))
     assert_agrees("RoiAlign", x, fed(*draw.near([count, 4])), indices, output_height=height, output_width=width)
-    assert_agrees("MaxRoiPool", x, fed(*draw.near([count, 5]), fill=0), pooled_shape=draw.near([height, width]))
+    assert_agrees("MaxRoiPool", x, fed(count, *draw.near([5]), fill=0), pooled_shape=draw.near([height, width]))
 
 
 @drawn

@@ -19,10 +19,15 @@ def require_support(ctx: Context, condition: Truth, case: str, *arguments: objec
     ctx.require(condition, rule, REFUSES + case, *arguments, at=at or ())
 
 
+def leave_open_unless(ctx: Context, condition: Truth, case: str) -> None:
+    """Like `require_support`, for a condition that usual sizes may break. It never joins the contract."""
+    ctx.require(condition, findings.OPEN_REQUIREMENT, REFUSES + case)
+
+
 def require_supported_size(ctx: Context, size: Dim, supported: Dim, case: str) -> None:
     """The kernel needs two sizes to be equal. That must not pin a dim which another runtime leaves free."""
     if isinstance(size, int) or isinstance(supported, int):
-        ctx.require(equal(size, supported), findings.OPEN_REQUIREMENT, REFUSES + case)
+        leave_open_unless(ctx, equal(size, supported), case)
     else:
         require_support(ctx, equal(size, supported), case)
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from ... import ONNX, Axis, Context, Dim, at_most, ceil_div, spelled, untracked
+from ... import ONNX, Axis, Context, Dim, at_most, ceil_div, less, spelled, untracked
 from ...ops import windows
-from .kernels import require_filled, require_support
+from .kernels import leave_open_unless, require_filled, require_support
 
 
 @spelled(ONNX, "Conv", has_strict_pads=True)
@@ -28,7 +28,7 @@ class ConvTranspose(windows.ConvTranspose):
             require_support(ctx, extra < window.stride, "`output_padding` that is as large as the stride")
 
 
-@spelled(ONNX, "AveragePool LpPool MaxPool", has_strict_pads=True, tolerates_overhang=True)
+@spelled(ONNX, "AveragePool LpPool", has_strict_pads=True, tolerates_overhang=True)
 class Pool(windows.Pool):
     """Reduce each window. In `ceil_mode`, a last window that would start in the padding is dropped."""
 
@@ -59,6 +59,19 @@ class Pool(windows.Pool):
         if room + self.slack(window) < 0:
             return int(room > -window.stride)
         return (room + self.slack(window)) // window.stride + 1
+
+
+@spelled(ONNX, "MaxPool", has_strict_pads=True, tolerates_overhang=True)
+class MaxPool(Pool):
+    """The greatest element of each window, and its index."""
+
+    def verify(self, ctx: Context) -> None:
+        super().verify(ctx)
+        if self.is_same and ctx.output_count == 1 and max(self.dilations, default=1) == 1:
+            for axis, window in self.windows():
+                if less(window.extent, window.stride) is True:
+                    reaches_end = at_most(axis.size, window.reach(ceil_div(axis.size, window.stride)))
+                    leave_open_unless(ctx, reaches_end, "an `auto_pad` whose last window ends short of its axis")
 
 
 @spelled(ONNX, "GlobalAveragePool GlobalLpPool GlobalMaxPool")
