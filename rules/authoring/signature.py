@@ -71,9 +71,15 @@ class Signature:
         if self.is_removed:
             template, hint = "the operator is deprecated from opset {} on", "export again, at one opset throughout"
             ctx.fail(findings.UNDEFINED_OPERATOR, template, self.since, hint=hint)
-        self._verify_arity(ctx)
+        has_outputs = self.min_outputs <= ctx.output_count <= self.max_outputs
+        if not (has_outputs and self.min_inputs <= len(ctx.inputs) <= self.max_inputs):
+            self._refuse_arity(ctx)
+        operands = list(zip(ctx.inputs, self.parameters(len(ctx.inputs))))
+        for position, (tensor, parameter) in enumerate(operands) if None in ctx.inputs else ():
+            if tensor is None and not (parameter.is_optional or parameter.is_variadic):
+                ctx.fail(findings.ARITY, "input {} ({}) is required, but is left empty", position, parameter.name)
         self._verify_attributes(ctx, attributes)
-        bound = self._verify_dtypes(ctx)
+        bound = self._verify_dtypes(ctx, operands)
         for output in self.outputs:
             if output.choose:
                 bound[output.variable] = output.choose(ctx, attributes, bound)
@@ -82,7 +88,7 @@ class Signature:
     def _when(self, ctx: Context) -> str:
         return "" if self.since is None else f" at opset {ctx.opset}"
 
-    def _verify_arity(self, ctx: Context) -> None:
+    def _refuse_arity(self, ctx: Context) -> None:
         if self.takes_unknown_inputs and len(ctx.inputs) > self.max_inputs:
             raise Undecided("it has more inputs than gkcheck knows of")
         for what, count, least, most in (
@@ -93,9 +99,6 @@ class Signature:
                 ctx.fail(
                     findings.ARITY, "takes {}{}, but has {}", _wanted(what, count, least, most), self._when(ctx), count
                 )
-        for position, (tensor, parameter) in enumerate(zip(ctx.inputs, self.parameters(len(ctx.inputs)))):
-            if tensor is None and not (parameter.is_optional or parameter.is_variadic):
-                ctx.fail(findings.ARITY, "input {} ({}) is required, but is left empty", position, parameter.name)
 
     def _verify_attributes(self, ctx: Context, attributes: Mapping[str, Any]) -> None:
         for name in self.required:
@@ -111,10 +114,10 @@ class Signature:
             if kind:
                 _verify_attribute(ctx, name, kind, value)
 
-    def _verify_dtypes(self, ctx: Context) -> Dtypes:
+    def _verify_dtypes(self, ctx: Context, operands: list[tuple[Tensor | None, Parameter]]) -> Dtypes:
         bound: Dtypes = {}
         holders: dict[str, Tensor] = {}
-        for position, (tensor, parameter) in enumerate(zip(ctx.inputs, self.parameters(len(ctx.inputs)))):
+        for position, (tensor, parameter) in enumerate(operands):
             if tensor is None or tensor.dtype is None:
                 continue
             variable, dtype = parameter.variable, tensor.dtype

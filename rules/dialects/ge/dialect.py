@@ -78,13 +78,15 @@ class GeDialect(Dialect):
         return [_output(ctx, descriptors, i, *pair, is_echo) for i, pair in enumerate(zip(outputs, declared))]
 
     def with_formats(self, ctx: Context, spelling: Spelling, adapter: Op, outputs: list[Tensor]) -> list[Tensor]:
+        if spelling.signature is None or not outputs:  # A plug-in gives the formats that it means.
+            return outputs
+        if not isinstance(adapter, GeOp) and all(fact.format == ND for fact in (*ctx.inputs, *outputs) if fact):
+            return outputs
         rule = self.format_rule(spelling, adapter)
         ports = Ports([Port(fact, ND) for fact in ctx.inputs], [Port(fact, ND) for fact in outputs], bool(ctx.declared))
         for port in ports.inputs:
             if port.tensor and (ctx.declared or port.rank >= rule.min_rank):
                 port.format = port.tensor.format
-        if spelling.signature is None or not outputs:  # A plug-in gives the formats that it means.
-            return outputs
         rule.anchor(ports)
         if any(port.format != ND for port in ports.inputs):
             rule.infer(ports)
