@@ -225,7 +225,8 @@ class Expand(Op):
         links = []
         for back in range(-len(shape), 0):
             entry = Element(self.shape, count + back) if count >= -back else None
-            if self.x.rank < -back or (entry and self.x.shape[back] == 1 != shape[back]):
+            own = self.x.shape[back] if self.x.rank >= -back else None
+            if own is None or own == 1 != shape[back] or equal(own, shape[back]) is False:
                 links.append(axes.new(entry))
             else:
                 links.append(axes.kept(self.x.at(back))._replace(stated_by=entry))

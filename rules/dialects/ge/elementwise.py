@@ -10,6 +10,7 @@ from ...ops import elementwise
 from ...ops.elementwise import Binary, Unary, common_shape, require_one_shape
 from ...ops.estimate import Estimate
 from ...ops.normalization import ChannelWise
+from ..ascend import ARITHMETIC, COMPARISONS
 from .dtypes import dtype_attribute
 from .notation import ge
 
@@ -29,27 +30,9 @@ ge("LogicalNot", "x:bool", reads_origin=True, fold=scalars.invert)(Unary)
 ge("AscendQuant", "x -> attribute(dst_type,int8)", reads_origin=True)(Unary)
 ge("AscendDequant", "x deq_scale -> attribute(dtype,float32)", reads_origin=True)(Unary)
 
-for _names, _operation in (
-    ("Add AddV2", scalars.add),
-    ("Sub", scalars.subtract),
-    ("Mul", scalars.multiply),
-    ("Div", scalars.divide),
-    ("FloorDiv", scalars.floor_divide),
-    ("FloorMod", scalars.modulo),
-    ("Pow", scalars.power),
-    ("Maximum", scalars.greatest),
-    ("Minimum", scalars.least),
-    ("RealDiv SquaredDifference", None),
-):
+for _names, _operation in {**ARITHMETIC, "AddV2": scalars.add, "RealDiv SquaredDifference": None}.items():
     ge(_names, "a:T b:T", fold=_operation)(Binary)
-for _names, _operation in (
-    ("Equal", scalars.is_equal),
-    ("NotEqual", scalars.differ),
-    ("Less", scalars.is_less),
-    ("LessEqual", scalars.is_at_most),
-    ("Greater", scalars.is_greater),
-    ("GreaterEqual", scalars.is_at_least),
-):
+for _names, _operation in COMPARISONS.items():
     ge(_names, "a:T b:T -> bool", fold=_operation, result_dtype="bool")(Binary)
 ge("LogicalAnd", "a:bool b:bool -> bool", fold=scalars.both)(Binary)
 ge("LogicalOr", "a:bool b:bool -> bool", fold=scalars.either)(Binary)

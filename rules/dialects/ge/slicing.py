@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from ... import Context, Op, Tensor, total
 from ...ops import slicing, stacking, strided
+from ..ascend import SLICE_MASKS
 from .notation import ge
-
-MASKS = "begin_mask end_mask ellipsis_mask new_axis_mask shrink_axis_mask"
 
 ge("ConcatV2(D)", "*parts:T <axis=concat_dim:index>")(slicing.Concat)
 ge("Concat(D)", "<axis=concat_dim:index> *parts:T -> parts")(slicing.Concat)
@@ -14,7 +13,7 @@ ge("Pack", "*parts:T; axis N:inputs!")(stacking.Stack)
 ge("Unpack", "x; axis num:outputs! -> *x")(stacking.Unstack)
 ge("Split(D)", "<axis=split_dim:index> x; num_split:outputs! -> *x")(slicing.Split)
 ge("Slice(D)", "x <offsets:index[]> <size:index[]>")(strided.SizedSlice)
-ge("StridedSlice(D)", f"x <begin:index[]> <end:index[]> <strides:index[]>; {MASKS}")(strided.StridedSlice)
+ge("StridedSlice(D)", f"x <begin:index[]> <end:index[]> <strides:index[]>; {SLICE_MASKS}")(strided.StridedSlice)
 ge("StridedSliceV2", "x starts:index ends:index ?axes:index ?steps:index")(slicing.Slice)
 
 

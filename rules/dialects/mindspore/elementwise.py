@@ -9,6 +9,7 @@ from ...facts.layouts import LETTERED
 from ...facts.scalars import Fold
 from ...ops import elementwise
 from ...ops.elementwise import Unary
+from ..ascend import ARITHMETIC, COMPARISONS
 from .dtypes import dtype_setting
 from .formats import require_one_format
 from .fractal import NZ, block_of, in_blocks
@@ -55,29 +56,15 @@ class Binary(Op):
 
 
 for _names, _operation in (
+    *ARITHMETIC.items(),
     ("Assign Atan2 RealDiv", None),
-    ("Add TensorAdd", scalars.add),
-    ("Sub", scalars.subtract),
-    ("Mul", scalars.multiply),
-    ("Div", scalars.divide),
-    ("FloorDiv", scalars.floor_divide),
-    ("FloorMod", scalars.modulo),
+    ("TensorAdd", scalars.add),
     ("Mod", scalars.fmod),
-    ("Pow", scalars.power),
-    ("Maximum", scalars.greatest),
-    ("Minimum", scalars.least),
     ("LogicalAnd", scalars.both),
     ("LogicalOr", scalars.either),
 ):
     kernel(_names, "a:T b:T", fold=_operation, result_dtype=None)(Binary)
-for _names, _operation in (
-    ("Equal", scalars.is_equal),
-    ("NotEqual", scalars.differ),
-    ("Less", scalars.is_less),
-    ("LessEqual", scalars.is_at_most),
-    ("Greater", scalars.is_greater),
-    ("GreaterEqual", scalars.is_at_least),
-):
+for _names, _operation in COMPARISONS.items():
     kernel(_names, "a:T b:T -> truth(a)", fold=_operation, result_dtype="bool")(Binary)
 kernel("Complex", "a:T|float32|float64 b:T|float32|float64 -> counterpart(a)", fold=None, result_dtype=None)(Binary)
 

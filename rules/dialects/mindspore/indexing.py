@@ -6,13 +6,13 @@ from ... import Context, Op, Tensor, findings
 from ...authoring.prototype import SIGNED
 from ...authoring.signature import require_dtype
 from ...ops import gather, indexing, strided
+from ..ascend import SLICE_MASKS
 from .notation import declared_output, kernel
 
 RANGES = "<begin:integer[]> <end:integer[]> <strides:integer[]>"
-MASKS = "begin_mask end_mask ellipsis_mask new_axis_mask shrink_axis_mask"
 
 kernel("GatherNd", "data indices:integer")(gather.GatherND)
-kernel("StridedSlice", f"x {RANGES}; {MASKS}")(strided.StridedSlice)
+kernel("StridedSlice", f"x {RANGES}; {SLICE_MASKS}")(strided.StridedSlice)
 
 
 def as_indices(ctx: Context, indices: Tensor, other_axes: int) -> Tensor:
