@@ -9,7 +9,7 @@ from ...rules import Truth, at_most, maximum, minimum
 from ...rules.algebra.dims import Symbol, by_age, plain_name
 from ...rules.findings import Assumption
 
-MAX_TEXT = 100
+MAX_TEXT = 120
 
 
 def listed(items: Sequence[str], most: int = 6) -> str:

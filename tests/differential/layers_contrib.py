@@ -111,6 +111,7 @@ def plain(pick):
         contrib("Range", ints(1), ints(7), pick(None, ints(2))),
         contrib("ExpandDims", x, stored(dtype="int32", fill=pick(-4, 0, 3))),
         contrib("CDist", fed(2, 3), fed(4, 3), metric="euclidean"),
+        contrib("DynamicTimeWarping", fed(*pick((), (1,)), 3, 4), exact=False),
         contrib("MurmurHash3", fed(2, 3, dtype="int32"), positive=pick(0, 1)),
         contrib("UnfoldTensor", fed(2, 7), size=2, dim=pick(0, -1), step=pick(1, 3)),
     )

@@ -2,7 +2,7 @@
 
 import numpy as np
 from support.near_misses import contrib, stored
-from support.runtime import fed
+from support.runtime import Fed, fed
 
 
 def int32(*shape, fill=1):
@@ -110,10 +110,42 @@ def linear_attention(pick):
 def state_layers(pick):
     dilation, gate = pick(1, 2), fed(2, 3, 4)
     operands = fed(2, 3, 5), stored(3, 1, 4), stored(3), fed(2, 3, 3 * dilation)
+    last = fed(2, 5, 3, 2), stored(6, 1, 4), stored(6), fed(2, 3 * dilation, 3, 2)
     return pick(
         contrib("CausalConvWithState", *operands, dilation=dilation, outputs=2),
+        contrib("CausalConvWithState", *last, dilation=dilation, channels_last=1, outputs=2),
         contrib("LinearAttentionGate", gate, stored(4), stored(4), gate, outputs=2),
     )
+
+
+def packed_convolution(pick):
+    dilation, capacity = pick(1, 2), pick(0, 2)
+    offsets, counts = np.array([0, 3, 7], "int32"), int32(2) if capacity else None
+    operands = fed(7, 5), stored(5, 1, 4), offsets, pick(None, stored(5)), fed(2, 5, 3 * dilation), counts
+    options = {"dilation": dilation, "state_update_capacity": capacity, "outputs": 3 if capacity else 2}
+    return contrib("VarlenCausalConvWithState", *operands, **options)
+
+
+def delta_net(pick):
+    tokens, offsets = pick(((2, 3), None), ((6,), None), ((6,), Fed(np.array([0, 1, 6], "int32"))))
+    projected = pick((fed(*tokens, 2, 7), fed(*tokens, 2, 7), fed(*tokens, 4, 5)), (fed(*tokens, 48), None, None))
+    rule, decayed, capacity = pick("linear", "gated", "delta", "gated_delta"), pick((4,), (4, 7)), pick(0, 2)
+    decay = fed(*tokens, *decayed) if "gated" in rule else None
+    beta = fed(*tokens, 4) if "delta" in rule else None
+    activation = pick("none", "qwen") if decay else "none"
+    gates = (None, None) if activation == "none" else (stored(4), stored(*decayed))
+    operands = *projected, offsets, decay, beta, fed(2, 4, 5, 7), *gates, int32(2) if capacity else None
+    options = {"update_rule": rule, "gate_activation": activation, "state_update_capacity": capacity}
+    return contrib("GatedDeltaNet", *operands, outputs=3 if capacity else 2, **options)
+
+
+def quantized_cache(pick):
+    kind, scale = pick(("PER_TENSOR", stored(1)), ("PER_CHANNEL", stored(1, 2, 1, 16)))
+    bits, dtype = pick((8, "int8"), (4, "uint8"))
+    caches = [fed(3, 2, 6, 2 * bits, dtype=dtype)] * 2
+    operands = fed(3, 1, 128), None, None, *caches, int32(3, fill=6), np.array(7, "int32"), *[None] * 5, scale, scale
+    options = {"k_quant_type": kind, "v_quant_type": kind, "kv_cache_bit_width": bits}
+    return contrib("GroupQueryAttention", *operands, num_heads=4, kv_num_heads=2, outputs=3, **options)
 
 
 def experts(pick):
@@ -138,5 +170,5 @@ def quantized_experts(pick):
 MAKERS = (
     *(activations, skip_normalization, embed_normalization, rotary_embedding),
     *(projected_attention, quantized_attention, multi_head_attention, decoder_attention, group_query_attention),
-    *(linear_attention, state_layers, experts, quantized_experts),
+    *(quantized_cache, linear_attention, state_layers, packed_convolution, delta_net, experts, quantized_experts),
 )

@@ -16,7 +16,7 @@ class Call(NamedTuple):
         assert_agrees(self.op, *self.operands, **{**self.options, **more})
 
     def model(self):
-        attributes = dict(self.options)
+        attributes = {name: value for name, value in self.options.items() if name != "exact"}
         outputs, opset = [f"y{i}" for i in range(attributes.pop("outputs", 1))], attributes.pop("opset", 21)
         names = ["" if operand is None else f"x{i}" for i, operand in enumerate(self.operands)]
         named = {name: operand for name, operand in zip(names, self.operands) if name}
@@ -75,3 +75,17 @@ def near_misses(valid):
         if type(value) is int and name not in ("outputs", "opset"):
             for other in (value - 1, value + 1):
                 yield valid._replace(options={**valid.options, name: other})
+
+
+def emptied(valid):
+    """The node with each axis of one size made empty: in its fed operands, or in its weights too."""
+    sizes = {size for operand in valid.operands if isinstance(operand, Fed) for size in operand.array.shape}
+    for size in sorted(sizes):
+        yield valid._replace(operands=tuple(_emptied(operand, size) for operand in valid.operands))
+        yield valid._replace(operands=tuple(_emptied(o, size) if isinstance(o, Fed) else o for o in valid.operands))
+
+
+def _emptied(operand, size):
+    if isinstance(operand, Fed):
+        return Fed(_emptied(operand.array, size))
+    return None if operand is None else np.resize(operand, [0 if own == size else own for own in operand.shape])

@@ -5,15 +5,18 @@ from __future__ import annotations
 from ... import (
     MICROSOFT,
     Axis,
+    AxisMap,
     Context,
     Dim,
     Input,
     Op,
+    Shape,
     Tensor,
     Undecided,
     all_of,
     any_of,
     at_most,
+    axes,
     ceil_div,
     equal,
     findings,
@@ -21,7 +24,12 @@ from ... import (
     spelled,
 )
 from ...algebra.dims import floor_div
-from ...ops.operands import ranked, require_given, require_same_shape
+from ...ops.operands import (
+    axes_of,
+    ranked,
+    require_given,
+    require_same_shape,
+)
 from .blocks import require_block_size
 
 
@@ -83,6 +91,14 @@ class MixtureOfExperts(Op):
     def infer(self, ctx: Context) -> Tensor:
         return self.x.alike()
 
+    def map_axes(self, output: int, shape: Shape) -> AxisMap | None:
+        if self.x.rank != 2:  # The router's rows are then aligned with two axes at once.
+            return None
+        return [axes.kept(*axes_of(0, self.x, *self.routers())), axes.across(self.x.at(1))]
+
+    def routers(self) -> tuple[Tensor | None, ...]:
+        return (self.router_scores,)
+
 
 @spelled(
     MICROSOFT,
@@ -115,10 +131,13 @@ class QuantizedMixtureOfExperts(MixtureOfExperts):
     def bits(self, layer: int) -> int:
         return getattr(self, f"fc{layer}_expert_weight_bits") or self.expert_weight_bits
 
+    def routers(self) -> tuple[Tensor | None, ...]:
+        return self.router_scores, self.router_weights
+
     def require_layers(self, ctx: Context, experts: Axis, hidden: Dim) -> None:
         require_same_shape(ctx, self.router_weights, self.router_scores)
         if self.quant_type != "int":
-            raise Undecided("too little is known of its operands")
+            raise Undecided(f"the layout of {self.quant_type} experts is not known")
         for layer in (1, 2, 3):
             ctx.require_one_of("expert_weight_bits", self.bits(layer), (2, 3, 4, 8))
         require_given(ctx, "for integer weights", fc1_scales=self.fc1_scales, fc2_scales=self.fc2_scales)

@@ -4,10 +4,28 @@ from __future__ import annotations
 
 from typing import Any
 
-from ... import MICROSOFT, Attr, Context, Tensor, spelled
-from ...ops.matmul import Gemm, MatMul
+from ... import (
+    MICROSOFT,
+    Attr,
+    Axis,
+    AxisMap,
+    Context,
+    Shape,
+    Tensor,
+    axes,
+    spelled,
+)
+from ...dialects.onnx import windows
+from ...facts.axes import Link
+from ...ops.matmul import BiasedMatMul, Gemm, MatMul
+from ...ops.operands import (
+    axes_of,
+    require_vectors,
+)
 from ...ops.windows import Conv, Pool
-from .activations import BiasGelu
+from .operands import (
+    also_aligned,
+)
 
 TRANSPOSES: dict[str, Any] = {"transpose_a": Attr("transA"), "transpose_b": Attr("transB")}
 
@@ -33,33 +51,47 @@ class FusedMatMul(MatMul):
             ctx.require_rank(self.a, at_least=3)
             ctx.require_rank(self.b, self.a.rank)
 
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        a, b = self.matrices()
+        moved: dict[Axis, Axis] = {}
+        for operand, matrix in ((self.a, a), (self.b, b)):
+            moved.update(zip(matrix.each_axis(), operand.each_axis() if matrix is operand else _batch_order(operand)))
+        links = [*axes.aligned(a, b, ignore_last=2), *map(axes.kept, self.outer_axes(a, b))]
+        return [axes.kept(*(moved[axis] for axis in link.sources)) for link in links]
+
+
+def _batch_order(x: Tensor) -> list[Axis]:
+    first, *batch, last = x.each_axis()
+    return [*batch, first, last]
+
 
 def _batch_transposed(x: Tensor) -> Tensor:
-    first, *batch, last = x.shape
-    return x.with_shape((*batch, first, last))
+    return x.with_shape(axis.size for axis in _batch_order(x))
 
 
 @spelled(MICROSOFT, "GemmFastGelu")
-class GemmFastGelu(MatMul):
+class GemmFastGelu(BiasedMatMul):
     """MatMul, then a bias and Gelu."""
 
-    bias: Tensor | None = None
-
-    def infer(self, ctx: Context) -> Tensor:
-        return ctx.emit(BiasGelu, x=super().infer(ctx), bias=self.bias)
+    def require_bias(self, ctx: Context, bias: Tensor) -> None:
+        require_vectors(ctx, self.b.at(-1) if self.b.rank > 1 else 1, bias)
 
 
 @spelled(MICROSOFT, "FusedConv")
 @spelled(MICROSOFT, "NhwcFusedConv", channels_last=True)
-class FusedConv(Conv):
+class FusedConv(windows.Conv):
     """Conv, then a residual and an activation."""
 
     residual: Tensor | None = None
 
-    def infer(self, ctx: Context) -> Tensor:
-        result = super().infer(ctx)
-        ctx.require_shape(self.residual, *result.shape)
-        return result
+    def verify(self, ctx: Context) -> None:
+        super().verify(ctx)
+        shape = self.infer(ctx).shape
+        if self.residual and 0 not in shape:  # The kernel reads no residual for an empty result.
+            ctx.require_shape(self.residual, *shape)
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return also_aligned(super().map_axes(output, shape), self.residual)
 
 
 @spelled(MICROSOFT, "NhwcConv", channels_last=True)
@@ -70,3 +102,6 @@ class NhwcConv(Conv):
     def filters(self) -> Tensor:
         count, *kernel, channels = super().filters.shape
         return self.weights.with_shape((count, channels, *kernel))
+
+    def channel_link(self) -> Link:
+        return axes.kept(*axes_of(0, self.weights, self.bias))

@@ -2,9 +2,30 @@
 
 from __future__ import annotations
 
-from ... import MICROSOFT, Context, Input, Op, Tensor, any_of, at_most, divides, equal, findings, spelled
+from ... import (
+    MICROSOFT,
+    AxisMap,
+    Context,
+    Input,
+    Op,
+    Shape,
+    Tensor,
+    Truth,
+    all_of,
+    any_of,
+    at_most,
+    axes,
+    divides,
+    equal,
+    findings,
+    less,
+    spelled,
+)
+from ...dialects.onnx.kernels import require_filled, require_support
+from ...facts import spans
 from ...facts.layouts import Ports
 from ...ops.operands import (
+    axes_of,
     ranked,
     require_given,
     require_per_tensor,
@@ -13,6 +34,10 @@ from ...ops.operands import (
     require_vectors,
     share,
     tolerate,
+)
+from .operands import (
+    also_aligned,
+    tolerate_elsewhere,
 )
 
 
@@ -27,22 +52,37 @@ class SkipLayerNormalization(Op):
     beta: Tensor | None = None
     bias: Tensor | None = None
 
+    def residual_fits(self) -> Truth:
+        """Whether the residual broadcasts over the outer axes. If not, the kernel repeats it all the same."""
+        pairs = zip(self.skip.shape[-3::-1], self.x.shape[-3::-1])
+        return all_of(*(any_of(equal(own, 1), equal(own, whole)) for own, whole in pairs))
+
     def verify(self, ctx: Context) -> None:
         x, skip = self.x, self.skip
-        ctx.require_rank(x, 2, 3)
+        if x.rank > 3:
+            tolerate_elsewhere(ctx, "x should have rank 2 or 3, but has rank {}", x.rank, at=x)
+        else:
+            ctx.require_rank(x, 2, 3)
         ctx.require_rank(skip, *range(2, x.rank + 1))
         require_vectors(ctx, x.at(-1), self.gamma, self.beta, self.bias)
         for axis in (-2, -1):
             ctx.require_equal(findings.DIM_MISMATCH, skip.at(axis), x.at(axis))
-        if skip.rank == 3:
-            fits = any_of(equal(skip.shape[0], 1), equal(skip.shape[0], x.shape[0]))
+        require_filled(ctx, x.at(-1))
+        require_support(ctx, any_of(equal(x.size, 0), less(0, skip.shape[0])), "an empty residual", at=skip.at(0))
+        if skip.rank > 2:
             template = "the residual's batch is {}, but the input's is {}"
-            tolerate(ctx, fits, template, skip.shape[0], x.shape[0], at=(skip.at(0), x.at(0)))
+            tolerate(ctx, self.residual_fits(), template, skip.shape[0], x.shape[0], at=(skip.at(0), x.at(0)))
 
     def infer(self, ctx: Context) -> list[Tensor]:
         x = self.x.alike()
         statistics = (x.resized(-1, 1) if x.ranked else x).with_dtype("float32")
         return [x, statistics, statistics, x]
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap | None:
+        if self.residual_fits() is not True:
+            return None
+        *rows, features = also_aligned(axes.along(self.x), self.skip, self.gamma, self.beta, self.bias)
+        return [*rows, axes.across(*features.sources)]
 
 
 @spelled(MICROSOFT, "GroupNorm SkipGroupNorm")
@@ -58,7 +98,7 @@ class GroupNorm(Op):
     activation: int
     channels_last: int = 1
 
-    def infer(self, ctx: Context) -> list[Tensor]:
+    def verify(self, ctx: Context) -> None:
         ctx.require_at_least("groups", self.groups, 1)
         ctx.require_one_of("activation", self.activation, (0, 1))
         x = ranked(ctx, self.x, 4)
@@ -70,7 +110,12 @@ class GroupNorm(Op):
             ctx.require_shape(self.skip, x.at(0), channels)
         else:
             ctx.broadcast_to(self.skip, x.shape)
-        return [x.alike()] * 2
+
+    def infer(self, ctx: Context) -> list[Tensor]:
+        return [self.x.ranked_as(4).alike()] * 2
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return [axes.kept(*axes_of(0, self.x, self.skip)), *axes.along(self.x, 1, 2, 3)[1:]]
 
     def infer_format(self, ports: Ports) -> None:
         ports.follow("channels-last" if self.channels_last else "channels-first")
@@ -96,6 +141,9 @@ class GatedRMSNorm(Op):
     def infer(self, ctx: Context) -> Tensor:
         return self.x.alike()
 
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return also_aligned(axes.along(self.x, -1), self.gate)
+
 
 @spelled(MICROSOFT, "EmbedLayerNormalization")
 class EmbedLayerNormalization(Op):
@@ -111,7 +159,7 @@ class EmbedLayerNormalization(Op):
     mask: Tensor | None = None
     position_ids: Tensor | None = None
 
-    def infer(self, ctx: Context) -> list[Tensor]:
+    def verify(self, ctx: Context) -> None:
         ids, words = ranked(ctx, self.input_ids, 2), ranked(ctx, self.word_embedding, 2)
         positions, hidden = ranked(ctx, self.position_embedding, 2), words.at(1)
         if self.segment_ids:
@@ -132,8 +180,21 @@ class EmbedLayerNormalization(Op):
             template = "the sequence has {} tokens, but the position table has {} rows"
             fits = at_most(length.size, rows.size)
             ctx.require(fits, findings.INDEX_OUT_OF_RANGE, template, length.size, rows.size, at=(length, rows))
-        result = Tensor(words.dtype, (*ids.shape, hidden.size))
-        return [result, Tensor("int32", ids.shape[:1]), result]
+
+    def infer(self, ctx: Context) -> list[Tensor]:
+        batch, length = self.input_ids.ranked_as(2).shape
+        words = self.word_embedding.ranked_as(2)
+        result = Tensor(words.dtype, (batch, length, words.shape[1]))
+        return [result, Tensor("int32", (batch,), span=spans.limits(0, length)), result]
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        per_token = self.input_ids, self.segment_ids, self.mask, self.position_ids
+        batch = axes.kept(*axes_of(0, *per_token))
+        return (
+            [batch]
+            if output == 1
+            else [batch, axes.kept(*axes_of(1, *per_token)), axes.across(self.word_embedding.at(1))]
+        )
 
 
 @spelled(
@@ -145,7 +206,7 @@ class QuantizedEmbedLayerNormalization(EmbedLayerNormalization):
     segment_scale: Tensor | None = None
     segment_zero_point: Tensor | None = None
 
-    def infer(self, ctx: Context) -> list[Tensor]:
+    def verify(self, ctx: Context) -> None:
         require_per_tensor(ctx, *ctx.inputs[8:])
         require_together(
             ctx,
@@ -154,5 +215,8 @@ class QuantizedEmbedLayerNormalization(EmbedLayerNormalization):
             segment_scale=self.segment_scale,
             segment_zero_point=self.segment_zero_point,
         )
+        super().verify(ctx)
+
+    def infer(self, ctx: Context) -> list[Tensor]:
         result, mask_index, _ = super().infer(ctx)
         return [result.with_dtype("float32"), mask_index]

@@ -2,9 +2,35 @@
 
 from __future__ import annotations
 
-from ... import MICROSOFT, Context, Input, Op, Tensor, bounds, spelled, unknown
-from ...ops.operands import ranked, require_same_shape, require_together, require_vectors, share
+from ... import (
+    MICROSOFT,
+    Axis,
+    AxisMap,
+    Context,
+    Dim,
+    Input,
+    Op,
+    Shape,
+    Tensor,
+    at_most,
+    axes,
+    findings,
+    spelled,
+)
+from ...algebra.dims import between
+from ...facts import spans
+from ...ops.operands import (
+    ranked,
+    require_same_shape,
+    require_together,
+    require_vectors,
+    share,
+)
 from .attention import Projection, require_attention_bias
+from .operands import (
+    require_between,
+    require_lengths,
+)
 
 
 @spelled(MICROSOFT, "RemovePadding")
@@ -14,12 +40,33 @@ class RemovePadding(Op):
     x: Tensor
     token_counts: Tensor
 
+    def verify(self, ctx: Context) -> None:
+        batch, length, _ = ranked(ctx, self.x, 3).each_axis()
+        ctx.require_shape(self.token_counts, batch)
+        require_lengths(ctx, self.token_counts, "sequence_token_count", 0, length.size)
+
     def infer(self, ctx: Context) -> list[Tensor]:
-        x = ranked(ctx, self.x, 3)
-        ctx.require_shape(self.token_counts, x.at(0))
-        batch, length, hidden = x.shape
-        offsets = (Tensor("int32", shape) for shape in ((batch, length), (batch + 1,), (1,)))
-        return [Tensor(x.dtype, (unknown(0, bounds(batch * length)[1]), hidden)), *offsets]
+        batch, length, hidden = self.x.ranked_as(3).shape
+        tokens = between(0, batch * length)
+        return [
+            Tensor(self.x.dtype, (tokens, hidden)),
+            Tensor("int32", (batch, length), span=spans.limits(0, batch * length - 1)),
+            Tensor("int32", (batch + 1,), span=spans.limits(0, tokens)),
+            Tensor("int32", (1,), span=spans.limits(0, length)),
+        ]
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap | None:
+        return None if output else [axes.across(self.x.at(0), self.x.at(1)), axes.kept(self.x.at(2))]
+
+
+def require_token_offsets(ctx: Context, offsets: Tensor, tokens: Axis) -> None:
+    """They give each packed token its place in the padded batch."""
+    places = ranked(ctx, offsets, 2).size
+    template = "there are {} packed tokens, but the padded batch has {} places"
+    ctx.require(
+        at_most(tokens.size, places), findings.DIM_MISMATCH, template, tokens.size, places, at=(tokens, offsets)
+    )
+    require_between(ctx, offsets, 0, places - 1)
 
 
 @spelled(MICROSOFT, "RestorePadding")
@@ -29,8 +76,15 @@ class RestorePadding(Op):
     x: Tensor
     token_offsets: Tensor
 
+    def verify(self, ctx: Context) -> None:
+        require_token_offsets(ctx, self.token_offsets, ranked(ctx, self.x, 2).at(0))
+
     def infer(self, ctx: Context) -> Tensor:
-        return Tensor(self.x.dtype, (*ranked(ctx, self.token_offsets, 2).shape, ranked(ctx, self.x, 2).shape[1]))
+        return Tensor(self.x.dtype, (*self.token_offsets.ranked_as(2).shape, self.x.ranked_as(2).shape[1]))
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        places = (axes.across(axis, self.x.at(0)) for axis in self.token_offsets.each_axis())
+        return [*places, axes.kept(self.x.at(1))]
 
 
 class Packed(Op):
@@ -41,10 +95,12 @@ class Packed(Op):
     attention_bias: Tensor | None = None
     num_heads: int
 
-    def verify(self, ctx: Context) -> None:
+    def require_packing(self, ctx: Context, tokens: Axis) -> None:
         ctx.require_at_least("num_heads", self.num_heads, 1)
-        batch, length = ranked(ctx, self.token_offsets, 2).shape
+        require_token_offsets(ctx, self.token_offsets, tokens)
+        batch, length = self.token_offsets.shape
         ctx.require_shape(self.cumulative_lengths, batch + 1)
+        require_between(ctx, self.cumulative_lengths, 0, tokens.size)
         require_attention_bias(ctx, self.attention_bias, batch, self.num_heads, length, length)
 
 
@@ -52,9 +108,16 @@ class Packed(Op):
 class PackedAttention(Packed, Projection):
     """Project packed tokens to queries, keys and values, then attend."""
 
+    def verify(self, ctx: Context) -> None:
+        tokens, features = ranked(ctx, self.x, 2).each_axis()
+        self.require_packing(ctx, tokens)
+        self.require_projection(ctx, features)
+
     def infer(self, ctx: Context) -> Tensor:
-        x = ranked(ctx, self.x, 2)
-        return x.resized(1, self.num_heads * self.project(ctx, x.at(1))[1])
+        return self.x.ranked_as(2).resized(1, self.num_heads * self.widths()[1])
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return [axes.across(self.x.at(0)), axes.across(self.weights.at(1))]
 
 
 @spelled(MICROSOFT, "PackedMultiHeadAttention", token_offsets=Input(4), query=Input(0))
@@ -66,16 +129,29 @@ class PackedMultiHeadAttention(Packed):
     value: Tensor | None = None
     bias: Tensor | None = None
 
-    def infer(self, ctx: Context) -> Tensor:
+    def features(self) -> tuple[Dim, Dim]:
+        """Of the queries or keys, and of the values."""
+        if self.value:
+            return self.query.shape[1], self.value.shape[1]
+        return (self.num_heads * self.query.shape[3],) * 2
+
+    def verify(self, ctx: Context) -> None:
         require_together(ctx, key=self.key, value=self.value)
         query = ranked(ctx, self.query, 2 if self.value else 4)
+        self.require_packing(ctx, query.at(0))
         if self.value:
             value = ranked(ctx, self.value, 2)
             require_same_shape(ctx, self.key, query)
             ctx.require_shape(value, query.at(0), None)
-            hidden, value_hidden = (self.num_heads * share(ctx, t.at(1), self.num_heads) for t in (query, value))
+            share(ctx, query.at(1), self.num_heads)
+            share(ctx, value.at(1), self.num_heads)
         else:
             ctx.require_shape(query, None, self.num_heads, 3, None)
-            hidden = value_hidden = self.num_heads * query.shape[3]
-        require_vectors(ctx, 2 * hidden + value_hidden, self.bias)
-        return Tensor(query.dtype, (query.shape[0], value_hidden))
+        features, value_features = self.features()
+        require_vectors(ctx, 2 * features + value_features, self.bias)
+
+    def infer(self, ctx: Context) -> Tensor:
+        return Tensor(self.query.dtype, (self.query.shape[0], self.features()[1]))
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return [axes.across(self.query.at(0)), axes.across((self.value or self.query).at(-1))]

@@ -2,11 +2,37 @@
 
 from __future__ import annotations
 
-from ... import MICROSOFT, Axis, Context, Dim, Input, Op, Tensor, at_most, divides, equal, findings, spelled
+from ... import (
+    MICROSOFT,
+    Axis,
+    AxisMap,
+    Context,
+    Dim,
+    Input,
+    Op,
+    Shape,
+    Tensor,
+    at_most,
+    axes,
+    divides,
+    equal,
+    findings,
+    spelled,
+)
 from ...algebra.dims import floor_div
+from ...dialects.onnx.kernels import require_filled
 from ...facts.tensors import size_of
-from ...ops.attention import Heads, require_angles, rotated_width
-from ...ops.operands import ranked, require_same_shape, share
+from ...ops.attention import (
+    Heads,
+    require_angles,
+    rotated_width,
+)
+from ...ops.operands import (
+    ranked,
+    require_same_shape,
+    require_vectors,
+    share,
+)
 
 
 def require_rows(ctx: Context, cache: Tensor, positions: Dim, cause: Tensor | Axis | Dim) -> None:
@@ -36,6 +62,7 @@ class RotaryEmbedding(Op):
         cos = ranked(ctx, self.cos_cache, 2)
         require_same_shape(ctx, self.sin_cache, cos)
         x = self.split_heads(ctx, cos)
+        require_filled(ctx, self.x.at(-1))
         if not self.is_packed_batching:
             require_rows(ctx, cos, size_of(x.length), x.length)
         self.require_positions(ctx, x, cos)
@@ -63,13 +90,23 @@ class RotaryEmbedding(Op):
         ids = self.position_ids
         if ids.rank < 2:
             ctx.require_single(ids)
-            require_rows(ctx, cos, ids.dim() + size_of(x.length), x.length)
+            length, rows = size_of(x.length), cos.at(0)
+            template = "{1} positions from {0} on are outside the {2} that the rotary caches hold"
+            limits = 0, rows.size - length
+            ctx.require_elements(ids, limits, findings.INDEX_OUT_OF_RANGE, template, length, rows.size, at=rows)
         else:
             ctx.require_shape(ids, x.batch, x.length)
             ctx.require_indices(ids, cos.at(0), negative=False)
 
     def infer(self, ctx: Context) -> Tensor:
         return self.x.alike()
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        links = axes.along(self.x, -1)
+        if self.position_ids.rank > 1:
+            links[0] = axes.kept(self.x.at(0), self.position_ids.at(-2))
+            links[-2] = axes.kept(self.x.at(-2), self.position_ids.at(-1))
+        return links
 
 
 @spelled(MICROSOFT, "MRotaryEmbedding")
@@ -107,6 +144,59 @@ class RelativePositionBias(Op):
     query_length: Dim
     key_length: Dim
 
+    def verify(self, ctx: Context) -> None:
+        ctx.require_rank(self.table, 2)
+        for length in (self.query_length, self.key_length):
+            ctx.require_size(length, "a length")
+
     def infer(self, ctx: Context) -> Tensor:
-        lengths = (ctx.require_size(length, "a length") for length in (self.query_length, self.key_length))
-        return Tensor(self.table.dtype, (1, ranked(ctx, self.table, 2).shape[1], *lengths))
+        return Tensor(self.table.dtype, (1, self.table.ranked_as(2).shape[1], self.query_length, self.key_length))
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return [axes.new(), axes.kept(self.table.at(1)), axes.new(), axes.new()]
+
+
+@spelled(MICROSOFT, "GatedRelativePositionBias")
+class GatedRelativePositionBias(Op):
+    """Scale a bias of relative positions by a gate that each query sets. With token offsets, the queries are packed."""
+
+    query: Tensor
+    query_bias: Tensor
+    position_bias: Tensor
+    weights: Tensor
+    bias: Tensor
+    head_scales: Tensor
+    token_offsets: Tensor | None = None
+    num_heads: int
+
+    @property
+    def padded(self) -> Tensor:
+        """The operand whose first two axes are the batch and the tokens."""
+        return self.token_offsets or self.query
+
+    def verify(self, ctx: Context) -> None:
+        ctx.require_at_least("num_heads", self.num_heads, 1)
+        features = ranked(ctx, self.query, 2 if self.token_offsets else 3).at(-1)
+        ctx.require_rank(self.token_offsets, 2)
+        require_vectors(ctx, features, self.query_bias)
+        ctx.require_shape(self.position_bias, 1, self.num_heads, self.padded.at(1), self.padded.at(1))
+        weights = ranked(ctx, self.weights, 2)
+        ctx.require_shape(weights, share(ctx, features, self.num_heads), None)
+        share(ctx, weights.at(1), 2, "halves")
+        require_vectors(ctx, weights.at(1), self.bias)
+        ctx.require_shape(self.head_scales, 1, self.num_heads, 1, 1)
+
+    def infer(self, ctx: Context) -> Tensor:
+        batch, length = self.padded.shape[:2]
+        return Tensor(self.query.dtype, (batch, self.num_heads, length, length))
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap | None:
+        if self.token_offsets:
+            return None
+        batch, tokens, features = self.query.each_axis()
+        return [
+            axes.kept(batch),
+            axes.across(features),
+            axes.kept(tokens, self.position_bias.at(2)),
+            axes.kept(self.position_bias.at(3)),
+        ]

@@ -4,15 +4,38 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from ... import MICROSOFT, Attr, Axis, Context, Dim, Input, Inputs, Op, Tensor, findings, spelled
+from ... import (
+    MICROSOFT,
+    Attr,
+    Axis,
+    AxisMap,
+    Context,
+    Dim,
+    Input,
+    Inputs,
+    Op,
+    Shape,
+    Tensor,
+    axes,
+    findings,
+    spelled,
+)
+from ...dialects.onnx.kernels import require_filled
+from ...dialects.onnx.quantization import QuantizedConv, require_inner_size
 from ...ops.elementwise import Binary, Unary, Where
-from ...ops.matmul import Gemm
-from ...ops.operands import require_count, require_per_channel, require_per_tensor, require_same_shape, tolerate_shape
+from ...ops.matmul import Gemm, MatMul
+from ...ops.operands import (
+    axes_of,
+    require_count,
+    require_per_channel,
+    require_per_tensor,
+    require_same_shape,
+    tolerate_shape,
+)
 from ...ops.quantization import (
     QLINEAR,
     REQUANTIZED,
     DequantizeLinear,
-    QuantizedConv,
     QuantizedMatMul,
     QuantizedProduct,
     QuantizeLinear,
@@ -23,6 +46,9 @@ from ...ops.reductions import Reduce, Softmax
 from ...ops.slicing import Concat
 from ...ops.windows import GlobalPool, Pool
 from .fused import TRANSPOSES
+from .operands import (
+    also_aligned,
+)
 
 spelled(MICROSOFT, "QuantizeLinear")(QuantizeLinear)
 spelled(MICROSOFT, "DequantizeLinear")(DequantizeLinear)
@@ -30,7 +56,6 @@ spelled(MICROSOFT, "QLinearConv", **positions(weights=3, bias=8, **REQUANTIZED))
 spelled(MICROSOFT, "MatMulInteger16", **positions())(QuantizedMatMul)
 
 
-@spelled(MICROSOFT, "DynamicQuantizeMatMul", **positions(weight_scale=2, weight_zero_point=3, bias=4))
 @spelled(
     MICROSOFT,
     "MatMulIntegerToFloat",
@@ -42,6 +67,7 @@ class MatMulToFloat(QuantizedMatMul):
     bias: Tensor | None = None
 
     def verify_scales(self, ctx: Context) -> None:
+        require_inner_size(ctx, self)
         result = Tensor(None, self.product_shape())
         ctx.broadcast(result, *(scale for scale in (self.input_scale, self.weight_scale) if scale and scale.ranked))
         require_count(ctx, self.bias, self.b.at(-1) if self.b.rank > 1 else 1)
@@ -49,17 +75,34 @@ class MatMulToFloat(QuantizedMatMul):
     def infer(self, ctx: Context) -> Tensor:
         return super().infer(ctx).with_dtype(self.weight_scale.dtype if self.weight_scale else None)
 
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        parameters = self.input_scale, self.input_zero_point, self.weight_scale, self.weight_zero_point, self.bias
+        return also_aligned(MatMul.map_axes(self, output, shape), *parameters)
+
+
+@spelled(MICROSOFT, "DynamicQuantizeMatMul", **positions(weight_scale=2, weight_zero_point=3, bias=4))
+class DynamicQuantizeMatMul(MatMulToFloat):
+    """Quantise the input over its whole range, so that each row bears on all others, then multiply."""
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return [axes.across(*link.sources) for link in super().map_axes(output, shape)]
+
 
 @spelled(MICROSOFT, "QGemm", **TRANSPOSES, **positions(b=3, bias=6, output_scale=7, output_zero_point=8, **QLINEAR))
 class QuantizedGemm(QuantizedProduct, Gemm):
     """Gemm on quantised operands. The result is float32 unless it has a zero point."""
 
-    def infer(self, ctx: Context) -> Tensor:
-        result = super().infer(ctx)
+    def verify(self, ctx: Context) -> None:
+        super().verify(ctx)
         require_per_tensor(ctx, self.input_scale, self.input_zero_point)
         require_per_channel(ctx, self.b.at(0 if self.transpose_b else 1), self.weight_scale)
         require_same_shape(ctx, self.weight_zero_point, self.weight_scale)
-        return self.quantized(result, "float32")
+
+    def infer(self, ctx: Context) -> Tensor:
+        return self.quantized(super().infer(ctx), "float32")
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return also_aligned(super().map_axes(output, shape), self.weight_scale, self.weight_zero_point)
 
 
 class Requantized(Op):
@@ -115,7 +158,12 @@ class QLinearWhere(LooselyRequantized, Where):
 
 @spelled(MICROSOFT, "QLinearSoftmax")
 class QLinearSoftmax(Requantized, Softmax):
-    """Softmax of a quantised tensor."""
+    """Softmax of a quantised tensor, as ONNX defines it at the `opset` that is named."""
+
+    opset: int
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return Softmax(x=self.x, axis=self.axis, flattens=self.opset < 13).map_axes(output, shape)
 
 
 @spelled(MICROSOFT, "QLinearReduceMean", axes=Attr("axes"))
@@ -163,10 +211,13 @@ class DynamicQuantizeLSTM(Recurrent):
     def require_matrix(self, ctx: Context, weights: Tensor, outputs: Dim, inputs: Axis | Dim) -> None:
         ctx.require_shape(weights, self.directions, inputs, outputs)
 
-    def infer(self, ctx: Context) -> list[Tensor]:
-        results = super().infer(ctx)
-        shape = self.directions, self.gates * results[0].shape[-1]
+    def verify(self, ctx: Context) -> None:
+        super().verify(ctx)
+        require_filled(ctx, *axes_of(1, self.x))
+        shape = self.directions, self.gates * self.hidden
         for parameter in (self.weight_scale, self.weight_zero_point, self.recurrence_scale, self.recurrence_zero_point):
-            if parameter.ranked:
-                ctx.require_shape(parameter, *shape[: max(parameter.rank, 1)])
-        return results
+            ctx.require_shape(parameter, *shape[: max(parameter.rank, 1)])
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        """Each step is quantised over the whole batch."""
+        return [axes.across(*link.sources) for link in super().map_axes(output, shape)]

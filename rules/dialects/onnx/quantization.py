@@ -7,7 +7,7 @@ from ...facts.dtypes import onnx_dtype
 from ...ops import quantization
 from ...ops.quantization import REQUANTIZED, ZERO_POINTS, positions
 from .dtypes import require_dtype_code
-from .kernels import require_supported_size
+from .kernels import require_filled, require_supported_size
 from .windows import Conv
 
 # Elements and bytes in one block of each GGUF format.
@@ -87,6 +87,12 @@ class DequantizePacked(Op):
         return [axes.across(*self.x.each_axis()) for _ in shape]
 
 
+def require_inner_size(ctx: Context, product: quantization.QuantizedMatMul) -> None:
+    """The kernel divides by the inner size to find the parameters of each matrix in a batch."""
+    if any(parameter and parameter.rank > 1 for parameter in (product.weight_scale, product.weight_zero_point)):
+        require_filled(ctx, product.a.at(-1))
+
+
 @spelled(ONNX, "MatMulInteger", **positions(**ZERO_POINTS))
 @spelled(ONNX, "QLinearMatMul", **positions(b=3, **REQUANTIZED))
 class QuantizedMatMul(quantization.QuantizedMatMul):
@@ -97,6 +103,7 @@ class QuantizedMatMul(quantization.QuantizedMatMul):
         for parameter in (self.input_scale, self.input_zero_point):
             if parameter:
                 require_supported_size(ctx, parameter.size, 1, "a scale or a zero point for each row")
+        require_inner_size(ctx, self)
 
 
 @spelled(ONNX, "ConvInteger", bias=None, **positions(**ZERO_POINTS))

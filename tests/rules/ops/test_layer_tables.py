@@ -9,6 +9,9 @@ GROUP_NORM = "GroupNorm<groups=2, activation=1"
 SPARSE = f"{MS}SparseAttention<num_heads=4, kv_num_heads=2, sparse_block_size=16>"
 PAGED = f"{MS}PagedAttention<num_heads=4, kv_num_heads=2>"
 PACKED_MHA = f"{MS}PackedMultiHeadAttention<num_heads=2>"
+FP4 = f"{MS}MatMulBlockQuantizedFp4Weight"
+VARLEN = f"{MS}VarlenCausalConvWithState"
+NBITS = f"{MS}MatMulNBits<K=64, N=4, "
 FLEX = "ai.onnx.preview.FlexAttention"
 GGUF = 'DequantizePacked<format="gguf:q4_0", shape='
 PAGES = "float16[9,16,2,8] float16[9,16,2,8] int32[3] int32[2] int32[2,4]"
@@ -53,6 +56,25 @@ VALID = [
         "N,1,8 2,N,2,9,4",
     ),
     (f"{MS}LongformerAttention<num_heads=2, window=4>", "[N,S,8] [8,24] [24] [N,S] [8,24] [24] int32[N,S]", "N,S,8"),
+    (f"{MS}LongformerAttention<num_heads=2, window=4>", "[N,S,8] [3,8,8] [40] [N,S] [3,8,8] [8] int32[N,S]", "N,S,8"),
+    (f"{MS}BiasSoftmax<axis=3, is_inner_broadcast=1>", "[N,2,S,S] [N,1,1,S]", "N,2,S,S"),
+    (f"{MS}MatMulBlockQuantizedFp8Weight", "float16[N,S,200] float8e4m3fn[5,200] [5,2] [] float16[5]", "N,S,5"),
+    (FP4, "float16[N,32] uint8[5,16] uint8[5,2] [] [] float16[5]", "N,5"),
+    (f"{MS}GatedRelativePositionBias<num_heads=2>", "[N,S,8] [8] [1,2,S,S] [4,6] [6] [1,2,1,1]", "N,2,S,S"),
+    (f"{MS}GatedRelativePositionBias<num_heads=2>", "[T,8] [8] [1,2,S,S] [4,6] [6] [1,2,1,1] int32[N,S]", "N,2,S,S"),
+    (f"{MS}QOrderedGelu", "int8[N,8] [] []", "N,8"),
+    (f"{MS}QOrderedLayerNormalization", "int8[N,S,8] [] [8] [8] []", "N,S,8"),
+    (
+        f"{MS}QOrderedMatMul<order_A=1, order_B=0, order_Y=1>",
+        "int8[N,S,8] [] int8[8,6] [6] [] [6] int8[N,S,6] []",
+        "N,S,6",
+    ),
+    (
+        f"{MS}QOrderedAttention<num_heads=2, order_input=1, order_weight=0, order_output=1>",
+        "int8[N,S,5] [] [] [] [] int8[5,8] int8[5,8] int8[5,8] [8] [8] [8] [8] [8] [8] [] [] []",
+        "N,S,8",
+    ),
+    (VARLEN, "[T,6] [6,1,2] int32[3] - [2,6,1] - [T,2,6] [T,1]", "T,6 2,6,1"),
     (f"{MS}RemovePadding", "[N,S,8] int32[N]", "?,8 N,S N+1 1"),
     (f"{MS}RestorePadding", "[T,8] int32[N,S]", "N,S,8"),
     (f"{MS}PackedAttention<num_heads=2>", "[T,5] [5,24] [24] int32[2,S] int32[3]", "T,8"),
@@ -110,6 +132,24 @@ INVALID = [
     ),
     (f"{MS}QMoE", "[6,32] [6,4] uint8[4,64,16] [4,63] - uint8[4,32,32] [4,32]", "dim-mismatch"),
     (PACKED_MHA, "[9,8] [9,8] [9,6] - int32[2,5] int32[2]", "dim-mismatch"),
+    (PAGED, "float16[7,64] - - float16[9,24,2,8] float16[9,24,2,8] int32[3] int32[2] int32[2,4]", "dim-mismatch"),
+    (PAGED, "float16[7,64] - - float16[9,16,2,8] float16[9,16,2,8] int32[3] int32[3] int32[2,4]", "dim-mismatch"),
+    (
+        f"{MS}LongformerAttention<num_heads=2, window=4>",
+        "[1,12,8] [8,24] [24] [1,12] [8,24] [24] int32[1,12]",
+        "not-divisible",
+    ),
+    (f"{MS}BiasSoftmax<axis=3, is_inner_broadcast=1>", "[2,2,3,3] [2,1,1,4]", "broadcast"),
+    (f"{MS}MatMulBlockQuantizedFp8Weight", "float16[2,200] float8e4m3fn[5,200] [5,1]", "dim-mismatch"),
+    (FP4, "float16[2,16] uint8[5,16] uint8[5,2] []", "dim-mismatch"),
+    (f"{MS}RestorePadding", "[7,8] int32[2,3]", "dim-mismatch"),
+    (f"{NBITS}block_size=256, bits=2>", "[1,64] uint8[1,1,32] [1]", "dim-mismatch"),
+    (f"{NBITS}block_size=32>", "[1,64] uint8[2,4,16] [8]", "dim-mismatch"),
+    # WebGPU runs these.
+    (f"{NBITS}block_size=256, bits=2>", "[1,64] uint8[1,1,64] [1]", "spec-violation"),
+    (f"{NBITS}block_size=32>", "[1,64] uint8[4,32] [8]", "spec-violation"),
+    (f"{MS}SkipSimplifiedLayerNormalization", "[2,4,2,8] [2,4,2,8] [8]", "spec-violation"),
+    (f"{MS}FastGelu", "[2,3,4] [3,4]", "spec-violation"),
     (PAGED, f"float16[7,32] float16[7,16] float16[7,8] {PAGES}", "dim-mismatch"),
 ]
 
