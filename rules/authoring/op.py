@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from enum import Flag, auto
 from typing import Any, ClassVar, TypeAlias, TypeVar
 
+from ..algebra.dims import Dim
 from ..facts.axes import AxisMap, aligned
+from ..facts.flow import Addressing, Wiring
 from ..facts.layouts import Ports
 from ..facts.tensors import Shape, Tensor
 from .context import Context
@@ -36,6 +38,10 @@ class Trait(Flag):
     REGROUPING = auto()  # It gives the same elements, in the same order, another shape.
     SAME_ELEMENTS = auto()  # It gives each element of its first operand once, in whatever shape or order.
     CONVERSION = auto()  # It gives each element in another dtype.
+    REPETITION = auto()  # It repeats a tensor or a value, along the axes whose sizes another operand states.
+    JOIN = auto()  # It lays its operands end to end along one axis.
+    LIKE = auto()  # Of its operands after the first, it reads only the dtype.
+    OWN_SCALE = auto()  # It quantises its first operand by the range of all its elements. Its map leaves that out.
     ONE_HOT = auto()
     MASK_INDICES = auto()  # It gives the index of each element of its operand that is set.
     RANDOM = auto()
@@ -80,6 +86,23 @@ class Op:
     def map_axes(self, output: int, shape: Shape) -> AxisMap | None:
         """Where each axis of an output, which has this shape, comes from. None claims nothing."""
         return aligned(*self.tensors()) if Trait.ELEMENTWISE in self.traits else None
+
+    def addressing(self) -> Addressing | None:
+        """Which axes its indices address, if it reads or writes by index."""
+        return None
+
+    def shifted(self, shifts: Mapping[Tensor, Dim]) -> Dim | None:
+        """By how much each element of the result grows if those of these integer operands do, if that is one amount."""
+        return None
+
+    def wiring(self) -> Wiring | None:
+        """How it feeds its subgraphs. None claims nothing."""
+        return None
+
+    @property
+    def is_random(self) -> bool:
+        """Whether this node draws at random, as an operator with that trait may."""
+        return Trait.RANDOM in self.traits
 
     def tensors(self) -> list[Tensor]:
         """The operands that are given, in the order of their fields."""

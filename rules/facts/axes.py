@@ -26,6 +26,11 @@ class Link(NamedTuple):
     how: How
     sources: tuple[Axis, ...] = ()
     stated_by: Element | None = None
+    first: Dim | None = None  # If the axis is a run of its source's positions, where that starts.
+
+    @property
+    def is_kept(self) -> bool:
+        return self.how is How.KEPT
 
 
 # One link for each axis of an output. An operand's axis that no link names is reduced, indexed or dropped.

@@ -8,6 +8,7 @@ from typing import Any
 from .. import Context, Dim, Op, Tensor, Trait, Truth, all_of, at_most, equal, findings, less, negate, untracked
 from ..algebra.dims import simpler
 from ..authoring.context import Run
+from ..facts.flow import Wiring
 from ..facts.scalars import is_dim, truth_of
 from ..facts.tensors import Optional, Sequence, either
 
@@ -59,6 +60,9 @@ class If(Op):
                 taken.append(ctx.run(getattr(self, name), self.arguments, guard))
                 require_outputs(ctx, name, taken[-1].outputs, ctx.output_count)
         return taken[0].outputs if len(taken) == 1 else merge_branches(ctx, taken[0], taken[1], when)
+
+    def wiring(self) -> Wiring:
+        return Wiring((self.condition,), self.arguments)
 
 
 def stacked(element: Tensor, count: Dim, axis: int = 0) -> Tensor:
@@ -133,6 +137,10 @@ class Scan(Op):
                 ctx.leave_open("a scan output may have another shape in each step")
             results.append(stacked(scan, count, ctx.axis(scan.rank + 1, axis) if scan.ranked else 0))
         return results
+
+    def wiring(self) -> Wiring:
+        sliced = tuple(scanned.at(axis) for scanned, axis in self.scanned())
+        return Wiring((), self.operands[: self.carried], sliced, repeats=True, stacked_at=self.scan_output_axes)
 
 
 def _one_slice(scanned: Tensor, axis: int) -> Tensor:

@@ -12,6 +12,7 @@ from .. import (
     Op,
     Shape,
     Tensor,
+    Trait,
     Undecided,
     Unranked,
     axes,
@@ -70,6 +71,7 @@ def filled(shape: Tensor, value: Value, dtype: str | None) -> Tensor:
 class ConstantOfShape(Op):
     """A tensor of the given shape, filled with one value."""
 
+    traits = Trait.REPETITION
     shape: Tensor
     value: Tensor = Tensor.scalar(0.0, "float32")
 

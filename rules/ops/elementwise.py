@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import reduce
 
-from .. import Context, Op, Shape, Tensor, Trait, any_of, axes, equal, findings, less, negate
+from .. import Context, Dim, Op, Shape, Tensor, Trait, any_of, axes, equal, findings, less, negate
 from ..algebra.dims import between, simpler
 from ..facts import scalars, spans
 from ..facts.broadcasting import broadcast_shape
@@ -14,6 +14,8 @@ from ..facts.dtypes import INTEGER_RANGES
 from ..facts.layouts import Ports
 from ..facts.scalars import Fold, Value, is_dim
 from ..facts.spans import Span
+
+INDEX_DTYPES = frozenset(("int32", "int64"))
 
 
 def combine(operands: tuple[Tensor, ...], dtype: str | None, fold: Fold | None = None) -> Tensor:
@@ -132,6 +134,17 @@ class Binary(Elementwise):
     def infer(self, ctx: Context) -> Tensor:
         return combine((self.a, self.b), self.result_dtype or self.a.dtype, self.operation)
 
+    def shifted(self, shifts: Mapping[Tensor, Dim]) -> Dim | None:
+        a, b = shifts.get(self.a, 0), shifts.get(self.b, 0)
+        if self.a.dtype not in INDEX_DTYPES:
+            return None
+        if self.operation in (scalars.add, scalars.subtract):
+            return a + b if self.operation is scalars.add else a - b
+        factor = (self.b if self.a in shifts else self.a).extent()
+        if self.operation is scalars.multiply and len(shifts) == 1 and factor and factor.is_uniform:
+            return (a + b) * factor.lo
+        return None
+
 
 class Variadic(Elementwise):
     """Combine any number of operands that broadcast together."""
@@ -191,6 +204,10 @@ class Where(Elementwise):
     def infer(self, ctx: Context) -> Tensor:
         return combine((self.condition, self.x, self.y), self.x.dtype, scalars.select)
 
+    def shifted(self, shifts: Mapping[Tensor, Dim]) -> Dim | None:
+        x, y = shifts.get(self.x, 0), shifts.get(self.y, 0)
+        return x if x == y and self.condition not in shifts else None
+
 
 class Clip(Elementwise):
     """Limit each element to an interval."""
@@ -243,10 +260,14 @@ class Cast(Elementwise):
     def infer(self, ctx: Context) -> Tensor:
         return cast(self.x, self.result_dtype)
 
+    def shifted(self, shifts: Mapping[Tensor, Dim]) -> Dim | None:
+        return shifts[self.x] if {self.x.dtype, self.result_dtype} <= INDEX_DTYPES else None
+
 
 class CastLike(Op):
     """Convert each element to the dtype of another tensor."""
 
+    traits = Trait.LIKE
     x: Tensor
     like: Tensor
 
@@ -281,3 +302,7 @@ class Dropout(Elementwise):
 
     def infer(self, ctx: Context) -> tuple[Tensor, Tensor]:
         return self.x.alike(), self.x.with_dtype(None)
+
+    @property
+    def is_random(self) -> bool:
+        return self.training_mode is not None and self.training_mode.item() != 0

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from .. import (
+    Axis,
     AxisMap,
     Context,
     Op,
@@ -25,6 +26,7 @@ from .. import (
 from ..authoring.context import Refused
 from ..facts import spans
 from ..facts.contents import pick, small
+from ..facts.flow import Addressing
 from ..facts.layouts import Ports
 from ..facts.scalars import Value, convert, is_dim
 from ..facts.tensors import Undecided
@@ -80,6 +82,9 @@ class Gather(Op):
         every = self.data.each_axis()
         axis = self.axis % len(every)
         return [axes.kept(source) for source in (*every[:axis], *self.indices.each_axis(), *every[axis + 1 :])]
+
+    def addressing(self) -> Addressing:
+        return Addressing(self.indices, (self.data.at(self.axis),))
 
 
 class BatchedGather(Gather):
@@ -149,9 +154,17 @@ class GatherElements(Op):
         return self.data.selected(self.indices.shape)
 
     def map_axes(self, output: int, shape: Shape) -> AxisMap:
-        links = [axes.kept(*pair) for pair in zip(self.indices.each_axis(), self.data.each_axis())]
+        links = [_side_by_side(*pair) for pair in zip(self.indices.each_axis(), self.data.each_axis())]
         links[self.axis] = axes.kept(self.indices.at(self.axis))
         return links
+
+    def addressing(self) -> Addressing:
+        return Addressing(self.indices, (self.data.at(self.axis),))
+
+
+def _side_by_side(*sources: Axis) -> axes.Link:
+    """These axes need not be equally long, and a shorter one is not stretched."""
+    return axes.kept(*sources) if len({source.size for source in sources}) == 1 else axes.across(*sources)
 
 
 def _tuple_length(indices: Tensor) -> int:
@@ -176,23 +189,18 @@ def _require_index_tuples(
     if not ctx.require(at_most(depth, free), findings.RANK_MISMATCH, template, depth, free, at=(indices.at(-1), data)):
         raise Refused
     is_unread = skips_empty and _has_empty_slices(data, indices, batch_dims)
-    for entry in range(_tuple_length(indices)):
-        ctx.require_indices(_column(indices, entry), data.at(batch_dims + entry), unless=is_unread)
+    tuples = _tuples(data, indices, batch_dims)
+    for entry, axis in enumerate(tuples.axes):
+        ctx.require_indices(tuples.entry(entry), axis, unless=is_unread)
     if depth == data.rank and any(part.hi == 0 for part in indices.parts_along(-1)):
         from ..lints.masks import unexpanded_mask
 
         ctx.suspect(unexpanded_mask)
 
 
-def _column(indices: Tensor, entry: int) -> Tensor:
-    """One entry of every index tuple."""
-    length, rows = _tuple_length(indices), indices.shape[:-1]
-    if length == 1:
-        return indices
-    if indices.values:
-        return Tensor(indices.dtype, rows, indices.values[entry::length], indices.span and indices.span.loosened())
-    parts = indices.parts_along(-1)
-    return Tensor(indices.dtype, rows, span=parts[entry]) if parts else indices.selected(rows)
+def _tuples(data: Tensor, indices: Tensor, batch_dims: int = 0) -> Addressing:
+    addressed = data.each_axis()[batch_dims : batch_dims + _tuple_length(indices)]
+    return Addressing(indices, tuple(addressed), are_tuples=True)
 
 
 class GatherND(Op):
@@ -225,8 +233,11 @@ class GatherND(Op):
 
     def map_axes(self, output: int, shape: Shape) -> AxisMap:
         data, rows, batch = self.data.each_axis(), self.indices.each_axis()[:-1], self.batch_dims
-        shared = [axes.kept(*pair) for pair in zip(rows[:batch], data)]
+        shared = [_side_by_side(*pair) for pair in zip(rows[:batch], data)]
         return [*shared, *map(axes.kept, (*rows[batch:], *data[batch + _tuple_length(self.indices) :]))]
+
+    def addressing(self) -> Addressing:
+        return _tuples(self.data, self.indices, self.batch_dims)
 
 
 class Scatter(Op):
@@ -263,7 +274,7 @@ class ScatterElements(Scatter):
 
     def map_axes(self, output: int, shape: Shape) -> AxisMap:
         columns = zip(self.data.each_axis(), self.indices.each_axis(), self.updates.each_axis())
-        links = [axes.kept(*column) for column in columns]
+        links = [_side_by_side(*column) for column in columns]
         links[self.axis] = axes.across(*links[self.axis].sources)
         return links
 
@@ -282,3 +293,6 @@ class ScatterND(Scatter):
         depth = _tuple_length(self.indices)
         slices = self.updates.each_axis()[self.indices.rank - 1 :]
         return [*map(axes.across, data[:depth]), *(axes.kept(*pair) for pair in zip(data[depth:], slices))]
+
+    def addressing(self) -> Addressing:
+        return _tuples(self.data, self.indices)._replace(updates=self.updates)

@@ -26,6 +26,7 @@ from .. import (
 from ..algebra.conditions import Comparison, Junction, substituted
 from ..algebra.dims import BY_DATA, INT64_MAX, Kind, Substitution, between
 from ..authoring.context import Run
+from ..facts.flow import Wiring
 from ..facts.tensors import Optional, either
 from .control import require_outputs, require_same_dtype, stacked, truth
 from .induction import MAX_WIDENINGS, Invariant
@@ -77,6 +78,10 @@ class Loop(Op):
         if guards[0] is True:
             return [*carried, *scans]
         return [either(a, b, guards[0]) for a, b in zip((*carried, *scans), (*self.initial, *self.empty_scans(ctx)))]
+
+    def wiring(self) -> Wiring:
+        controls = tuple(filter(None, (self.trips, self.condition)))
+        return Wiring(controls, self.initial, counters=2, flags=1, repeats=True)
 
     @staticmethod
     def may_unroll(ctx: Context, number: int, trips: Dim, runs: Truth) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import AxisMap, Context, Input, Op, Shape, Tensor, axes, ceil_div
+from .. import AxisMap, Context, Input, Op, Shape, Tensor, Trait, axes, ceil_div
 from .matmul import MatMul
 from .operands import (
     axes_of,
@@ -107,13 +107,14 @@ class DynamicQuantizeLinear(Op):
     """Quantise to uint8 over the input's own range, and give the scale and the zero point."""
 
     layout = "keeps"
+    traits = Trait.OWN_SCALE
     x: Tensor
 
     def infer(self, ctx: Context) -> list[Tensor]:
         return [self.x.with_dtype("uint8"), Tensor("float32", ()), Tensor("uint8", ())]
 
     def map_axes(self, output: int, shape: Shape) -> AxisMap:
-        return [] if output else [axes.across(axis) for axis in self.x.each_axis()]
+        return [] if output else axes.along(self.x)
 
 
 class QuantizedProduct(Op):

@@ -185,6 +185,8 @@ class Resize(Op):
             is_whole = shape[axis] == self.x.shape[axis] and (self.is_by_sizes or entry == 1)
             if not (is_whole and self.keeps_positions):
                 links[axis] = axes.across(self.x.at(axis), stated_by=Element(self.target, position))
+            elif not isinstance(shape[axis], int) and self.is_by_sizes:
+                links[axis] = links[axis]._replace(stated_by=Element(self.target, position))
         return links
 
     @property

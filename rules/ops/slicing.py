@@ -137,6 +137,9 @@ class Slice(Op):
             if step != 1 or shape[axis] != self.x.shape[axis]:
                 is_prefix = step == 1 and self.starts.elements()[entry] == 0
                 links[axis] = axes.across(self.x.at(axis), stated_by=Element(self.ends, entry) if is_prefix else None)
+                if step == 1:
+                    first, _ = sliced(self.x.shape[axis], self.starts.elements()[entry], FAR, step)
+                    links[axis] = links[axis]._replace(first=first)
         return links
 
 
@@ -213,7 +216,10 @@ class Split(Op):
     def map_axes(self, output: int, shape: Shape) -> AxisMap:
         links = axes.along(self.x, self.axis)
         if self.sizes is not None and not self.is_even:
-            links[self.axis] = links[self.axis]._replace(stated_by=Element(self.sizes, output))
+            first = total(self.sizes.dims()[:output])
+            links[self.axis] = links[self.axis]._replace(stated_by=Element(self.sizes, output), first=first)
+        elif not self.is_ragged or divides(self.num_outputs or 1, self.x.shape[self.axis]) is True:
+            links[self.axis] = links[self.axis]._replace(first=shape[self.axis] * output)
         return links
 
 
@@ -231,6 +237,7 @@ class Concat(Op):
     """Join tensors along one axis. They agree on every other."""
 
     layout = "keeps"
+    traits = Trait.JOIN
     parts: tuple[Tensor, ...]
     axis: int
     skips_empty: bool = False  # Whether an empty operand is passed over, whatever its shape.

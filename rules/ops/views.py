@@ -206,6 +206,7 @@ class Expand(Op):
     """Broadcast the input together with a shape."""
 
     layout = "keeps"
+    traits = Trait.REPETITION
     x: Tensor
     shape: Tensor
 
@@ -276,6 +277,7 @@ class Tile(Op):
     """Repeat the input along each axis."""
 
     layout = "keeps"
+    traits = Trait.REPETITION
     x: Tensor
     repeats: Tensor
     aligns_ranks: bool = False  # The shorter of the shape and the repeats is filled with leading 1s.

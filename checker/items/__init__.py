@@ -1,0 +1,1 @@
+"""The proof that each item of a batch gives what it gives alone."""

@@ -1,0 +1,58 @@
+"""Follows the batch, as a factor with a place in row-major order, into another shape."""
+
+from __future__ import annotations
+
+from ...rules import Dim, Tensor, product
+from ...rules.algebra.notation import value_text
+from .operands import Operands, Unfollowed
+from .places import Batch, Held, Lost, quotient
+
+SCRAMBLE_HINT = "a Reshape never moves data: Transpose first, or give the target the batch where the data has it"
+
+
+def regrouped(operands: Operands, result: Tensor) -> Held:
+    data, batch = operands.first, operands.batch
+    held = operands.held[data]
+    if len(held.shifts) > 1 and data.shape[-1:] != result.shape[-1:]:
+        raise operands.undecided("regroups index tuples that count through the batch", data)
+    leading = product(data.shape[: held.axis])
+    outers = [1, batch.alone(data.shape[held.axis])] if held.outer is None else [held.outer]
+    for outer in outers:
+        if place := located(leading * outer, result, batch):
+            return held._replace(axis=place.axis, outer=place.outer)
+    shapes = f"{value_text(data.shape)} into {value_text(result.shape)}"
+    before = leading * outers[0]
+    if held.outer is None or held.shifts or not _is_plain(before, result, batch):
+        raise operands.undecided(f"regroups {shapes}, where the batch has no clear place", data)
+    reason = f"regroups {shapes}, which puts elements of one item among those of another"
+    loss = operands.broken(reason, operands.batch_axis(data), hint=SCRAMBLE_HINT).loss
+    raise Unfollowed(loss._replace(before=before))
+
+
+def restored(loss: Lost, result: Tensor, batch: Batch) -> Held | Lost:
+    """Items that one regrouping spread over several axes are still in order, so the next may set them apart again."""
+    place = None if loss.before is None else located(loss.before, result, batch)
+    return place._replace(folded_at=loss.visit) if place else loss
+
+
+def located(before: Dim, result: Tensor, batch: Batch) -> Held | None:
+    """The place of a batch that recurs so many times in row-major order.
+
+    The model runs at every batch size from 1, and the element count is a multiple of that size. So if only one axis
+    grows with the batch, it is a multiple too, however it is written.
+    """
+    axes = batch.axes_in(result) if result.ranked else []
+    if not axes or not batch.fits(result, axes[0]):
+        return None
+    outer = quotient(before, product(result.shape[: axes[0]]))
+    if outer is None or quotient(batch.alone(result.shape[axes[0]]), outer) is None:
+        return None
+    return Held(axes[0], outer)
+
+
+def _is_plain(before: Dim, result: Tensor, batch: Batch) -> bool:
+    """Whether the sizes are simple enough that a division which is not exact as written is not exact."""
+    axes = batch.axes_in(result)
+    if len(axes) != 1 or not batch.fits(result, axes[0]) or not batch.is_multiple(result.shape[axes[0]]):
+        return False
+    return all(isinstance(size, int) or size.depth == 1 for size in (before, *result.shape[: axes[0] + 1]))
