@@ -18,9 +18,10 @@ from .errors import NoGraph, Unreadable
 from .graph.model import Fault, Model
 from .graph.structure import check_structure
 from .infer.engine import Engine
+from .infer.frames import Frame
 from .infer.inputs import Inputs
 from .infer.trace import Trace
-from .promise import Promised, promise_of
+from .promise import Promise, Promised, promise_of
 from .readers.detect import Source, read
 from .report import Finding, Report
 
@@ -31,13 +32,16 @@ def check(
     input_shapes: Mapping[str, Sequence[int | str]] | None = None,
     dims: Mapping[str, Promised] | None = None,
     input_formats: Mapping[str, str] | None = None,
+    batch: Promised | None = None,
     shapes: bool = False,
 ) -> Report:
     """Check a model, given as a path, as a file's bytes or as an `onnx.ModelProto`.
 
     `input_shapes` sets whole shapes, in which -1 keeps a dim as declared. `dims` promises sizes by name: one size,
-    `(lo, hi)`, `(lo, hi, step)`, a `range`, or a string as `--dim` takes it. `shapes` fills the report's `tensors` and
-    `symbols`. A model that cannot be read gives an `unreadable` finding. Options that do not fit raise `OptionError`.
+    `(lo, hi)`, `(lo, hi, step)`, a `range`, or a string as `--dim` takes it. `batch` promises such sizes of the batch
+    dim, and that each item gives what it gives alone. `shapes` fills the report's `tensors` and `symbols`.
+
+    A model that cannot be read gives an `unreadable` finding. Options that do not fit raise `OptionError`.
     """
     path = os.fspath(source) if isinstance(source, (str, os.PathLike)) else "<model>"
     promises = {name: promise_of(name, sizes) for name, sizes in (dims or {}).items()}
@@ -47,9 +51,21 @@ def check(
     try:
         with Scope():
             model = read(source)
-            inputs = Inputs(model, input_shapes or {}, promises, input_formats or {})
-            faults = [fault_finding(fault) for fault in (*model.faults, *check_structure(model), *inputs.faults)]
-            return _report(_most_exact(model, inputs, faults), path, shapes)
+            own_faults = [*model.faults, *check_structure(model)]
+
+            def inputs_under(promises: Mapping[str, Promise]) -> Inputs:
+                return Inputs(model, input_shapes or {}, promises, input_formats or {})
+
+            def check_under(promises: Mapping[str, Promise]) -> tuple[Report, Frame, Describer]:
+                inputs = inputs_under(promises)
+                analysis = _most_exact(model, inputs, [fault_finding(fault) for fault in (*own_faults, *inputs.faults)])
+                return _report(analysis, path, shapes), analysis.trace.top, analysis.describe
+
+            if batch is None:
+                return check_under(promises)[0]
+            from .items.promise import batch_report
+
+            return batch_report(check_under, inputs_under({}), promises, promise_of("batch", batch))
     except Unreadable as error:
         finding = fault_finding(Fault(findings.UNREADABLE, str(error)))
         return Report(path, (finding,), holds_graph=not isinstance(error, NoGraph))

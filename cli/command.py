@@ -44,6 +44,9 @@ def _choice(name: str, metavar: str, choices: Sequence[str], help: str) -> click
 OPTIONS = [
     _list("--input-shape", "NAME:SHAPE", "Set an input's shape: images:1,3,224,224. A -1 keeps that dim."),
     _list("--dim", "NAME=SIZES", "Promise that the model works at these sizes: batch=8, batch=1..64 or h=32..640:32."),
+    _option(
+        "--batch", "Promise these batch sizes, and that each item gives what it gives alone: 1..64.", metavar="SIZES"
+    ),
     _list("--input-format", "NAME:FORMAT", "Declare an input's layout: images:NHWC."),
     _list("--select", "RULES", "Report only these rules (comma-separated).", shell_complete=_complete_rules),
     _list("--ignore", "RULES", "Do not report these rules.", shell_complete=_complete_rules),
@@ -110,7 +113,8 @@ def command(**options: Any) -> int:
 
 def _as_fields(flags: dict[str, Any]) -> dict[str, Any]:
     """The flags as fields of `Settings`."""
-    flags["inputs"] = parse_inputs(*(flags.pop(name, ()) for name in ("input_shape", "dim", "input_format")))
+    shapes, dims, formats = (flags.pop(name, ()) for name in ("input_shape", "dim", "input_format"))
+    flags["inputs"] = parse_inputs(shapes, dims, formats, flags.pop("batch", None))
     flags["plugins"] = [(name, os.getcwd()) for name in flags.pop("plugin", ())]
     flags["exclude"] = [(pattern, os.getcwd()) for pattern in flags.get("exclude", ())]
     return flags | {name: parse_names(flags[name]) for name in ("select", "ignore") if name in flags}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple, TypeVar
 
-from ..checker import Finding, OptionError, Report, check
+from ..checker import Finding, OptionError, Promise, Report, check
 from ..checker.errors import describe_exception
 from .config.settings import InputOptions, PerFile, Settings
 from .files.discovery import Target
@@ -18,6 +18,7 @@ class Job(NamedTuple):
     flags: InputOptions
     tables: list[PerFile]
     shapes: bool
+    default_batch: Promise | None = None
 
 
 class Outcome(NamedTuple):
@@ -33,7 +34,7 @@ def plan(target: Target, settings: Settings) -> Job:
         from .files.tables import tables_for
 
         tables = tables_for(target, settings)
-    return Job(target, settings.inputs, tables, settings.shapes)
+    return Job(target, settings.inputs, tables, settings.shapes, settings.default_batch)
 
 
 def failure(path: str, rule: str, message: str) -> Report:
@@ -56,26 +57,28 @@ def _fitted(job: Job) -> Outcome:
     path = job.target.path
     source = path if job.target.data is None else job.target.data
     flags = job.flags
-    configured = InputOptions()
+    configured = InputOptions(batch=job.default_batch)
     for table in job.tables:
         configured = configured.updated(table.inputs)
     unfit: dict[tuple[str, str], str] = {}
     notes: list[Finding] = []
     while True:
-        shapes, dims, formats = configured.updated(flags)
+        shapes, dims, formats, batch = configured.updated(flags)
         try:
-            report = check(source, input_shapes=shapes, dims=dims, input_formats=formats, shapes=job.shapes)
+            report = check(
+                source, input_shapes=shapes, dims=dims, input_formats=formats, batch=batch, shapes=job.shapes
+            )
             return Outcome(report._replace(path=path, findings=(*report.findings, *notes)), unfit)
         except OptionError as error:
             is_about_names = error.unknown_inputs or error.unknown_dims
             if lacked := _lacked(flags, error):
                 unfit |= dict.fromkeys(lacked, str(error))
-                flags = InputOptions(
+                flags = flags._replace(
                     shapes=_without(flags.shapes, error.unknown_inputs),
                     dims=_without(flags.dims, error.unknown_dims),
                     formats=_without(flags.formats, error.unknown_inputs),
                 )
-            elif not is_about_names and (flags.shapes or flags.dims) and (configured.shapes or configured.dims):
+            elif not is_about_names and flags.has_sizes and configured.has_sizes:
                 configured = InputOptions(formats=configured.formats)
                 notes.append(Finding("unused-option", "note", f"the config's sizes gave way to the flags: {error}"))
             else:

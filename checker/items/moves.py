@@ -124,7 +124,9 @@ def _check_sizes(operands: Operands, links: AxisMap, axis: int | None) -> None:
     """The size of the batch may say how large the result is, but not what is in it."""
     batch = operands.batch
     for fact in operands.sizes:
-        if Trait.REPETITION in operands.traits and any(link.stated_by and link.stated_by.tensor is fact for link in links):
+        if Trait.REPETITION in operands.traits and any(
+            link.stated_by and link.stated_by.tensor is fact for link in links
+        ):
             continue
         if Trait.SLICE in operands.traits and fact is not operands.first and _is_cut_known(operands, links, axis):
             continue

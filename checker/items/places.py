@@ -25,7 +25,9 @@ class Held(NamedTuple):
 
     axis: int
     outer: Dim | None = 1  # None if the tensor is constant along the axis, so that any reading holds.
-    is_data: bool = True  # Otherwise it is made from sizes and shared tensors, and differs between items only by shifts.
+    is_data: bool = (
+        True  # Otherwise it is made from sizes and shared tensors, and differs between items only by shifts.
+    )
     # Indices count through the batch: item i has i times the shift on top of what it has alone. There is one shift
     # for all elements, or one for each position of the last axis.
     shifts: tuple[Dim, ...] = ()

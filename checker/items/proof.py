@@ -38,7 +38,8 @@ def prove(top: Frame, describe: Describer, symbol: Symbol, promised: str) -> Pro
     for name, fact in inputs.facts.items():
         axes = batch.axes_in(fact) if fact.ranked else []
         if axes and (len(axes) > 1 or fact.shape[axes[0]] != batch.size):
-            message = f"could not decide {promised}: input `{name}` is {value_text(fact.shape)}, where the items have no clear place"
+            why = f"input `{name}` is {value_text(fact.shape)}, where the items have no clear place"
+            message = f"could not decide {promised}: {why}"
             return Proof([fault_finding(Fault(findings.UNDECIDED_PROMISE, message, hint=UNDECIDED_HINT))])
         given[name] = Held(axes[0]) if axes else SHARED
     walk = Walk(batch)

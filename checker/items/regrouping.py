@@ -18,11 +18,11 @@ def regrouped(operands: Operands, result: Tensor) -> Held:
     leading = product(data.shape[: held.axis])
     outers = [1, batch.alone(data.shape[held.axis])] if held.outer is None else [held.outer]
     for outer in outers:
-        if place := located(leading * outer, result, batch):
+        if place := located(leading * outer, result, batch) or _from_the_end(leading * outer, data, result, batch):
             return held._replace(axis=place.axis, outer=place.outer)
     shapes = f"{value_text(data.shape)} into {value_text(result.shape)}"
     before = leading * outers[0]
-    if held.outer is None or held.shifts or not _is_plain(before, result, batch):
+    if held.outer is None or held.shifts or data.size != result.size or not _is_plain(before, result, batch):
         raise operands.undecided(f"regroups {shapes}, where the batch has no clear place", data)
     reason = f"regroups {shapes}, which puts elements of one item among those of another"
     loss = operands.broken(reason, operands.batch_axis(data), hint=SCRAMBLE_HINT).loss
@@ -48,6 +48,13 @@ def located(before: Dim, result: Tensor, batch: Batch) -> Held | None:
     if outer is None or quotient(batch.alone(result.shape[axes[0]]), outer) is None:
         return None
     return Held(axes[0], outer)
+
+
+def _from_the_end(before: Dim, data: Tensor, result: Tensor, batch: Batch) -> Held | None:
+    """The two shapes may agree only by the model's contract, and then what follows the batch may match instead."""
+    after = quotient(batch.alone(data.size), before)
+    restated = None if after is None else quotient(batch.alone(result.size), after)
+    return None if restated is None else located(restated, result, batch)
 
 
 def _is_plain(before: Dim, result: Tensor, batch: Batch) -> bool:

@@ -132,7 +132,9 @@ class Walk:
         given = {name: states.get(name, SHARED) for name in graph.captured} | dict(zip(graph.inputs, arguments))
         for name, state in zip(graph.inputs, arguments):
             fact = entry.frame.facts[name]
-            is_misplaced = isinstance(state, Held) and not (fact and fact.ranked and self.batch.axes_in(fact) == [state.axis])
+            is_misplaced = isinstance(state, Held) and not (
+                fact and fact.ranked and self.batch.axes_in(fact) == [state.axis]
+            )
             if is_misplaced or (state is SIZES and not (fact and by_elements(fact, self.batch))):
                 given[name] = Lost(visit, "carries a value whose shape does not simply grow with the batch")
         return self.through(entry.frame, given, (*visit.scope, visit.node.label, entry.label))
@@ -181,7 +183,11 @@ def _either(operands: Operands, states: tuple[State, ...]) -> State:
     if not held:
         return SIZES if SIZES in states else SHARED
     outers = {state.outer for state in held} - {None}
-    if not isinstance(first, Held) or len(held) < len(states) or len({(s.axis, s.shifts) for s in held}) + len(outers) > 2:
+    if (
+        not isinstance(first, Held)
+        or len(held) < len(states)
+        or len({(s.axis, s.shifts) for s in held}) + len(outers) > 2
+    ):
         return operands.undecided("gives the batch in different places, by the path that is taken").loss
     return first._replace(outer=next(iter(outers), None), is_data=any(state.is_data for state in held))
 

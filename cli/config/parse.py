@@ -17,8 +17,19 @@ from .settings import OUTPUT_FORMATS, InputOptions, PerFile, Settings, UsageErro
 from .values import parse_shape
 
 Value = TypeVar("Value")
-KEYS = ("select", "ignore", "severity", "fail-on", "exclude", "plugins", "baseline", "output-format", "per-file")
-PER_FILE_KEYS = ("dims", "input-shapes", "input-formats", "ignore", "ignore-nodes")
+KEYS = (
+    "select",
+    "ignore",
+    "severity",
+    "fail-on",
+    "exclude",
+    "plugins",
+    "baseline",
+    "output-format",
+    "batch",
+    "per-file",
+)
+PER_FILE_KEYS = ("batch", "dims", "input-shapes", "input-formats", "ignore", "ignore-nodes")
 
 
 def parse_config(data: bytes, path: str) -> Settings | None:
@@ -80,6 +91,7 @@ def _settings(top: Table, file: str) -> Settings:
         plugins=[(name, os.path.abspath(folder)) for name in top.names("plugins")],
         baseline=baseline and os.path.join(folder, baseline),
         output_format=top.get("output-format", _output_format, default.output_format),
+        default_batch=top.get("batch", _promise, None),
         per_file=[_per_file(pattern, table) for pattern, table in top.each("per-file", _per_file_table).items()],
     )
 
@@ -93,6 +105,7 @@ def _per_file(pattern: str, table: Table) -> PerFile:
         table.each("input-shapes", _shape),
         table.each("dims", _promise),
         table.each("input-formats", as_name),
+        table.get("batch", _promise, None),
     )
     return PerFile(pattern, inputs, table.names("ignore"), table.each("ignore-nodes", as_names))
 

@@ -22,10 +22,18 @@ class InputOptions(NamedTuple):
     shapes: Mapping[str, Sequence[int | str]] = {}
     dims: Mapping[str, Promise] = {}
     formats: Mapping[str, str] = {}
+    batch: Promise | None = None
+
+    @property
+    def has_sizes(self) -> bool:
+        return bool(self.shapes or self.dims or self.batch)
 
     def updated(self, other: InputOptions) -> InputOptions:
         return InputOptions(
-            {**self.shapes, **other.shapes}, {**self.dims, **other.dims}, {**self.formats, **other.formats}
+            {**self.shapes, **other.shapes},
+            {**self.dims, **other.dims},
+            {**self.formats, **other.formats},
+            other.batch or self.batch,
         )
 
 
@@ -43,6 +51,7 @@ class Settings(NamedTuple):
 
     paths: Sequence[str] = ()
     inputs: InputOptions = InputOptions()
+    default_batch: Promise | None = None  # The config's, for each file whose table or flags give none.
     per_file: Sequence[PerFile] = ()
     exclude: Sequence[tuple[str, str]] = ()
     force_exclude: bool = False

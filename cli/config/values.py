@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from ...checker.promise import SIZE, parse_promise
+from ...checker.promise import SIZE, Promise, parse_promise
 from .settings import InputOptions, UsageError
 
 Value = TypeVar("Value")
@@ -28,12 +28,22 @@ def parse_shape(text: str) -> list[int | str]:
     return shape
 
 
-def parse_inputs(shapes: Iterable[str], dims: Iterable[str], formats: Iterable[str]) -> InputOptions:
+def parse_inputs(
+    shapes: Iterable[str], dims: Iterable[str], formats: Iterable[str], batch: str | None = None
+) -> InputOptions:
     return InputOptions(
         _by_name("--input-shape", shapes, ":", parse_shape, "images:1,3,224,224"),
         _by_name("--dim", dims, "=", parse_promise, "batch=1..64"),
         _by_name("--input-format", formats, ":", str.strip, "images:NHWC"),
+        None if batch is None else _batch(batch),
     )
+
+
+def _batch(text: str) -> Promise:
+    try:
+        return parse_promise(text)
+    except ValueError as error:
+        raise UsageError(f"--batch: {error}") from None
 
 
 def _by_name(
