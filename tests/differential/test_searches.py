@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from support.models import alarms
 from support.runtime import run
-from support.searches import GPT, POSITIONS, VOCABULARY, decoder, encoder, search
+from support.searches import GPT, POSITIONS, SHARING_GPT, VOCABULARY, decoder, encoder, search
 
 from gkcheck.checker import check
 
@@ -117,9 +117,24 @@ def test_a_sequence_that_may_outgrow_the_positions_is_not_proved():
     assert not report(POSITIONS + 2).proved
 
 
-def test_counts_that_the_caller_feeds_are_assumptions():
-    inputs = "int32[N,S] x, int32[1] longest, int32[1] beams"
-    report = check(model("BeamSearch", DECODER_ONLY, inputs, BEAMS, longest=None, beams=None, returned=1))
+FED = "int32[N,S] x, int32[1] longest, int32[1] beams"
+
+
+@pytest.mark.parametrize(
+    ("inputs", "returned", "least"), [(FED, 2, "2"), (f"{FED}, int32[1] returned", None, "returned")]
+)
+def test_counts_that_the_caller_feeds_are_assumptions(inputs, returned, least):
+    report = check(model("BeamSearch", DECODER_ONLY, inputs, BEAMS, longest=None, beams=None, returned=returned))
     assert alarms(report) == []
-    assert report.assumes == ("1 <= beams < 129", f"S + 1 <= longest < {POSITIONS + 2}", f"0 <= x < {VOCABULARY}")
+    assert {f"{least} <= beams < 129", f"S + 1 <= longest < {POSITIONS + 2}", f"0 <= x < {VOCABULARY}"} <= {
+        *report.assumes
+    }
+    assert report.coverage.unchecked == 0
+
+
+@pytest.mark.parametrize(("inputs", "longest"), [("int32[N,S] x", 8), ("int32[N,S] x, int32[1] longest", None)])
+def test_a_decoder_whose_past_and_present_share_a_buffer(inputs, longest):
+    """Only CUDA runs it."""
+    report = check(model("GreedySearch", f"decoder={SHARING_GPT}", inputs, GREEDY, longest=longest))
+    assert alarms(report) == []
     assert report.coverage.unchecked == 0

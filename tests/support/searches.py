@@ -22,6 +22,15 @@ GPT = f"""gpt (int32[R,S] input_ids, int32[R,S] position_ids, int32[R,T] attenti
     both = Concat<axis=0>(one, one)
     present_0 = Concat<axis=3>(past_0, both)
 }}"""
+SHARING_GPT = """gpt (int32[R,S] input_ids, int32[R,S] position_ids, int32[R,T] attention_mask,
+    float[2,R,2,C,3] past_0, int32[1] past_sequence_length) => (float[R,S,10] logits, float[2,R,2,C,3] present_0) {
+    words = Gather(vocabulary, input_ids)
+    sizes = Constant<value_ints=[6, 18]>()
+    weights = ConstantOfShape(sizes)
+    hidden, present_0 = com.microsoft.Attention<num_heads=2, past_present_share_buffer=1>(
+        words, weights, "", attention_mask, past_0, "", past_sequence_length)
+    logits = MatMul(hidden, head)
+}"""
 
 
 def caches(prefix, kind, length):

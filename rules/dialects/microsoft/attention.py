@@ -20,6 +20,7 @@ from ... import (
     findings,
     spelled,
 )
+from ...algebra.dims import Kind
 from ...dialects.onnx.kernels import require_filled
 from ...facts.axes import Link
 from ...ops.operands import (
@@ -34,7 +35,9 @@ from ...ops.operands import (
     share,
 )
 from .operands import (
+    MAX_LENGTH,
     require_between,
+    require_lengths,
     require_multiple,
 )
 
@@ -66,6 +69,16 @@ def require_beams(ctx: Context, indirection: Tensor | None, batch: Axis | Dim, c
         )
         ctx.require_shape(indirection, None, None, capacity)
         ctx.require_indices(indirection, indirection.at(1), negative=False)
+
+
+def require_ends(ctx: Context, mask: Tensor, batch: Dim) -> None:
+    """A vector of offsets starts with where each sequence ends. The kernel clamps all but a negative end."""
+    if ctx.decider(mask) is Kind.DATA:
+        require_lengths(ctx, mask, "mask_index", 0, MAX_LENGTH)
+    elif mask.values and isinstance(batch, int):
+        require_between(ctx, Tensor.vector(mask.values[:batch], mask.dtype), 0, MAX_LENGTH)
+    else:
+        require_between(ctx, mask, 0, MAX_LENGTH)
 
 
 def mask_batch(mask: Tensor | None, batch: Axis) -> list[Axis] | None:
@@ -175,6 +188,7 @@ class ProjectedAttention(Projection):
         ctx.require_rank(mask, 1, 2, 3, 4)
         if mask.rank == 1:
             require_count(ctx, mask, batch, 2 * batch.size, 3 * batch.size + 2)
+            require_ends(ctx, mask, batch.size)
         elif mask.rank == 2:
             rows, columns = mask.shape
             # A mask of one column hides nothing, and is ignored.

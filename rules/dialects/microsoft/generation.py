@@ -20,9 +20,10 @@ from ... import (
     unknown,
     untracked,
 )
-from ...algebra.dims import is_known
+from ...algebra.dims import Kind, Symbol, is_fed, is_known
 from ...dialects.onnx.kernels import require_filled
 from ...facts import spans
+from ...findings import Assumption
 from ...ops.operands import (
     require_given,
     require_per_tensor,
@@ -149,13 +150,26 @@ class BeamSearch(GreedySearch):
     def verify(self, ctx: Context) -> None:
         require_given(ctx, "by the kernel", length_penalty=self.length_penalty)
         require_per_tensor(ctx, self.num_beams, self.num_return_sequences, self.length_penalty)
-        require_between(ctx, self.num_beams, 1, MAX_BEAMS)
-        require_between(ctx, self.num_return_sequences, 1, clamped(self.num_beams, 1, MAX_BEAMS))
+        self.require_counts(ctx)
         if self.model_type == WHISPER:
             ctx.require_rank(self.input_ids, 3)
             ctx.require_rank(self.decoder_input_ids, 2)
             ctx.require_shape(self.decoder_input_ids, self.input_ids.at(0), None)
         super().verify(ctx)
+
+    def require_counts(self, ctx: Context) -> None:
+        """No more sequences are returned than there are beams. The limit is laid on whichever count is fed."""
+        beams, returned = self.num_beams.dim(), self.num_return_sequences.dim()
+        if is_known(beams):
+            require_between(ctx, self.num_beams, 1, MAX_BEAMS)
+            require_between(ctx, self.num_return_sequences, 1, beams)
+            return
+        require_between(ctx, self.num_return_sequences, 1, MAX_BEAMS)
+        fed = getattr(beams, "atom", None)
+        if isinstance(fed, Symbol) and fed.kind is Kind.FED and is_fed(returned):
+            ctx.assumptions.append(Assumption(fed.name, returned, MAX_BEAMS + 1))
+        else:
+            require_between(ctx, self.num_beams, returned, MAX_BEAMS)
 
     def prompt(self) -> Tensor:
         return self.decoder_input_ids if self.decoder_input_ids and self.model_type == WHISPER else super().prompt()

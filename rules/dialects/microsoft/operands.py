@@ -25,6 +25,8 @@ from ...ops.operands import (
 
 # How many steps of a recurrent state a kernel can record for speculative decoding.
 MAX_CAPTURED_STEPS = 8
+# Lengths are int32, so this is no limit at all.
+MAX_LENGTH = 2**31 - 1
 
 
 def tolerate_elsewhere(ctx: Context, template: str, *arguments: object, at: Blamed = ()) -> None:
@@ -61,7 +63,7 @@ def require_lengths(ctx: Context, lengths: Tensor, name: str, least: Dim, most: 
     if is_judged or not is_known(most) or ctx.decider(lengths) is not Kind.DATA:
         require_between(ctx, lengths, least, most)
     else:
-        ctx.assumptions.append(Assumption(name, least, most + 1))
+        ctx.assumptions.append(Assumption(name, least, None if most == MAX_LENGTH else most + 1))
 
 
 def require_given_if(ctx: Context, is_needed: bool, reason: str, **operands: Tensor | None) -> None:

@@ -115,3 +115,12 @@ def test_the_shared_buffer_is_spelled_out_under_the_builders_names():
     assert any(
         "past_sequence_length >= total_sequence_length" in line for line in checked(inputs, *DECODER[1:]).accepts
     )
+
+
+@pytest.mark.parametrize("offsets", [(3, 9), (3, -1), (3, 3, -1, 0), (-1, 3, 0, 0)])
+def test_stored_ends_of_a_mask_are_judged(offsets):
+    mask = f"int32[{len(offsets)}] mask = {{{', '.join(map(str, offsets))}}}"
+    node = "y = com.microsoft.Attention<num_heads=2>(x, w, b, mask)"
+    model = parse("float[2,3,4] x, float[4,12] w, float[12] b", node, mask)
+    feeds = {"x": np.ones((2, 3, 4), "float32"), "w": np.ones((4, 12), "float32"), "b": np.ones(12, "float32")}
+    assert bool(check(model).errors) == isinstance(run(model, feeds), str)
