@@ -24,6 +24,7 @@ class ConvTranspose(windows.ConvTranspose):
 
     def verify(self, ctx: Context) -> None:
         super().verify(ctx)
+        require_filled(ctx, *self.spatial_axes())
         for extra, (_, window) in zip(self.output_padding, self.windows()):
             require_support(ctx, extra < window.stride, "`output_padding` that is as large as the stride")
 
