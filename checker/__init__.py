@@ -3,7 +3,8 @@
 from .errors import OptionError
 from .pipeline import check
 from .promise import Promise
-from .report import Coverage, Example, Finding, Hop, Limitation, Operand, Report, SymbolInfo, TensorInfo
+from .readable.report import Report
+from .report import Coverage, Example, Finding, Hop, Limitation, Operand, SymbolInfo, TensorInfo
 
 __all__ = [
     "Coverage",

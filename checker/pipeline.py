@@ -22,8 +22,9 @@ from .infer.frames import Frame
 from .infer.inputs import Inputs
 from .infer.trace import Trace
 from .promise import Promise, Promised, promise_of
+from .readable.report import Report
 from .readers.detect import Source, read
-from .report import Finding, Report
+from .report import Finding
 
 
 def check(

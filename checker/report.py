@@ -109,7 +109,9 @@ class Coverage(NamedTuple):
     unreached: int = 0  # In a branch that is never taken, or a function that is never called.
 
 
-class Report(NamedTuple):
+class Record(NamedTuple):
+    """The fields of a `Report`."""
+
     path: str
     findings: tuple[Finding, ...] = ()
     coverage: Coverage = Coverage()

@@ -6,14 +6,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, TypeAlias
 
 from ..checker import Finding, Report
+from ..checker.readable import full
+from ..checker.readable.results import Checked, Results
+from ..checker.readable.spans import PIPE_WIDTH, plain
+from ..checker.readable.summary import counted, overall
+from ..checker.report import Record
 from .config.selection import Selection
 from .config.settings import Settings, UsageError
 from .files.discovery import Target, find_targets, named_folders
 from .files.paths import is_same_file, is_within
 from .jobs import Job, failure, perform, plan, settle_unfit
-from .output.summary import counted, overall
-from .output.terminal import PIPE_WIDTH, Screen, plain, tell, write
-from .results import Checked, Results
+from .output.terminal import Screen, tell, write
 
 if TYPE_CHECKING:
     from .files.baseline import Baseline
@@ -121,7 +124,7 @@ def _sifted(reports: Reports, baseline: Baseline | None, new_baseline: Output | 
 
 def _report(results: Results, settings: Settings, output: Output | None) -> None:
     name = settings.output_format
-    module = import_module(f"{__package__}.output.{DOCUMENTS.get(name, name)}")
+    module = full if name == "full" else import_module(f"{__package__}.output.{DOCUMENTS.get(name, name)}")
     if output:
         text = module.render(results) if name in DOCUMENTS else plain(module.lines(results, PIPE_WIDTH))
         output.write(text.encode())
@@ -142,7 +145,7 @@ def _tell_fatal(results: Results) -> None:
             tell(f"{file.report.path}: error[{finding.rule}]: {finding.message}")
 
 
-def _annotate(target: Target, report: Report, output: Output) -> None:
+def _annotate(target: Target, report: Record, output: Output) -> None:
     from ..checker.rewrite.annotate import CannotAnnotate, annotated
 
     source = target.path if target.data is None else target.data

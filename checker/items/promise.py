@@ -13,7 +13,8 @@ from ..graph.model import Fault
 from ..infer.frames import Frame
 from ..infer.inputs import Inputs
 from ..promise import Promise
-from ..report import Finding, Report
+from ..readable.report import Report
+from ..report import Finding
 from .proof import APART, Proof, prove
 
 FIX_HINT = "for an ONNX model, --fix FILE writes a copy whose batch is free"

@@ -18,10 +18,11 @@ from google.protobuf import message
 from ...rules.facts.dtypes import ONNX_DTYPES
 from ..errors import Unreadable
 from ..pipeline import check
+from ..readable.report import Report
 from ..readers.detect import detect
 from ..readers.detect.formats import Format
 from ..readers.onnx.text import parse_document, parse_syntax, parse_textproto
-from ..report import Finding, Report, TensorInfo
+from ..report import Finding, TensorInfo
 
 MARK = "gkcheck: "
 # A copy ends in these two metadata entries: its model's path from the copy, and a digest of every byte before it.

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from ...checker.readable.results import FATAL
 from ...rules.findings import RULES, Rule
-from ..results import FATAL
 from .settings import Settings, UsageError
 
 

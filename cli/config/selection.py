@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...checker import Finding, Report
+from ...checker.readable.results import FATAL, Checked, node_path
 from ...rules.findings import SEVERITIES
-from ..results import FATAL, Checked, node_path
 from .settings import PerFile, Settings
 
 # A promise asks for these itself, so `select` need not name them.

@@ -10,9 +10,9 @@ from mmap import mmap
 from typing import Any, TypeAlias
 
 from ...checker import Finding, Report
+from ...checker.readable.results import FATAL, Checked
 from ..config.selection import Selection
 from ..config.settings import UsageError
-from ..results import FATAL, Checked
 from .discovery import STDIN
 from .identity import Identity, identify, is_former_rule
 from .paths import relative_path

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+from ...checker.readable.diagnostic import COLORS
+from ...checker.readable.spans import Line
 from ...rules.authoring.plugins import load_entry_points
 from ...rules.authoring.registry import all_spellings
 from ...rules.explanations import explain as explanation_of
 from ...rules.findings import RULES, Rule
 from ..config.rule_names import find_rule
-from .diagnostic import COLORS
-from .terminal import Line
 
 
 class Operator(NamedTuple):

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..results import Results
-from .diagnostic import one_line
-from .shapes import table
-from .summary import overall
-from .terminal import Line
+from ...checker.readable.diagnostic import one_line
+from ...checker.readable.results import Results
+from ...checker.readable.shapes import table
+from ...checker.readable.spans import Line
+from ...checker.readable.summary import overall
 
 
 def lines(results: Results, width: int) -> Iterator[Line]:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from ...checker import Finding
-from ..results import Results, grouped
-from .diagnostic import in_full
-from .summary import overall
-from .terminal import PIPE_WIDTH, inert, plain
+from ...checker.readable.diagnostic import in_full
+from ...checker.readable.results import Results, grouped
+from ...checker.readable.spans import PIPE_WIDTH, inert, plain
+from ...checker.readable.summary import overall
 
 COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
 IN_DATA = str.maketrans({"%": "%25", "\n": "%0A"})

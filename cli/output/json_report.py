@@ -6,7 +6,7 @@ import json
 from typing import Any
 
 from ...checker import Finding
-from ..results import Checked, Results
+from ...checker.readable.results import Checked, Results
 
 
 def render(results: Results) -> str:

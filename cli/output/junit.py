@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from ..results import FATAL, Checked, Results, node_path
-from . import summary
-from .diagnostic import in_full
-from .terminal import PIPE_WIDTH, inert, plain
+from ...checker.readable import summary
+from ...checker.readable.diagnostic import in_full
+from ...checker.readable.results import FATAL, Checked, Results, node_path
+from ...checker.readable.spans import PIPE_WIDTH, inert, plain
 
 
 def render(results: Results) -> str:

@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ...checker import Finding
-from ..results import Checked, Results
-from . import shapes, summary
-from .diagnostic import in_full, position
-from .terminal import inert, plain
+from ...checker.readable import shapes, summary
+from ...checker.readable.diagnostic import in_full, position
+from ...checker.readable.results import Checked, Results
+from ...checker.readable.spans import inert, plain
 
 WIDTH = 100
 # GitHub cuts a comment at 65,536 characters.

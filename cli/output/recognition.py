@@ -6,7 +6,7 @@ import json
 import re
 from mmap import mmap
 
-from ..results import FATAL
+from ...checker.readable.results import FATAL
 
 # A report is told by its two ends, so that a file which only quotes one is not taken for it.
 END_BYTES = 1 << 20

@@ -11,16 +11,17 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from ...checker import Finding, Report
+from ...checker import Finding
+from ...checker.readable.diagnostic import sentence
+from ...checker.readable.results import Results, grouped, node_path
+from ...checker.readable.spans import inert, plain
+from ...checker.readable.summary import overall
+from ...checker.report import Record
 from ...rules.explanations import explain
 from ...rules.findings import RULES
 from .. import VERSION
 from ..files.identity import identify
 from ..files.paths import is_outside, relative_path
-from ..results import Results, grouped, node_path
-from .diagnostic import sentence
-from .summary import overall
-from .terminal import inert, plain
 
 SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 # In a message, square brackets would make a link and braces a placeholder.
@@ -49,7 +50,7 @@ def _rule(name: str) -> dict[str, Any]:
     }
 
 
-def _results(report: Report, rules: list[str]) -> Iterator[dict[str, Any]]:
+def _results(report: Record, rules: list[str]) -> Iterator[dict[str, Any]]:
     uri = _uri(report.path)
     seen: Counter[str] = Counter()
     for finding in grouped(report.findings):

@@ -1,28 +1,14 @@
-"""Lines of styled text, and the streams that they go to. rich is imported only to draw on a terminal."""
+"""The streams that styled text goes to. rich is imported only to draw on a terminal."""
 
 from __future__ import annotations
 
 import os
 import sys
 from collections.abc import Iterable
-from typing import TextIO, TypeAlias
+from typing import TextIO
 
+from ...checker.readable.spans import PIPE_WIDTH, Line, inert, plain
 from ..config.settings import UsageError
-
-Span: TypeAlias = tuple[str, str]  # Text, and a style as rich names it.
-Line: TypeAlias = list[Span]
-PIPE_WIDTH = 120
-
-
-def inert(text: str) -> str:
-    """Text with escapes for its control characters, so that a name cannot start a line or steer a terminal."""
-    if text.isprintable():
-        return text
-    return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
-
-
-def plain(lines: Iterable[Line]) -> str:
-    return "".join(inert("".join([text for text, _ in line])).rstrip() + "\n" for line in lines)
 
 
 class Screen:

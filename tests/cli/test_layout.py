@@ -29,4 +29,4 @@ def test_there_is_no_circle(depth):
         if importer[:depth] != imported[:depth]:
             sorter.add(importer[:depth], imported[:depth])
     order = list(sorter.static_order())
-    assert order.index(("results",)) < order.index(("run",)) < order.index(("main",))
+    assert order.index(("jobs",)) < order.index(("run",)) < order.index(("main",))

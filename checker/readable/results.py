@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ..checker import Finding, Report
-from ..rules.findings import SEVERITIES, Severity
+from ...rules.findings import SEVERITIES, Severity
+from ..report import Finding, Record
 
 # The file was not checked as asked, so these give exit code 2 and nothing silences them.
 FATAL = ("unreadable", "invalid-option", "internal-error")
@@ -15,7 +15,7 @@ FATAL = ("unreadable", "invalid-option", "internal-error")
 class Checked(NamedTuple):
     """A file's report, less the findings that were ignored or are in the baseline."""
 
-    report: Report
+    report: Record
     ignored: int = 0
     baselined: int = 0
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ...checker import Finding, Operand
-from ..results import node_path
-from .terminal import Line, Span
+from ..report import Finding, Operand
+from .results import node_path
+from .spans import Line, Span
 
 COLORS = {"error": "bold red", "warning": "bold yellow", "note": "bold cyan"}
 MARGIN = "bold blue"

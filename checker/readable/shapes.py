@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ...checker import Report
-from .terminal import Line
+from ..report import Record
+from .spans import Line
 
 HEADINGS = ("tensor", "from", "dtype", "format", "shape")
 STYLES = ("", "dim", "", "magenta", "cyan")
 
 
-def rows(report: Report) -> list[tuple[str, ...]]:
+def rows(report: Record) -> list[tuple[str, ...]]:
     return [(name, info.op, info.dtype or "?", info.format, info.text) for name, info in report.tensors.items()]
 
 
-def table(report: Report, width: int) -> Iterator[Line]:
+def table(report: Record, width: int) -> Iterator[Line]:
     """No name is cut short: one that is too long for its column gets a line of its own."""
     cells = [HEADINGS, *rows(report)]
     limits = (width // 2, 24, 24, 24, 0)

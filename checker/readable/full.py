@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..results import Checked, Results
 from . import summary
-from .terminal import Line
+from .results import Checked, Results
+from .spans import Line
 
 
 def lines(results: Results, width: int) -> Iterator[Line]:

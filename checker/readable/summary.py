@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ...checker import Coverage, Finding
 from ...rules.findings import SEVERITIES
-from ..results import Checked, Results
-from .terminal import Line, Span
+from ..report import Coverage, Finding
+from .results import Checked, Results
+from .spans import Line, Span
 
 MAX_ALIGNED = 40
 MAX_ASSUMED = 8

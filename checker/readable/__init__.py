@@ -1,0 +1,1 @@
+"""Reports as a person reads them: lines of styled text, which nothing here prints."""
