@@ -15,6 +15,7 @@ from .diagnose.describe import Describer, fault_finding
 from .diagnose.faults import branch_findings, fault_findings
 from .diagnose.ledger import Verdict, classify, coverage
 from .errors import NoGraph, Unreadable
+from .graph.input_shapes import replace_input_shapes
 from .graph.model import Fault, Model
 from .graph.structure import check_structure
 from .infer.engine import Engine
@@ -52,6 +53,7 @@ def check(
     try:
         with Scope():
             model = read(source)
+            replace_input_shapes(model, input_shapes or {})
             own_faults = [*model.faults, *check_structure(model)]
 
             def inputs_under(promises: Mapping[str, Promise]) -> Inputs:

@@ -41,6 +41,14 @@ class Dialect:
         """Where a node comes from, by the notes that its exporter left."""
         return notes
 
+    def replaces_input_shapes(self, descriptors: Iterable[Any]) -> bool:
+        """Whether a shape that the user gives an input replaces the declared one, in a model with these descriptors."""
+        return False
+
+    def without_shapes(self, descriptors: Any) -> Any:
+        """What a node's descriptors still say once an input has another shape."""
+        return descriptors
+
     def descriptor_faults(self, descriptors: Any) -> Iterable[tuple[Rule, str]]:
         """What is wrong with a node's descriptors by themselves."""
         return ()

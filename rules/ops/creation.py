@@ -131,6 +131,7 @@ class Range(Op):
     start: Tensor
     limit: Tensor
     delta: Tensor
+    result_dtype: str | None = None
 
     def verify(self, ctx: Context) -> None:
         for operand in (self.start, self.limit, self.delta):
@@ -145,7 +146,7 @@ class Range(Op):
             ctx.leave_open("`delta` is not known, and must not be 0")
 
     def infer(self, ctx: Context) -> Tensor:
-        dtype = self.start.dtype
+        dtype = self.result_dtype or self.start.dtype
         given = self.start.item(), self.limit.item(), self.delta.item()
         start, limit, delta = (value if is_dim(value) else scalars.whole(value) for value in given)
         if start is None or limit is None or delta is None:

@@ -13,7 +13,7 @@ from ...errors import MAX_NESTING, MAX_NODES, Unreadable
 from ...graph.model import Call, Declared, Fault, Graph, Model, Node
 from ..common.contents import left_out, record_unread
 from .schema import Record
-from .tensors import attribute, data_fault, declaration, listed, read_constant, read_descriptor
+from .tensors import attribute, data_fault, declaration, read_constant, read_descriptor
 
 INPUT_TYPES = ("Data", "RefData", "AippData")
 VARIABLE_TYPES = ("Variable", "VariableV2")
@@ -65,14 +65,16 @@ class Operator:
         return match[1], int(match[2])
 
     def _states_scalar(self, port: Record) -> bool:
-        """An input's shape is never inferred, so an empty one that was set is a scalar's."""
-        return self.type in INPUT_TYPES and bool(attribute(port, "origin_shape_initialized", int))
+        """An input's shape is never inferred, so an empty one that was set is a scalar's.
+
+        GE marks a shape as set. TorchAir notes PyTorch's own description beside it.
+        """
+        is_set = attribute(port, "origin_shape_initialized", int) or attribute(port, "_meta", str)
+        return self.type in INPUT_TYPES and bool(is_set)
 
     @property
     def is_fused(self) -> bool:
-        names = listed(self.record, "_input_name_key", str) or ()
-        is_renamed = self.type != "NetOutput" and any(name.startswith("__input") for name in names)
-        return is_renamed or (attribute(self.record, "fusion_scope", int) or 0) > 0
+        return (attribute(self.record, "fusion_scope", int) or 0) > 0
 
 
 class Builder:

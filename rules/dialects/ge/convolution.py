@@ -27,6 +27,10 @@ class Filtered(Imaged):
     # The TensorFlow and ONNX parsers set these, and leave the pads to be worked out.
     padding: str = ""
     auto_pad: str = ""
+    rank: int
+
+    def image_rank(self) -> int:
+        return self.rank
 
     def ordered_filter(self, ctx: Context, letters: str) -> Tensor:
         """The filter as [out channels, in channels, *kernel]."""
@@ -78,10 +82,6 @@ class Conv(Filtered):
     """Convolve. A filter without a format is NCHW beside NCHW data, and HWCN beside NHWC data."""
 
     bias: Tensor | None = None
-    rank: int
-
-    def image_rank(self) -> int:
-        return self.rank
 
     def lower(self, ctx: Context) -> Op:
         ctx.require_rank(self.x, self.rank)
@@ -116,13 +116,13 @@ class DepthwiseConv(Conv):
 
 
 class Gradient(Filtered):
-    """A gradient of Conv2D, whose shape an operand states."""
+    """A gradient of a convolution, whose shape an operand states."""
 
     result_size: Tensor
 
     def verify(self, ctx: Context) -> None:
-        ctx.require_rank(self.x, 4)
-        ctx.require_shape(self.result_size, 4)
+        ctx.require_rank(self.x, self.rank)
+        ctx.require_shape(self.result_size, self.rank)
         letters = self.require_layout(ctx)
         window = self.window(ctx, letters)
         self.verify_operands(ctx, letters)
@@ -139,19 +139,26 @@ class Gradient(Filtered):
 
     def infer(self, ctx: Context) -> Tensor:
         # The ONNX parser writes zeros, and leaves the sizes to be worked out.
-        is_blank = self.result_size.values == (0, 0, 0, 0)
-        return Tensor(None, stated_sizes(self.result_size.alike() if is_blank else self.result_size, 4))
+        is_blank = self.result_size.values == (0,) * self.rank
+        return Tensor(None, stated_sizes(self.result_size.alike() if is_blank else self.result_size, self.rank))
 
 
-@ge("Conv2DTranspose(D)", "<result_size=input_size:index> x:T filter:T ?bias ?offset_w -> accumulated(x)")
-@ge("Conv2DBackpropInput(D)", "<result_size=input_size:index> filter:T x:T -> accumulated(x)")
+TRANSPOSED = "<result_size=input_size:index> x:T filter:T ?bias ?offset_w -> accumulated(x)"
+FOR_INPUT = "<result_size=input_size:index> filter:T x:T -> accumulated(x)"
+FOR_FILTER = "x:T <result_size=filter_size:index> out_backprop:T -> accumulated(x)"
+
+
+@ge("Conv2DTranspose(D)", TRANSPOSED, rank=4)
+@ge("Conv3DTranspose(D)", TRANSPOSED, rank=5)
+@ge("Conv2DBackpropInput(D)", FOR_INPUT, rank=4)
+@ge("Conv3DBackpropInput(D)", FOR_INPUT, rank=5)
 class InputGradient(Gradient):
-    """The gradient of Conv2D for its input, whose shape is `input_size`."""
+    """The gradient of a convolution for its input, whose shape is `input_size`."""
 
     def verify_operands(self, ctx: Context, letters: str) -> None:
         # Quantised filters are stored transposed.
         if self.filter.dtype != "int8":
-            channels = self.x.ranked_as(4).at(letters.index("C"))
+            channels = self.x.ranked_as(self.rank).at(letters.index("C"))
             template = "the input has {} channels, but the filter expects {}"
             ctx.require_equal(findings.CHANNEL_MISMATCH, channels, self.ordered_filter(ctx, letters).at(0), template)
 
@@ -159,19 +166,20 @@ class InputGradient(Gradient):
         if self.filter.dtype == "int8":
             return False
         forward = windows.Conv(x=stated, weights=self.ordered_filter(ctx, letters), **window)
-        forward.verify_window(ctx, 2)
+        forward.verify_window(ctx, self.rank - 2)
         has_channels = stated.shape[letters.index("C")] == forward.weights.shape[1] * self.groups
         return has_channels and forward.infer(ctx).shape == self.x.shape
 
 
-@ge("Conv2DBackpropFilter(D)", "x:T <result_size=filter_size:index> out_backprop:T -> accumulated(x)")
+@ge("Conv2DBackpropFilter(D)", FOR_FILTER, rank=4)
+@ge("Conv3DBackpropFilter(D)", FOR_FILTER, rank=5)
 class FilterGradient(Gradient):
-    """The gradient of Conv2D for its filter, whose shape is `filter_size`."""
+    """The gradient of a convolution for its filter, whose shape is `filter_size`."""
 
     out_backprop: Tensor
 
     def verify_operands(self, ctx: Context, letters: str) -> None:
-        ctx.require_rank(self.out_backprop, 4)
+        ctx.require_rank(self.out_backprop, self.rank)
 
     def is_filter(self, port: Port, ports: Ports) -> bool:
         return port in ports.outputs

@@ -41,6 +41,9 @@ class Descriptor(NamedTuple):
     def is_sound(self) -> bool:
         return self.dims is not None and not _size_fault(self.dims)
 
+    def without_shape(self) -> Descriptor:
+        return Descriptor(self.dtype, format=self.format, layout=self.layout)
+
     def fact(self) -> Tensor:
         if not self.is_sound:
             return Unranked(self.dtype, self.origin_format)
@@ -64,6 +67,11 @@ class NodeDescriptors(NamedTuple):
     stands_alone: bool = False  # A single operator has no producers, and promises nothing about its dynamic dims.
     is_format_locked: bool = False
     default_format: str = ND  # For a graph input that no format reaches.
+
+    def without_shapes(self) -> NodeDescriptors:
+        inputs, outputs = (tuple(port.without_shape() for port in side) for side in (self.inputs, self.outputs))
+        producers = tuple(port and port.without_shape() for port in self.producers)
+        return self._replace(inputs=inputs, outputs=outputs, producers=producers)
 
 
 def _within(lo: int, hi: int | None) -> Dim:
@@ -116,7 +124,9 @@ def _storage_shapes(described: Descriptor) -> Iterator[Shape]:
         return
     yield usual
     variants = [storage_shape(origin, ND, layout, c0)] if len(origin) == 2 else []
-    if format in NAMED_FORMATS and len(origin) < len(format):
+    if layout == "FRACTAL_NZ" and len(origin) == 1:
+        variants.append(storage_shape((1, *origin), ND, layout, c0))  # A vector may be a row as well as a column.
+    elif format in NAMED_FORMATS and len(origin) < len(format):
         names = ("".join(letters) for letters in combinations(format, len(origin)))
         variants += [storage_shape(origin, format, layout, c0, axis_names=name) for name in names]
     elif layout.startswith("FRACTAL_Z") and described.groups <= 1:

@@ -5,7 +5,7 @@ In a compiled graph a node reads its inputs as its own descriptors have them. Ot
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ... import Context, Op, Rule, Tensor, Undecided, Unranked, bounds, equal, findings
 from ...algebra.dims import is_known
@@ -33,6 +33,13 @@ class GeDialect(Dialect):
     name = "ge"
     format_policy = FormatPolicy.PORTS
     has_descriptors = True
+
+    def replaces_input_shapes(self, descriptors: Iterable[NodeDescriptors]) -> bool:
+        # ATC infers every shape again, but a compiled model and a single operator are built for those that they state.
+        return not any(own.is_compiled or own.stands_alone for own in descriptors)
+
+    def without_shapes(self, descriptors: NodeDescriptors) -> NodeDescriptors:
+        return descriptors.without_shapes()
 
     def descriptor_faults(self, descriptors: NodeDescriptors) -> Iterator[tuple[Rule, str]]:
         inputs, outputs, producers = descriptors.inputs, descriptors.outputs, descriptors.producers

@@ -7,7 +7,8 @@ from typing import Any
 
 from ... import Context, findings
 from ...authoring.signature import Chooser, Dtypes
-from ...facts.dtypes import ONNX_DTYPES
+from ...facts.dtypes import INTEGER_RANGES, ONNX_DTYPES
+from .promotion import combined_dtype
 
 # Indexed by the number that a tensor descriptor holds.
 PROTO_NAMES = (
@@ -42,7 +43,7 @@ def dtype_numbered(number: int, names: tuple[str, ...] = CPP_NAMES) -> str | Non
 
 def dtype_attribute(ctx: Context, name: str, value: object, default: str | None = None) -> str | None:
     """The dtype that an attribute gives by number or by name. Without one, the declared output's beats the default."""
-    if value is None:
+    if value in (None, CPP_NAMES.index("UNDEFINED")):
         return ctx.declared_dtype() or default
     if not isinstance(value, (int, str)):
         ctx.fail(findings.ATTRIBUTE_TYPE, "attribute `{}` must be a dtype, not {}", name, value)
@@ -55,6 +56,10 @@ def dtype_attribute(ctx: Context, name: str, value: object, default: str | None 
 
 def _attribute(name: str, default: str | None = None) -> Chooser:
     return lambda ctx, attributes, bound: dtype_attribute(ctx, name, attributes.get(name), default)
+
+
+def _attribute_or_like(name: str, operand: str) -> Chooser:
+    return lambda ctx, attributes, bound: dtype_attribute(ctx, name, attributes.get(name), bound.get(operand))
 
 
 def _index(name: str, default: str, output: str = "0") -> Chooser:
@@ -104,10 +109,53 @@ def _statistics(data: str, weights: str) -> Chooser:
     return choose
 
 
+def _fractional(operand: str, *whole: str) -> Chooser:
+    """Of a result that these dtypes, or else bool and all integers, cannot hold. Older releases keep them."""
+
+    def choose(ctx: Context, attributes: Mapping[str, Any], bound: Dtypes) -> str | None:
+        dtype = bound.get(operand)
+        is_whole = dtype in (whole or ("bool", *INTEGER_RANGES))
+        return (ctx.declared_dtype() or "float32") if is_whole else dtype
+
+    return choose
+
+
+def _promoted(first: str, second: str) -> Chooser:
+    def choose(ctx: Context, attributes: Mapping[str, Any], bound: Dtypes) -> str | None:
+        a, b = bound.get(first), bound.get(second)
+        dtype = combined_dtype(a, b, ctx.declared_dtype())
+        if a and b and dtype is None:
+            template, blamed = "operands of {} and {} have no common dtype", tuple(filter(None, ctx.inputs))
+            ctx.report(findings.DTYPE_MISMATCH, template, a, b, at=blamed, hint="Cast one operand")
+        return dtype
+
+    return choose
+
+
+def _widened(operand: str, switch: str) -> Chooser:
+    """Of a result that an attribute turns from float16 to float32."""
+
+    def choose(ctx: Context, attributes: Mapping[str, Any], bound: Dtypes) -> str | None:
+        dtype = bound.get(operand)
+        return "float32" if dtype == "float16" and attributes.get(switch) else dtype
+
+    return choose
+
+
+def _usually(dtype: str, output: str) -> Chooser:
+    """Of an output on whose dtype releases differ, so that its descriptor decides."""
+    return lambda ctx, attributes, bound: ctx.declared_dtype(int(output)) or dtype
+
+
 CHOOSERS: dict[str, Callable[..., Chooser]] = {
     "attribute": _attribute,
+    "attribute_or_like": _attribute_or_like,
     "index": _index,
     "accumulated": _accumulated,
     "pooled": _pooled,
     "statistics": _statistics,
+    "fractional": _fractional,
+    "promoted": _promoted,
+    "widened": _widened,
+    "usually": _usually,
 }

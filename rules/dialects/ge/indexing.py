@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from ... import Attr, AxisMap, Context, Op, Shape, Tensor, axes, findings
-from ...ops import gather, indexing, reductions, selection
+from ... import Attr, AxisMap, Context, Op, Shape, Tensor, at_most, axes, findings
+from ...ops import addressing, gather, indexing, reductions, selection
+from ...ops.estimate import Estimate
 from .notation import ge
 
 MAX_WHERE_RANK = 5
 
 ge("GatherNd", "data indices:index")(gather.GatherND)
 ge("GatherElements", "data indices:index; axis=dim")(gather.GatherElements)
+ge("ScatterNdUpdate TensorScatterUpdate", "data:T indices:index updates:T")(gather.ScatterND)
+ge("InplaceIndexAdd", "x=var:T indices:index updates:T ?alpha; axis!")(addressing.IndexAdd)
 ge("OneHot(D)", "indices=x <depth:index> on_value:T off_value:T; axis -> on_value", is_lenient=True)(indexing.OneHot)
-ge("ArgMaxV2", "x axis=dimension:index -> index(dtype,int64)", keepdims=0)(reductions.ArgExtreme)
-ge("ArgMaxD", "x; axis=dimension! -> index(dtype,int64)", keepdims=0)(reductions.ArgExtreme)
+ge("ArgMaxV2 ArgMin", "x axis=dimension:index -> index(dtype,int64)", keepdims=0)(reductions.ArgExtreme)
+ge("ArgMaxD ArgMinD", "x; axis=dimension! -> index(dtype,int64)", keepdims=0)(reductions.ArgExtreme)
 ge("SortV2", "x", axes=Attr("axis", -1))(reductions.AcrossAxes)
 ge("Unique", "x -> x index(out_idx,int32,1)")(selection.UniqueInverse)
 
@@ -29,6 +32,69 @@ class Gather(Op):
 
     def lower(self, ctx: Context) -> Op:
         return gather.gather_along(ctx, self.x, self.indices, self.axis, self.batch_dims)
+
+
+@ge("IndexByTensor", "x *indices:index")
+class IndexByTensor(Op):
+    """Index the axes that `indices_mask` marks, or else the first axes, each by a tensor."""
+
+    x: Tensor
+    indices: tuple[Tensor, ...]
+    indices_mask: tuple[int, ...] = ()
+
+    def lower(self, ctx: Context) -> Op:
+        count = len(self.indices)
+        marked = tuple(axis for axis, is_marked in enumerate(self.indices_mask or (1,) * count) if is_marked)
+        if len(marked) != count:
+            ctx.fail(findings.ARITY, "`indices_mask` marks {} axes, but there are {} index tensors", len(marked), count)
+        return addressing.IndexByTensors(x=self.x, indices=self.indices, indexed_axes=marked)
+
+
+@ge("ScatterElements", "data:T indices:index updates:T")
+class ScatterElements(Op):
+    """Write one element for each index, along one axis. As in PyTorch, there may be updates to spare."""
+
+    data: Tensor
+    indices: Tensor
+    updates: Tensor
+    axis: int = 0
+    reduction: str = "none"
+
+    def lower(self, ctx: Context) -> Op:
+        indices, updates = self.indices, self.updates
+        if indices.ranked and updates.ranked and updates.rank == indices.rank and updates.shape != indices.shape:
+            for needed, given in zip(indices.each_axis(), updates.each_axis()):
+                template = "axis {} of the indices is {}, but that of the updates is only {}"
+                shown = needed.position, needed.size, given.size
+                ctx.require(
+                    at_most(needed.size, given.size), findings.DIM_MISMATCH, template, *shown, at=(needed, given)
+                )
+            updates = updates.selected(indices.shape)
+        settings = {"axis": self.axis, "reduction": self.reduction}
+        return gather.ScatterElements(data=self.data, indices=indices, updates=updates, **settings)
+
+
+@ge("ArgMaxWithValue ArgMinWithValue", "x; axis=dimension! -> usually(int32,0) x", keepdims=Attr("keep_dims", 0))
+class ExtremeWithValue(reductions.ArgExtreme):
+    """The index of the greatest or least element along an axis, and that element."""
+
+    def infer(self, ctx: Context) -> tuple[Tensor, Tensor]:  # type: ignore[override]
+        indices = super().infer(ctx)
+        return indices, self.x.selected(indices.shape)
+
+
+@ge("Sort", "x -> x usually(int32,1)")
+class Sort(Op):
+    """The elements in order along an axis, and their indices."""
+
+    x: Tensor
+    axis: int = -1
+
+    def lower(self, ctx: Context) -> Op:
+        if self.x.ranked and not self.x.shape:
+            return Estimate(results=[self.x, self.x.alike()])
+        length = self.x.shape[ctx.axis(self.x, self.axis)]
+        return selection.TopK(x=self.x, k=Tensor.scalar(length), axis=self.axis)
 
 
 @ge("TopK TopKV2", "x k:index -> x index(indices_dtype,int32,1)")
@@ -55,7 +121,7 @@ class Where(selection.NonZeroRows):
             ctx.fail(findings.RANK_MISMATCH, template, MAX_WHERE_RANK, self.x.rank, at=self.x)
 
 
-@ge("EmbeddingRankId", "addr_table:uint64 index:uint32")
+@ge("EmbeddingRankId", "addr_table:uint64 index:index|uint32|uint64")
 class EmbeddingRankId(Op):
     """For each index, the rank, address and length of its embedding."""
 

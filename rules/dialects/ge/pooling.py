@@ -4,13 +4,18 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from ... import Attr, AxisMap, Context, Op, Shape, Tensor, Undecided, axes, untracked
+from ... import Attr, AxisMap, Context, Op, Shape, Tensor, Undecided, Unranked, axes, untracked
 from ...facts.layouts import ND
-from ...ops import windows
+from ...ops import sampling, windows
 from .notation import ge
-from .operands import Imaged, befores_first, require_entries, require_stated_shape, spatial, stated_sizes
+from .operands import DATA_FORMATS, Imaged, befores_first, require_entries, require_stated_shape, spatial, stated_sizes
 
 POOL = "x -> pooled(x)"
+SAMPLING_MODES = "bilinear nearest bicubic"
+
+ge("GridSampler2D", "x grid; padding_mode", mode=Attr("interpolation_mode", "bilinear"), modes=SAMPLING_MODES)(
+    sampling.GridSample
+)
 
 
 @ge("MaxPool AvgPool", POOL, reads_origin=True, mode=Attr("padding"))
@@ -73,6 +78,86 @@ class CaffePool(PaddedPool):
             raise Undecided("a dilated Pooling has no rule")
         pads = befores_first(ctx, "pad", self.pads, 2)
         return {"kernel_shape": self.ksize, "strides": self.strides, "pads": pads, "ceil_mode": not self.ceil_mode}
+
+
+@ge("MaxPoolWithArgmaxV3", "x -> x index(dtype,int32,1)", count=2)
+@ge("MaxPool3DWithArgmaxV2", "x -> x index(dtype,int32,1)", count=3)
+class IndexedPool(Op):
+    """The greatest element of each window, and its index, as in PyTorch. Both ends of an axis get the same pad."""
+
+    x: Tensor
+    ksize: tuple[int, ...]
+    strides: tuple[int, ...]
+    pads: tuple[int, ...]
+    dilation: tuple[int, ...] | None = None
+    ceil_mode: bool = False
+    data_format: str = "NCHW"
+    count: int
+
+    def spatial(self, ctx: Context, name: str) -> tuple[int, ...]:
+        entries: tuple[int, ...] = getattr(self, name)
+        if len(entries) == 1:
+            return entries * self.count
+        require_entries(ctx, name, entries, self.count)
+        return entries
+
+    def window(self, ctx: Context) -> dict[str, Any]:
+        return {
+            "kernel_shape": self.spatial(ctx, "ksize"),
+            "strides": self.spatial(ctx, "strides"),
+            "pads": self.spatial(ctx, "pads") * 2,
+            "dilations": self.spatial(ctx, "dilation") if self.dilation else (),
+            "ceil_mode": self.ceil_mode,
+        }
+
+    def lower(self, ctx: Context) -> Op:
+        ctx.require_one_of("data_format", self.data_format, DATA_FORMATS)
+        if self.x.ranked and self.x.rank == self.count + 1:
+            raise Undecided("an image without a batch axis has no rule")
+        return windows.Pool(x=self.x, channels_last=self.data_format.endswith("C"), **self.window(ctx))
+
+
+@ge("MaxPoolWithArgmaxV1", "x -> x ?", reads_origin=True, count=2)
+class MaskedPool(IndexedPool):
+    """The greatest element of each window, and a mask for the gradient. The attributes are in NHWC order."""
+
+    def spatial(self, ctx: Context, name: str) -> tuple[int, ...]:
+        return spatial(ctx, name, getattr(self, name), "NHWC")
+
+    def lower(self, ctx: Context) -> Op:
+        return PoolWithMask(x=self.x, channels_last=self.x.format == "NHWC", **self.window(ctx))
+
+
+class PoolWithMask(windows.Pool):
+    def infer(self, ctx: Context) -> tuple[Tensor, Tensor]:
+        pooled, _ = super().infer(ctx)
+        # How the mask is packed is the kernel's own affair.
+        stated = next(iter(ctx.declared[1:]), None)
+        return pooled, stated if stated and stated.ranked else Unranked().ranked_as(4)
+
+
+@ge("AdaptiveAvgPool2d", "x")
+class AdaptivePool(Op):
+    """Average the last two axes down to `output_size`."""
+
+    x: Tensor
+    output_size: tuple[int, ...]
+
+    def lower(self, ctx: Context) -> Op:
+        if self.x.format == "NHWC":
+            raise Undecided("releases differ on data whose channels come last")
+        return self
+
+    def verify(self, ctx: Context) -> None:
+        ctx.require_rank(self.x, 3, 4)
+        require_entries(ctx, "output_size", self.output_size, 2)
+        ctx.require_at_least("output_size", self.output_size, 0)
+
+    def infer(self, ctx: Context) -> Tensor:
+        return self.x.with_shape((*self.x.shape[:-2], *self.output_size))
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return axes.along(self.x, -2, -1)
 
 
 @ge("ResizeBilinearV2(D)", "x <size:index> -> attribute(dtype,float32)")

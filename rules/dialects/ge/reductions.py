@@ -5,10 +5,26 @@ from __future__ import annotations
 from ... import Attr, Context, Op, Tensor, Undecided
 from ...facts import scalars
 from ...facts.scalars import Fold
-from ...ops import reductions
+from ...ops import cumulative, reductions
 from .notation import ge
 
-ge("SoftmaxV2 LogSoftmaxV2", "x", axes=Attr("axes", -1))(reductions.AcrossAxes)
+ge("SoftmaxV2", "x -> widened(x,half_to_float)", axes=Attr("axes", -1))(reductions.AcrossAxes)
+ge("LogSoftmaxV2", "x", axes=Attr("axes", -1))(reductions.AcrossAxes)
+ge("ReverseV2", "x axes=axis:index[]")(reductions.AcrossAxes)
+ge("Cumsum", "x axis_input=axis:index; exclusive reverse", fold=scalars.add)(cumulative.Cumulative)
+ge("Cumprod", "x axis_input=axis:index; exclusive reverse", fold=scalars.multiply)(cumulative.Cumulative)
+ge("Tril Triu", "x")(cumulative.Trilu)
+ge("LpNormV2", "x", axes=Attr("axes", ()), keepdims=Attr("keepdim", 0))(reductions.Reduce)
+ge("ReduceStdWithMean", "x mean", axes=Attr("dim", ()), keepdims=Attr("keepdim", 0))(reductions.Reduce)
+
+
+@ge("ReduceStdV2", "x -> x x", axes=Attr("dim", ()), keepdims=Attr("keepdim", 0))
+class DeviationAndMean(reductions.Reduce):
+    """The standard deviation and the mean over the named axes, or over all of them."""
+
+    def infer(self, ctx: Context) -> tuple[Tensor, Tensor]:  # type: ignore[override]
+        reduced = super().infer(ctx)
+        return reduced, reduced
 
 
 class Reduce(Op):
@@ -38,3 +54,7 @@ for _name, _fold in (
     ("ReduceMean(D)", None),
 ):
     ge(_name, "x <axes:index[]>", fold=_fold)(Reduce)
+ge("ReduceLogSumExp", "x axes:index[]", fold=None)(Reduce)
+ge("ReduceAll", "x:bool axes:index[]", fold=scalars.both)(Reduce)
+ge("ReduceAny", "x:bool axes:index[]", fold=scalars.either)(Reduce)
+ge("ReduceMeanWithCast", "x axes:index[] -> attribute_or_like(dtype,x)", fold=None)(Reduce)

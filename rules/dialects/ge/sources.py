@@ -10,6 +10,7 @@ from ... import (
     Op,
     Shape,
     Tensor,
+    Trait,
     Undecided,
     Unranked,
     axes,
@@ -28,11 +29,35 @@ from .operands import require_stated_shape, with_open_sizes
 MAX_GE_RANK = 8
 
 ge("PlaceHolder End Identity Snapshot StopGradient PreventGradient GuaranteeConst", "x", reads_origin=True)(Identity)
-ge("Enter RefEnter Exit RefExit NextIteration RefNextIteration LoopCond MemcpyAsync", "x")(Identity)
-ge("Range", "start:T limit:T delta:T")(creation.Range)
+ge("Enter RefEnter Exit RefExit NextIteration RefNextIteration LoopCond MemcpyAsync TensorMove", "x")(Identity)
 ge("Size", "x -> index(dtype,int32)")(creation.Size)
-ge("Fill(D)", "<shape=dims:index> value -> value")(creation.Fill)
-ge("Empty", "shape:int32 -> attribute(dtype,int32)", value=Tensor(None, ()))(creation.Fill)
+ge("Fill(D)", "<shape=dims:index[]> value -> value")(creation.Fill)
+ge("Empty", "shape:index -> attribute(dtype,int32)", value=Tensor(None, ()))(creation.Fill)
+ge("LinSpace", "start stop shape=num:index[]", value=Tensor(None, ()))(creation.Fill)
+
+
+@ge("Range", "start limit delta -> ?")
+class Range(Op):
+    """The numbers from `start` up to `limit`, `delta` apart. Operands of mixed dtypes give float32."""
+
+    start: Tensor
+    limit: Tensor
+    delta: Tensor
+
+    def lower(self, ctx: Context) -> Op:
+        dtypes = {operand.dtype for operand in self.tensors()} - {None}
+        dtype = (ctx.declared_dtype() or "float32") if len(dtypes) > 1 else next(iter(dtypes), None)
+        return creation.Range(start=self.start, limit=self.limit, delta=self.delta, result_dtype=dtype)
+
+
+RANDOM = "shape:index[] key counter alg -> attribute(dtype,float32)"
+
+
+@ge("StatelessRandomUniformV2 StatelessRandomNormalV2", RANDOM, value=Tensor(None, ()))
+class Random(creation.Fill):
+    """Random numbers in the given shape."""
+
+    traits = Trait.RANDOM
 
 
 @ge("Data RefData AippData Variable VariableV2", "?x -> ?")

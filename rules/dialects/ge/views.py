@@ -8,14 +8,15 @@ from ... import Attr, AxisMap, Context, Op, Shape, Tensor, Undecided, axes, find
 from ...facts.layouts import Ports
 from ...facts.storage import NAMED_FORMATS
 from ...facts.tensors import MAX_RANK
-from ...ops import slicing, views
+from ...ops import addressing, slicing, views
 from ...ops.elementwise import Unary
 from ...ops.storage import Relayout
 from .notation import GeOp, ge
 from .operands import with_open_sizes
 
-DIAGONAL = "float16|float32|int32"
+MIRRORS = ("REFLECT", "SYMMETRIC")
 
+ge("AsStrided", "x size:index[] stride:index[] offset=storage_offset:index")(addressing.AsStrided)
 ge("Tile(D)", "x <repeats=multiples:index[]>", aligns_ranks=True)(views.Tile)
 
 
@@ -63,7 +64,7 @@ class TransData(Op):
         return Relayout(x=src, source=src.format, target=declared.format)
 
 
-@ge("Expand(D)", "x <shape:index[]>")
+@ge("Expand(D)", "x <shape:signed[]>")
 class Expand(Op):
     """Broadcast the input together with a shape."""
 
@@ -74,18 +75,33 @@ class Expand(Op):
         return views.Expand(x=self.x, shape=with_open_sizes(self.shape))
 
 
-@ge("BroadcastTo(D)", "x <shape:int32>")
+@ge("BroadcastTo(D)", "x <shape:index[]>")
 class BroadcastTo(Expand):
-    """Broadcast the input to exactly this shape."""
+    """Broadcast the input to exactly this shape, in which -1 keeps a size."""
 
     def lower(self, ctx: Context) -> Op:
         if self.shape.values == (-2,):
             raise Undecided("the shape that it is given has an unknown rank")
-        return views.BroadcastTo(x=self.x, shape=self.shape, has_open_sizes=True)
+        if len(ctx.inputs) == 1:  # The compiler writes an attribute as it does a descriptor.
+            return views.BroadcastTo(x=self.x, shape=self.shape, has_open_sizes=True)
+        return views.BroadcastTo(x=self.x, shape=self.with_new_axes_of_one())
+
+    def with_new_axes_of_one(self) -> Tensor:
+        """The shape, with 1 for each -1 that has no size to keep."""
+        entries = self.shape.values or ()
+        added = max(len(entries) - self.x.rank, 0) if self.x.ranked else 0
+        if -1 not in entries[:added]:
+            return self.shape
+        return Tensor.vector((*(1 if entry == -1 else entry for entry in entries[:added]), *entries[added:]))
+
+
+def _mirroring(mode: str) -> dict[str, Any]:
+    """`SYMMETRIC` mirrors the element at the edge too, so it can pad by one more."""
+    return {"mode": "reflect", "overreach": int(mode.upper() == "SYMMETRIC")}
 
 
 @ge("Pad", "x paddings:index")
-@ge("PadD", "x:float16|float32|int8|uint8|int32", paddings=Attr("paddings"))
+@ge("PadD", "x", paddings=Attr("paddings"))
 @ge("PadV2", "x:T paddings:index constant_values:T")
 class Pad(Op):
     """Add elements before and after each axis. `paddings` has a pair for each."""
@@ -113,7 +129,7 @@ class Pad(Op):
         return {"constant": self.constant_values}
 
 
-@ge("PadV3", "x:T paddings:index ?constant_values:T")
+@ge("PadV3", "x paddings:index ?constant_values")
 class PadV3(Pad):
     """Pad by pairs or, unless `paddings_contiguous`, by all the "before" amounts and then all the "after" ones."""
 
@@ -129,14 +145,27 @@ class PadV3(Pad):
     def filling(self, ctx: Context) -> dict[str, Any]:
         if self.mode == "constant":
             return super().filling(ctx)
+        if self.mode.upper() in MIRRORS:
+            return _mirroring(self.mode)
         # Every other mode copies elements, and needs at least what `edge` needs.
         if self.mode != "edge":
             ctx.leave_open("how far this mode may pad has no rule")
         return {"mode": "edge"}
 
 
-@ge("Diag", f"x:{DIAGONAL}|float64|int64|complex64|complex128")
-@ge("DiagD", f"x:T|{DIAGONAL} assist:T")
+@ge("MirrorPad", "x paddings:index")
+class MirrorPad(Pad):
+    """Pad each axis with its own mirror image."""
+
+    mode: str
+
+    def filling(self, ctx: Context) -> dict[str, Any]:
+        ctx.require_one_of("mode", self.mode, MIRRORS)
+        return _mirroring(self.mode)
+
+
+@ge("Diag", "x")
+@ge("DiagD", "x:T assist:T")
 class Diag(Op):
     """A matrix with the input on its diagonal."""
 

@@ -14,6 +14,7 @@ from support.ge import (
     desc,
     model,
     model_report,
+    net_output,
     op_def,
     outcome,
 )
@@ -58,6 +59,37 @@ def test_a_bare_graph_with_fields_and_dtypes_of_a_later_release():
 def test_an_input_shape_goes_by_the_name_of_its_data_node():
     report = model_report(as_binary(small_model()), input_shapes={"x": [2, 3, 4, 4]})
     assert outcome(report, "cast:0") == "float16[2,96]"
+
+
+def test_an_empty_shape_that_torchair_describes_is_a_scalar():
+    report = model_report(model(data("blank", desc()), data("scale", desc(_meta="Tensor(shape=torch.Size([])"))))
+    assert (report.tensors["blank:0"].shape, outcome(report, "scale:0")) == (None, "[]")
+
+
+def inferred_product(build=model):
+    """Every descriptor has its shape at a batch of 1."""
+    row, weights, result = desc([1, 4]), desc([4, 3]), desc([1, 3])
+    return build(
+        data("x", row),
+        op_def("w", "Const", outs=[weights]),
+        op_def("y", "BatchMatMul", "x:0 w:0", [row, weights], [result]),
+        op_def("sizes", "Shape", "y:0", [result], [desc([2], "DT_INT32")]),
+        op_def("z", "Fill", "sizes:0 one:0", [desc([2], "DT_INT32"), desc()], [desc([1, 3], "DT_INT32")]),
+        const("one", 1),
+        net_output("z:0", [desc([1, 3], "DT_INT32")]),
+    )
+
+
+@pytest.mark.parametrize(
+    ("shape", "expected"),
+    [([8, 4], "int32[8,3]"), (["n", -1], "int32[n,3]"), ([2, 8, 4], "int32[2,8,3]"), ([1, 5], "dim-mismatch")],
+)
+def test_an_input_shape_replaces_the_declared_one(shape, expected):
+    assert outcome(model_report(inferred_product(), input_shapes={"x": shape}), "z:0") == expected
+
+
+def test_a_compiled_model_keeps_its_input_shapes():
+    assert "input-shape" in alarms(model_report(inferred_product(compiled), input_shapes={"x": [8, 4]}))
 
 
 def test_weights_are_not_read(tmp_path):
@@ -128,6 +160,9 @@ def test_value_ranges_bound_a_target():
         (blocked([18, 1, 16, 16], "FRACTAL_Z", [32, 1, 3, 3], "NCHW", format_for_int=4 | 32 << 8), True),
         (blocked([18, 1, 16, 16], "FRACTAL_Z", [32, 1, 3, 3], "NCHW", format_for_int=4 | 2 << 8), False),
         (blocked([2, 1, 16, 16], "FRACTAL_NZ", [20, 16], "ND"), False),
+        (blocked([7, 1, 16, 16], "FRACTAL_NZ", [100], "ND"), True),
+        (blocked([1, 7, 16, 16], "FRACTAL_NZ", [100], "ND"), True),
+        (blocked([6, 1, 16, 16], "FRACTAL_NZ", [100], "ND"), False),
         (blocked([1, 8, 8, 3], "NHWC", [1, 3, 8, 8], "NCHW"), True),
         (blocked([1, 8, 8, 4], "NHWC", [1, 3, 8, 8], "NCHW"), False),
         (blocked([7, 7], "FRACTAL_ZN_LSTM", [3], "ND"), True),
@@ -151,7 +186,6 @@ def test_a_compiled_convolution_is_held_to_its_attributes():
         ("Conv2D", [FIVE_D] * 2, {}),
         ("Conv2D", [FIVE_D] * 5, CONV),
         ("Relu", [desc([7])], {"fusion_scope": 3}),
-        ("Relu", [desc([7])], {"_input_name_key": ["__input0"]}),
         ("Relu", [desc([20, 64])], {}),
         ("ReduceSumD", [FIVE_D], {"axes": [1, 4]}),
     ],
@@ -165,6 +199,11 @@ def test_what_the_compiler_rewrote_is_unchecked(type, ins, attrs):
 def test_a_compiled_edge_may_stand_for_a_reshape(seen, expected):
     ops = data("x", desc([2, 3])), op_def("y", "Relu", "x:0", [desc(seen)], [desc(seen)])
     assert outcome(model_report(compiled(*ops)), "y:0") == expected
+
+
+def test_a_port_without_a_name_of_its_own_is_no_sign_of_fusion():
+    report = one_node("Relu", [FIVE_D], [FIVE_D], compiled, _input_name_key=["__input0"])
+    assert (alarms(report), report.coverage.unchecked) == ([], 0)
 
 
 def test_a_dump_without_descriptors_is_unchecked():

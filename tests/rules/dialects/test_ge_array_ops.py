@@ -88,7 +88,7 @@ CASES = {
     "B13 lengths": ("BroadcastArgs", ["int32[3]", "int32[K]"], {}, "int32[max(K,3)]"),
     "B13 dtypes": ("BroadcastArgs", [[2], int64([2])], {}, "dtype-mismatch"),
     "B13 gradient": ("BroadcastGradientArgs", [[2, 3], [4]], {}, "broadcast"),
-    "BroadcastTo by int64": ("BroadcastTo", ["[4]", int64([4])], {}, "dtype-unsupported"),
+    "BroadcastTo by int64": ("BroadcastTo", ["[4]", int64([4])], {}, "[4]"),
     # The rest
     "Unique of a matrix": ("Unique", ["[2,3]"], {}, "rank-mismatch"),
     "Where of any rank": ("Where", ["bool[*]"], {}, "int64[?,?]"),
@@ -111,7 +111,7 @@ CASES = {
     "Pad by unknown amounts": ("Pad", ["[2,3]", "int32[2,2]"], {}, "[?,?]"),
     "B17 int32": ("PadD", ["int32[2]"], {"paddings": [[1, 1]]}, "int32[4]"),
     "B17 required": ("PadD", ["[2]"], {}, "attribute-missing"),
-    "PadD of int64": ("PadD", ["int64[2]"], {"paddings": [[1, 1]]}, "dtype-unsupported"),
+    "PadD of int64": ("PadD", ["int64[2]"], {"paddings": [[1, 1]]}, "int64[4]"),
     "Diag": ("Diag", ["int64[N]"], {}, "int64[N,N]"),
     "Diag of a matrix": ("Diag", ["[2,2]"], {}, "rank-mismatch"),
     "DiagD": ("DiagD", ["[3]", "[3,3]"], {}, "[3,3]"),

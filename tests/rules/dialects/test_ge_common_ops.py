@@ -194,7 +194,7 @@ def test_odd_operands_make_no_rule_raise():
         ("AssignAdd", ["[2]", "[2]"], {}, 0),
         ("AssignAdd", ["[2]", "[3]"], {}, 1),
         ("PadV3", ["[4]", [1, 1]], {"mode": "edge"}, 0),
-        ("PadV3", ["[4]", [9, 1]], {"mode": "reflect"}, 1),
+        ("PadV3", ["[4]", [9, 1]], {"mode": "circular"}, 1),
         ("BNInfer", ["[1,3,8,8]", *["[3]"] * 4], {}, 1),
     ],
 )

@@ -6,7 +6,7 @@ from support.spellings import ge, mindspore, onnx, report_of
 FAULTS = {
     "takes 2 inputs, but has 1": ("arity", "Add", "[2]"),
     "takes 1 input, but has 2": ("arity", "Abs", "[2]", "[2]"),
-    "operands must have one dtype, but are float32 and int32": ("dtype-mismatch", "Add", "[2]", "int32[2]"),
+    "operands must have one dtype, but are float32 and int32": ("dtype-mismatch", "Div", "[2]", "int32[2]"),
     "input 1 (indices) cannot be float32": ("dtype-unsupported", "Gather", "[2]", "[2]"),
 }
 

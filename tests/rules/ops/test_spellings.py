@@ -39,7 +39,7 @@ def unary(x):
         "empty": ("[0,3]", "[1,3]", "[0,3]"),
         "any rank": ("[-2]", "[3]", "[*]"),
         "no fit": ("[2,3]", "[4]", "broadcast"),
-        "two dtypes": ("[2]", "float16[2]", "dtype-mismatch"),
+        "two dtypes": ("[2]", "uint32[2]", "dtype-mismatch"),
     }
 )
 def binary(a, b):
