@@ -88,6 +88,11 @@ def test_an_input_shape_replaces_the_declared_one(shape, expected):
     assert outcome(model_report(inferred_product(), input_shapes={"x": shape}), "z:0") == expected
 
 
+def test_a_replaced_size_is_not_said_to_be_dynamic():
+    (finding,) = model_report(inferred_product(), input_shapes={"x": [1, 5]}).errors
+    assert "dynamic" not in repr(finding)
+
+
 def test_a_compiled_model_keeps_its_input_shapes():
     assert "input-shape" in alarms(model_report(inferred_product(compiled), input_shapes={"x": [8, 4]}))
 
