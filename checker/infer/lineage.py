@@ -15,7 +15,7 @@ from .frames import Frame, Step
 DATA = 1  # Its elements depend on the values of the model's inputs, or on chance.
 UNKNOWN_OPERATOR = 2  # An operator without a rule had a part in it.
 CONTENTS = 4  # They depend on those values directly, and not just through a size that the values decide.
-INNER_RANK = 8  # Its rank came out of a subgraph, a sequence or a computed split, so only a run may tell it.
+INNER_RANK = 8  # Its rank came out of a loop, a sequence or a computed split, so only a run may tell it.
 
 
 def lineage(frame: Frame, names: Iterable[str]) -> int:
@@ -30,20 +30,23 @@ def lineage(frame: Frame, names: Iterable[str]) -> int:
             marks |= UNKNOWN_OPERATOR
         if step.op and Trait.RANDOM in step.op.traits:
             marks |= DATA | CONTENTS
-        if _hides_rank(step):
+        if _hides_rank(node, step):
             marks |= INNER_RANK
         for entry in step.entries:
-            marks |= lineage(entry.frame, entry.frame.graph.outputs) & UNKNOWN_OPERATOR
+            marks |= lineage(entry.frame, entry.frame.graph.outputs) & (UNKNOWN_OPERATOR | INNER_RANK)
         for name, fact in zip(node.outputs, step.outputs):
             frame.marks[name] = _by_contents(fact, marks)
     return _of_names(frame, names)
 
 
-def _hides_rank(step: Step) -> bool:
+def _hides_rank(node: Node, step: Step) -> bool:
     if step.op is None:
         return bool(step.cases)
     has_computed_parts = len(step.outputs) > 1 and Trait.SLICE in step.op.traits and len(step.inputs) > 1
-    return Trait.COMPOSITE in step.op.traits or has_computed_parts or not all(fact.ranked for fact in step.outputs)
+    if Trait.FEEDBACK in step.op.traits or has_computed_parts or not all(fact.ranked for fact in step.outputs):
+        return True
+    # A branch that these sizes do not take may give another rank.
+    return Trait.COMPOSITE in step.op.traits and not 0 < len(node.call.bodies) <= len(step.entries)
 
 
 def _reads(node: Node) -> list[str]:

@@ -45,6 +45,7 @@ class Trait(Flag):
     ONE_HOT = auto()
     MASK_INDICES = auto()  # It gives the index of each element of its operand that is set.
     RANDOM = auto()
+    FEEDBACK = auto()  # Its subgraph's results are fed back in, and may have another shape each time.
     COMPOSITE = auto()  # Its `infer` applies other rules or subgraphs, so requirements arise there, step by step.
 
 

@@ -46,7 +46,7 @@ class Iteration(NamedTuple):
 class Loop(Op):
     """Run a subgraph repeatedly, carrying values along and stacking others."""
 
-    traits = Trait.COMPOSITE
+    traits = Trait.COMPOSITE | Trait.FEEDBACK
     trips: Tensor | None = None
     condition: Tensor | None = None
     initial: tuple[Tensor, ...]
