@@ -17,6 +17,7 @@ from .ledger import unknowns
 
 PIN_SIZES = "pin the input sizes with --input-shape, or promise a range that is small enough to replay"
 MAX_SEARCHED = 200
+UNKNOWN = (UNKNOWN_RANK, UNKNOWN_VALUES)
 
 
 class Reason(NamedTuple):
@@ -33,10 +34,11 @@ def reason_for(obligation: Obligation, model: Model) -> Reason:
     rule = findings.OPEN_REQUIREMENT
     if requirement.rule is findings.UNCHECKED_OPERATOR:
         return Reason(requirement.rule, requirement.message, requirement.message, requirement.rule.hint)
-    if unread := _unread_source(visit, model):
+    is_excused = requirement.rule is rule and bool(visit.node.call.descriptors) and requirement.message not in UNKNOWN
+    if not is_excused and (unread := _unread_source(visit, model)):
         text = f"what it needs depends on the constant `{unread}`, which was not read: {model.unread[unread]}"
         return Reason(rule, "unread", text, "check the model beside its data")
-    if requirement.message in (UNKNOWN_RANK, UNKNOWN_VALUES):
+    if requirement.message in UNKNOWN:
         text = "the node was not checked in full: an operand's rank or value is unknown"
         return Reason(findings.UNKNOWN_OPERAND, "operand", text, findings.UNKNOWN_OPERAND.hint)
     if requirement.rule is rule:
@@ -90,7 +92,7 @@ def _is_explained(gap: Obligation, has_faults: bool) -> bool:
     requirement, visit = gap
     if requirement.rule is findings.UNCHECKED_OPERATOR:
         return any(other.rule is findings.UNKNOWN_OPERATOR for other in visit.step.requirements)
-    if requirement.rule is findings.OPEN_REQUIREMENT and requirement.message not in (UNKNOWN_RANK, UNKNOWN_VALUES):
+    if requirement.rule is findings.OPEN_REQUIREMENT and requirement.message not in UNKNOWN:
         return False
     is_disputed = any(symbol.kind is Kind.DISPUTED for symbol in unknowns(gap.condition))
     return has_faults or is_disputed or bool(lineage(visit.frame, visit.node.inputs) & UNKNOWN_OPERATOR)

@@ -117,13 +117,12 @@ class Engine:
             if fact := narrowed(frame, node, step, lambda node, inputs: self.apply(frame, node, inputs).outputs[0]):
                 step.outputs = (self.intern(fact),)
                 return step
-        # A subgraph reads more than the node's inputs, and a new size belongs to the operands, not to their facts.
-        if node.call.bodies or step.has_read_graph:
-            return step
-        if self.scope.symbol_count == symbols_before:
+        # A new size belongs to the operands, not to their facts.
+        if self.scope.symbol_count != symbols_before:
+            return self.numbering.first_like(frame, node, step)
+        if not (node.call.bodies or step.has_read_graph):
             self.steps[key] = step
-            return step
-        return self.numbering.first_like(frame, node, step)
+        return step
 
     def apply(self, frame: Frame, node: Node, inputs: Facts) -> Step:
         call = node.call
@@ -135,7 +134,7 @@ class Engine:
         name = call.domain, call.name, call.opset, call.overload
         target = self.targets.get(name) or self.targets.setdefault(name, resolve(call, self.model))
         step, ctx = Step(inputs, target.opset), NodeContext(self, frame, node, inputs, target.opset)
-        self.scope.origin = node
+        self.scope.origin, self.scope.data_sizes = node, 0
         if frame.parent is not None:
             self.inner_steps += SUBGRAPH_STEPS if call.bodies else 1
         try:

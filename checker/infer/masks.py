@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from math import inf
+
 from ...rules import Tensor, Trait
 from .frames import Frame
 from .lineage import CONTENTS, DATA, lineage
 
 MAX_WALK = 24
+PASSES_ELEMENTS = Trait.SLICE | Trait.SAME_ELEMENTS | Trait.CONVERSION | Trait.REDUCTION
 
 
 def counted_tensor(frame: Frame, name: str) -> tuple[Frame, str]:
@@ -45,7 +48,23 @@ def is_free(frame: Frame, name: str, is_part: bool = False, fuel: int = MAX_WALK
         return all(is_free(frame, source, is_part, fuel - 1) for source, _ in operands)
     fixed = [fact for source, fact in operands if not lineage(frame, [source]) & DATA]
     is_against_data = len(fixed) == len(operands) - 1 and bool(lineage(frame, node.inputs) & CONTENTS)
-    return is_against_data and (is_part or all(map(_is_one_number, fixed)))
+    if not is_against_data or not (is_part or all(map(_is_one_number, fixed))):
+        return False
+    limits = [_value_limits(frame, source) for source, fact in operands if fact not in fixed]
+    thresholds = [value for fact in fixed if isinstance(value := fact.item(), (int, float))]
+    return all(lo < threshold < hi for lo, hi in limits for threshold in thresholds)
+
+
+def _value_limits(frame: Frame, name: str) -> tuple[float, float]:
+    """Those of the rule that made these elements: a sigmoid is never below a threshold of 0."""
+    for _ in range(MAX_WALK):
+        frame, name = frame.home(name)
+        if (made := frame.producer(name)) is None or (op := made[1].op) is None:
+            break
+        if not op.traits & PASSES_ELEMENTS:
+            return op.value_limits()
+        name = made[0].inputs[0]
+    return -inf, inf
 
 
 def _is_one_number(fact: Tensor) -> bool:

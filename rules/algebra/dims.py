@@ -80,7 +80,7 @@ class Symbol(Atom):
     One with a symbolic `limit` is only ever used through `capped`, the atom that is the lesser of the two.
     """
 
-    __slots__ = ("capped", "is_input", "kind", "limit", "name", "origin")
+    __slots__ = ("capped", "is_input", "kind", "limit", "name", "ordinal", "origin")
 
     def __init__(self, name: str, lo: Bound, hi: Bound, kind: Kind = Kind.INPUT) -> None:
         self.lo = max(lo, INT64_MIN)
@@ -88,7 +88,9 @@ class Symbol(Atom):
         super().__init__()
         scope = current_scope()
         scope.symbol_count += 1
-        self.name, self.kind, self.origin = name, kind, scope.origin
+        scope.data_sizes += kind in BY_DATA
+        self.name, self.kind = name, kind
+        self.origin, self.ordinal = scope.origin, scope.data_sizes
         self.limit: Dim | None = None
         self.capped: Atom | None = None
         self.is_input = kind is Kind.INPUT
@@ -101,7 +103,7 @@ class Symbol(Atom):
     def within(self, lo: Bound, hi: Bound) -> Symbol:
         """A twin with another range. Dims never change, so narrowing a symbol means substituting its twin."""
         twin = Symbol(self.name, lo, hi, self.kind)
-        twin.origin = self.origin
+        twin.origin, twin.ordinal = self.origin, self.ordinal
         return twin
 
     def rebuilt(self, substitute: Substitution) -> Dim:
@@ -115,7 +117,8 @@ def plain_name(symbol: Symbol) -> str:
     """A size that the data decides is named after the node that makes it."""
     if symbol.name or symbol.kind not in BY_DATA or symbol.origin is None:
         return symbol.name or "?"
-    return "n_" + "_".join("".join(c if c.isascii() and c.isalnum() else " " for c in symbol.origin.label).split())
+    words = "".join(c if c.isascii() and c.isalnum() else " " for c in symbol.origin.label).split()
+    return "_".join([f"n{symbol.ordinal}" if symbol.ordinal > 1 else "n", *words])
 
 
 class Quotient(Atom):

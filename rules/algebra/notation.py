@@ -35,6 +35,9 @@ def _readable(dim: Expr) -> str:
     names = [plain_name(symbol) for symbol in sorted(dim.symbols, key=by_age)]
     if "?" in names:
         return "?"
-    if dim.weight <= MAX_READABLE and len(text := str(dim)) <= MAX_READABLE + sum(map(len, names)):
+    if dim.weight <= MAX_READABLE and len(text := str(dim)) <= MAX_READABLE + max(map(len, names)):
         return text
+    if not is_known(dim):
+        # The node that decides last is the one to look at.
+        return f"f({names[-1]}{', ...' if len(names) > 1 else ''})"
     return f"f({', '.join(names if len(names) <= MAX_NAMES else [*names[:MAX_NAMES], '...'])})"

@@ -15,6 +15,7 @@ class Scope:
         self.symbol_count = 0
         self.has_lost_any = False  # Whether an expression grew past the limits, and was replaced by a symbol.
         self.origin: Any = None  # The node whose rule is running. It is the origin of each new symbol.
+        self.data_sizes = 0  # How many sizes that the data decides this node has made.
 
     def __enter__(self) -> Scope:
         self._token = _entered.set(self)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from enum import Flag, auto
+from math import inf
 from typing import Any, ClassVar, TypeAlias, TypeVar
 
 from ..algebra.dims import Dim
@@ -104,6 +105,10 @@ class Op:
     def is_random(self) -> bool:
         """Whether this node draws at random, as an operator with that trait may."""
         return Trait.RANDOM in self.traits
+
+    def value_limits(self) -> tuple[float, float]:
+        """The range that the first output's elements keep to, whatever the operands hold."""
+        return -inf, inf
 
     def tensors(self) -> list[Tensor]:
         """The operands that are given, in the order of their fields."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import reduce
+from math import inf
 
 from .. import Context, Dim, Op, Shape, Tensor, Trait, any_of, axes, equal, findings, less, negate
 from ..algebra.dims import between, simpler
@@ -92,6 +93,10 @@ class Unary(Elementwise):
     x: Tensor
     fold: Fold | None = None
     result_dtype: str | None = None
+    limits: tuple[float, float] = (-inf, inf)
+
+    def value_limits(self) -> tuple[float, float]:
+        return self.limits
 
     def infer(self, ctx: Context) -> Tensor:
         dtype = self.result_dtype or self.x.dtype

@@ -130,6 +130,10 @@ class Softmax(Op):
     x: Tensor
     axis: int = -1
     flattens: bool = False
+    limits: tuple[float, float] = (0, 1)
+
+    def value_limits(self) -> tuple[float, float]:
+        return self.limits
 
     def verify(self, ctx: Context) -> None:
         axis = ctx.axis(self.x, self.axis)

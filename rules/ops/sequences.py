@@ -12,6 +12,7 @@ from .. import (
     Trait,
     Unranked,
     all_of,
+    any_of,
     at_most,
     ceil_div,
     equal,
@@ -216,6 +217,10 @@ class ConcatFromSequence(Op):
         parts = sequence.items or (sequence.element.refreshed(), sequence.element.refreshed())
         if ctx.has_fault or not all(part.ranked for part in parts):
             return Unranked(sequence.element.dtype)
+        has_empty = any_of(*(equal(part.size, 0) for part in parts))
+        if has_empty is not False and len({part.rank for part in parts}) > 1:
+            ctx.require(has_empty, findings.RANK_MISMATCH, "cannot join items of different ranks", at=sequence)
+            raise Undecided("its items differ in rank, which onnxruntime allows for some empty ones only")
         if self.new_axis:
             parts = tuple(ctx.emit(Unsqueeze, x=part, axes=(self.axis,)) for part in parts)
         joined = ctx.emit(Concat, parts=parts, axis=self.axis, skips_empty=True)

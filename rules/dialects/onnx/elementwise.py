@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from math import inf
+
 from ... import ONNX, Attr, Context, Op, Tensor, Trait, findings, spelled
 from ...facts import scalars
 from ...facts.dtypes import onnx_dtype
@@ -12,21 +14,24 @@ from .kernels import require_support
 
 spelled(
     ONNX,
-    "Acos Acosh Asin Asinh Atan Atanh BitwiseNot Celu Cos Cosh Elu Erf Exp Expm1 HardSigmoid HardSwish LeakyRelu "
-    "Log1p Mish Selu Shrink Sigmoid Sin Sinh Softplus Softsign Swish Tan Tanh ThresholdedRelu",
+    "Acos Acosh Asin Asinh Atan Atanh BitwiseNot Celu Cosh Elu Expm1 HardSwish LeakyRelu Log1p Mish Selu Shrink Sinh "
+    "Swish Tan ThresholdedRelu",
 )(elementwise.Unary)
+spelled(ONNX, "HardSigmoid Sigmoid", limits=(0, 1))(elementwise.Unary)
+spelled(ONNX, "Cos Erf Sin Softsign Tanh", limits=(-1, 1))(elementwise.Unary)
+spelled(ONNX, "Exp Softplus", limits=(0, inf))(elementwise.Unary)
 spelled(ONNX, "IsInf IsNaN", result_dtype="bool")(elementwise.Unary)
-spelled(ONNX, "Abs", fold=scalars.absolute)(elementwise.Unary)
+spelled(ONNX, "Abs", fold=scalars.absolute, limits=(0, inf))(elementwise.Unary)
 spelled(ONNX, "Ceil", fold=scalars.ceiling)(elementwise.Unary)
 spelled(ONNX, "Floor", fold=scalars.floor)(elementwise.Unary)
 spelled(ONNX, "Log", fold=scalars.logarithm)(elementwise.Unary)
 spelled(ONNX, "Neg", fold=scalars.negative)(elementwise.Unary)
 spelled(ONNX, "Not", fold=scalars.invert)(elementwise.Unary)
 spelled(ONNX, "Reciprocal", fold=scalars.reciprocal)(elementwise.Unary)
-spelled(ONNX, "Relu", fold=scalars.rectified)(elementwise.Unary)
+spelled(ONNX, "Relu", fold=scalars.rectified, limits=(0, inf))(elementwise.Unary)
 spelled(ONNX, "Round", fold=scalars.rounded)(elementwise.Unary)
 spelled(ONNX, "Sign", fold=scalars.sign)(elementwise.Unary)
-spelled(ONNX, "Sqrt", fold=scalars.root)(elementwise.Unary)
+spelled(ONNX, "Sqrt", fold=scalars.root, limits=(0, inf))(elementwise.Unary)
 spelled(ONNX, "Add", since=7, fold=scalars.add)(elementwise.Binary)
 spelled(ONNX, "Sub", since=7, fold=scalars.subtract)(elementwise.Binary)
 spelled(ONNX, "Mul", since=7, fold=scalars.multiply)(elementwise.Binary)

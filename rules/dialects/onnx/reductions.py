@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from math import inf
+
 from ... import ONNX, Attr, Context, spelled
 from ...facts import scalars
 from ...ops import reductions
@@ -27,5 +29,6 @@ for _names, _fold, _since in (
     spelled(ONNX, _names, axes=Attr("axes"), fold=_fold)(Reduce)
     spelled(ONNX, _names, since=_since, fold=_fold)(Reduce)
 spelled(ONNX, "ArgMax ArgMin")(reductions.ArgExtreme)
-spelled(ONNX, "Hardmax LogSoftmax Softmax", axis=Attr("axis", 1), flattens=True)(reductions.Softmax)
-spelled(ONNX, "Hardmax LogSoftmax Softmax", since=13)(reductions.Softmax)
+for names, limits in (("Hardmax Softmax", (0, 1)), ("LogSoftmax", (-inf, 0))):
+    spelled(ONNX, names, axis=Attr("axis", 1), flattens=True, limits=limits)(reductions.Softmax)
+    spelled(ONNX, names, since=13, limits=limits)(reductions.Softmax)
