@@ -71,7 +71,7 @@ INVALID_SIZE = Rule("invalid-size", "error", "a size is at least 0 and fits in 6
 OPERAND_VALUE = Rule("operand-value", "error", "mend the constant that feeds this operand")
 
 # Signatures
-DTYPE_MISMATCH = Rule("dtype-mismatch", "error", "types are never promoted: Cast one operand")
+DTYPE_MISMATCH = Rule("dtype-mismatch", "error", "this operator does not promote types: Cast one operand")
 DTYPE_UNSUPPORTED = Rule("dtype-unsupported", "error", "Cast the operand, or export at a newer opset")
 ARITY = Rule("arity", "error", "check the operator's signature at this opset")
 ATTRIBUTE_MISSING = Rule("attribute-missing", "error", "set the attribute on the node")
@@ -96,6 +96,7 @@ FAILING_DEFAULT = Rule("failing-default", "warning", "mend the initializer, or a
 # Declarations and formats
 DECLARED_DTYPE = Rule("declared-dtype", "error", "mend the declaration, or the node that sets the type")
 STALE_SHAPE = Rule("stale-shape", "warning", "runtimes plan memory by declared shapes: delete or refresh them")
+LOOSE_SHAPE = Rule("loose-shape", "note", "declare the size as 1, or delete the declaration")
 DESCRIPTOR_MISMATCH = Rule("descriptor-mismatch", "error", "the descriptor is stale, or an operand is wrong")
 STORAGE_SHAPE = Rule("storage-shape", "error", "derive the storage shape from the origin shape again")
 FORMAT_UNSUPPORTED = Rule("format-unsupported", "error", "convert the operand with TransData or Transpose")

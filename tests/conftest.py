@@ -1,6 +1,7 @@
-"""Every test gets a scope of its own, in which it can make dims."""
+"""Every test gets a scope of its own, in which it can make dims, and has the rules' conduct watched."""
 
 import pytest
+from support.conduct import watch
 
 from gkcheck.rules.algebra.scope import Scope
 
@@ -9,3 +10,11 @@ from gkcheck.rules.algebra.scope import Scope
 def scope():
     with Scope() as entered:
         yield entered
+
+
+@pytest.fixture(autouse=True)
+def conduct():
+    with pytest.MonkeyPatch.context() as patch:
+        complaints = watch(patch)
+        yield
+    assert not complaints

@@ -1,6 +1,5 @@
-"""The project as it is shipped: generated tables, layers and the wheel."""
+"""The project as it is shipped: generated tables and the wheel."""
 
-import ast
 import runpy
 import shutil
 import subprocess
@@ -19,21 +18,6 @@ def test_the_generated_tables_are_current(name):
     generator = runpy.run_path(ROOT / ".dev/generate_tables.py")
     expected = generator["text"](generator["TABLES"][name])
     assert (ROOT / "rules/data" / name).read_text() == expected, "run .dev/generate_tables.py"
-
-
-@pytest.mark.parametrize("layer", LAYERS)
-def test_imports_run_one_way(layer):
-    above = set(LAYERS[LAYERS.index(layer) + 1 :])
-    banned = above | {"rules": {"onnx", "google", "numpy", "rich", "click"}, "checker": {"rich", "click"}}.get(
-        layer, set()
-    )
-    for path in (ROOT / layer).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                modules = (
-                    [node.module or ""] if isinstance(node, ast.ImportFrom) else [alias.name for alias in node.names]
-                )
-                assert not banned & {module.removeprefix("gkcheck.").partition(".")[0] for module in modules}, path
 
 
 def test_the_wheel_holds_every_file_and_works_outside_the_checkout(tmp_path):

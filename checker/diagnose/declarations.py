@@ -37,10 +37,18 @@ def claims_of(trace: Trace, inputs: Inputs) -> Iterator[Obligation]:
                     verdicts[key] = is_scalar or _agreement(declared, fact, inputs)
                 if verdicts[key] is not True:
                     arguments = name, shape_text(declared.dims), shape_text(fact.shape)
-                    requirement = Requirement(
-                        verdicts[key], findings.STALE_SHAPE, "`{}` is declared as {}, but is {}", arguments
-                    )
+                    rule = findings.LOOSE_SHAPE if _is_loose(frame, name, declared, fact) else findings.STALE_SHAPE
+                    requirement = Requirement(verdicts[key], rule, "`{}` is declared as {}, but is {}", arguments)
                     yield from _claim(frame, scope, name, requirement)
+
+
+def _is_loose(frame: Frame, name: str, declared: Declared, fact: Tensor) -> bool:
+    """Whether it is an inner value whose declaration is wrong only on axes that a reduction has left at 1."""
+    if name in frame.graph.outputs or declared.dims is None or len(declared.dims) != fact.rank:
+        return False
+    wrong = [axis for axis, size in enumerate(declared.dims) if isinstance(size, int) and size != fact.shape[axis]]
+    makers = [axis_origin(frame, name, axis).made if fact.shape[axis] == 1 else None for axis in wrong]
+    return bool(wrong) and all(made and made[1].op and Trait.REDUCTION in made[1].op.traits for made in makers)
 
 
 def _differ(declared: str, fact: Tensor) -> bool:
@@ -113,7 +121,7 @@ def stale_claims(claims: list[Obligation], is_possible: Callable[[Truth], bool])
 def claim_findings(broken: list[Obligation], describe: Describer) -> list[Finding]:
     """One edit leaves every later declaration stale, so the first of each kind stands for the rest."""
     found = []
-    for rule in (findings.DECLARED_DTYPE, findings.SPEC_VIOLATION, findings.STALE_SHAPE):
+    for rule in (findings.DECLARED_DTYPE, findings.SPEC_VIOLATION, findings.STALE_SHAPE, findings.LOOSE_SHAPE):
         if group := [claim for claim in broken if claim.requirement.rule is rule]:
             order = {node: index for index, node in enumerate(group[0].visit.frame.graph.nodes)}
             first, *others = sorted(group, key=lambda claim: order.get(claim.visit.node, len(order)))

@@ -10,6 +10,8 @@ from ..infer.engine import Engine
 from ..infer.trace import Obligation, Trace
 from .ledger import Ledger, classify
 
+MAX_ROUNDS = 8
+
 
 class Raised(NamedTuple):
     """A second propagation, in which each dim with a floor is a twin that starts there."""
@@ -33,6 +35,16 @@ def from_floors(engine: Engine, ledger: Ledger) -> Raised | None:
 
 
 def simplest_ledger(engine: Engine, ledger: Ledger) -> Ledger:
+    """Each run from the floors may follow a dim further, and so find higher ones."""
+    for _ in range(MAX_ROUNDS):
+        simpler = _from_floors_if_simpler(engine, ledger)
+        if simpler is ledger or not simpler.open:
+            return simpler
+        ledger = simpler
+    return ledger
+
+
+def _from_floors_if_simpler(engine: Engine, ledger: Ledger) -> Ledger:
     """The ledger of a run from the floors, in the model's own symbols, if less is open in it.
 
     A fault in that run is a conflict with a floor, which the solver can name from the first ledger.

@@ -21,6 +21,8 @@ from .replay import Outcome
 
 # Each probe deals its sizes out to the dims in turn: unequal ones first, then a square, then odd ones.
 PROBES = ((96, 128), (160, 96), (64,), (256, 640), (75, 101), (224,))
+# If all of those fail, the model may just need more, as one for speech does.
+LARGE_PROBES = ((2048,), (48000,))
 LEAST_PROBES = 2
 
 
@@ -38,10 +40,13 @@ def probe(ledger: Ledger, solution: Solution, examples: Examples) -> Probed:
     """It stops early if the first sizes work."""
     tried: list[tuple[Point, Outcome]] = []
     with suppress(GaveUp):
-        for point in _points(solution):
+        for point in _points(solution, PROBES):
             tried.append((point, examples.replayer.at(point, unrolls=False)))
             if len(tried) >= LEAST_PROBES and not any(outcome.failure for _, outcome in tried):
                 break
+        for point in _points(solution, LARGE_PROBES):
+            if all(outcome.failure for _, outcome in tried) and all(point != other for other, _ in tried):
+                tried.append((point, examples.replayer.at(point, unrolls=False)))
     working = [(point, outcome) for point, outcome in tried if outcome.failure is None]
     failing = [(point, outcome.failure) for point, outcome in tried if outcome.failure]
     found = []
@@ -51,10 +56,10 @@ def probe(ledger: Ledger, solution: Solution, examples: Examples) -> Probed:
     return Probed(found, _common_shortfalls([outcome for _, outcome in working[:2]], solution), [o for _, o in working])
 
 
-def _points(solution: Solution) -> Iterator[Point]:
+def _points(solution: Solution, probes: tuple[tuple[int, ...], ...]) -> Iterator[Point]:
     natural = [c.exact if c.natural is False else c.natural for group in solution.solved for c in group]
     seen = []
-    for sizes in PROBES:
+    for sizes in probes:
         near = dict(zip(solution.base, cycle(sizes)))
         point = {symbol: solution.search.default(symbol, near) for symbol in near}
         suited = solution.search.attempt(natural, point)

@@ -62,6 +62,9 @@ def sliced(size: Dim, start: Value, end: Value, step: Value) -> tuple[Dim | None
         return None, between(0, size, Kind.UNTRACKED)
     if bounds(step)[0] >= 0:
         first, last = _clamped(start, size, 0, size), _clamped(end, size, 0, size)
+        if isinstance(start, int) and isinstance(end, int) and -FAR < end < 0 <= start < FAR:
+            # A crop. Where either end is clamped nothing is left, so the clamps need not show in the size.
+            return first, maximum(ceil_div(size + end - start, step), 0)
         return first, size if (first, last, step) == (0, size, 1) else maximum(ceil_div(last - first, step), 0)
     first = _clamped(start, size, 0, size - 1)
     # onnxruntime reads the greatest integer as "to the end" in either direction.
