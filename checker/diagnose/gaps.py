@@ -34,15 +34,14 @@ def reason_for(obligation: Obligation, model: Model) -> Reason:
     rule = findings.OPEN_REQUIREMENT
     if requirement.rule is findings.UNCHECKED_OPERATOR:
         return Reason(requirement.rule, requirement.message, requirement.message, requirement.rule.hint)
-    is_excused = requirement.rule is rule and bool(visit.node.call.descriptors) and requirement.message not in UNKNOWN
-    if not is_excused and (unread := _unread_source(visit, model)):
+    if requirement.rule is rule and requirement.message not in UNKNOWN:
+        return Reason(findings.UNCHECKED_OPERATOR, requirement.message, requirement.message)
+    if unread := _unread_source(visit, model):
         text = f"what it needs depends on the constant `{unread}`, which was not read: {model.unread[unread]}"
         return Reason(rule, "unread", text, "check the model beside its data")
     if requirement.message in UNKNOWN:
         text = "the node was not checked in full: an operand's rank or value is unknown"
         return Reason(findings.UNKNOWN_OPERAND, "operand", text, findings.UNKNOWN_OPERAND.hint)
-    if requirement.rule is rule:
-        return Reason(findings.UNCHECKED_OPERATOR, requirement.message, requirement.message)
     symbols = unknowns(requirement.condition) or unknowns(visit.when)
     symbol = next((symbol for symbol in symbols if symbol.kind is not Kind.UNTRACKED), symbols[0])
     if symbol.kind is Kind.FED:

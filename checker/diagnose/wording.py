@@ -58,5 +58,6 @@ def assumption_lines(assumptions: Iterable[Assumption]) -> tuple[str, ...]:
             continue
         below = minimum(*highs)
         is_zero_inside = at_most(least, 0) is True and at_most(below, 0) is not True
-        lines.append(f"{0 if is_zero_inside else least} <= {name} < {below}")
+        upper = min(f"< {below}", f"<= {below - 1}", key=len) if not isinstance(below, int) else f"< {below}"
+        lines.append(f"{0 if is_zero_inside else least} <= {name} {upper}")
     return tuple(lines)

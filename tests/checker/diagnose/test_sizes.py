@@ -130,3 +130,17 @@ def test_a_feature_axis_that_weights_fix_is_no_defect(body, expected):
     model = parse("float[N,D] x", body, "int64[2] target = {0, 8}, float[8,1] w = {1,2,3,4,5,6,7,8}")
     report = check(model)
     assert (report.accepts, alarms(report)) == expected
+
+
+@pytest.mark.parametrize(
+    ("declared", "outputs", "expected"),
+    [
+        ("float[N,8] mean", "y", "loose-shape"),
+        ("float[3,1] mean", "y", "stale-shape"),
+        ("", "y, float[N,8] mean", "stale-shape"),
+    ],
+)
+def test_a_reduction_declared_with_the_shape_that_it_broadcasts_to(declared, outputs, expected):
+    stored = ", ".join(filter(None, (NUMBERS, declared)))
+    model = parse("float[N,8] x", "mean = ReduceMean(x, second) y = Sub(x, mean)", stored, outputs)
+    assert ([finding.rule for finding in check(model).findings], runs(model, {"N": 3})) == ([expected], True)
