@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import deque
 
+from ...rules import Op
 from ...rules.dialects import FormatPolicy
-from ...rules.facts.layouts import ND, Port, Ports
+from ...rules.facts.layouts import ANCHORS, ND, Port, Ports
 from ..graph.model import Node
 from .frames import Frame, Step
 from .inputs import Inputs
@@ -33,7 +34,7 @@ class Formats:
         frame = self.frame
         self._spread([pair for name in self.of for pair in frame.readers(name)])
         for node, step in zip(frame.graph.nodes, frame.steps):
-            if step.op is not None and step.op.layout.startswith("channels"):
+            if step.op is not None and _may_anchor(step.op):
                 self._spread([(node, step)])
 
     def _spread(self, start: list[tuple[Node, Step]]) -> None:
@@ -55,3 +56,7 @@ class Formats:
                     queue.extend(pair for pair in neighbours if pair and pair[0] is not node)
                 elif self.of[name] != port.format and position < len(inputs):
                     self.conflicts.setdefault(node, (step, position, port.format))
+
+
+def _may_anchor(op: Op) -> bool:
+    return op.layout in ANCHORS or type(op).infer_format is not Op.infer_format

@@ -1,4 +1,4 @@
-from gkcheck.rules import Context, Op, Tensor, spelled
+from gkcheck.rules import AxisMap, Context, Op, Shape, Tensor, axes, spelled
 
 
 @spelled("com.acme", "RowScale")
@@ -8,7 +8,12 @@ class RowScale(Op):
     x: Tensor
     factors: Tensor
 
-    def infer(self, ctx: Context) -> Tensor:
+    def verify(self, ctx: Context) -> None:
         ctx.require_rank(self.x, 2)
         ctx.require_shape(self.factors, self.x.at(0))
+
+    def infer(self, ctx: Context) -> Tensor:
         return self.x.alike()
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        return [axes.kept(self.x.at(0), self.factors.at(0)), axes.kept(self.x.at(1))]

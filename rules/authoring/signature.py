@@ -107,12 +107,18 @@ class Signature:
         for name, value in attributes.items():
             kind = self.attributes.get(name)
             if kind is None and not (self.takes_any_attribute or name.startswith("__")):
-                from .suggestions import did_you_mean
-
-                hint = did_you_mean(name, self.attributes)
+                hint = self._hint_for_unknown(name)
                 ctx.fail(findings.ATTRIBUTE_UNKNOWN, "has no attribute `{}`{}", name, self._when(ctx), hint=hint)
             if kind:
                 _verify_attribute(ctx, name, kind, value)
+
+    def _hint_for_unknown(self, attribute: str) -> str:
+        from .suggestions import did_you_mean
+
+        inputs = [parameter.name for parameter in self.inputs]
+        if attribute in inputs:
+            return f"`{attribute}` became an input: pass it as input {inputs.index(attribute)}, in a constant"
+        return did_you_mean(attribute, self.attributes)
 
     def _verify_dtypes(self, ctx: Context, operands: list[tuple[Tensor | None, Parameter]]) -> Dtypes:
         bound: Dtypes = {}

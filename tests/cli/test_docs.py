@@ -15,7 +15,7 @@ from gkcheck.cli.command import OPTIONS
 from gkcheck.rules.explanations import explain
 from gkcheck.rules.findings import RULES
 
-ROW_SCALE, DENSE, FAST_GELU = fenced("extending.md", "python")
+ROW_SCALE, TO_PLANAR, DENSE, FAST_GELU = fenced("extending.md", "python")
 GENERATOR = runpy.run_path(str(ROOT / ".dev/generate_docs.py"))
 
 
@@ -66,6 +66,35 @@ def test_the_custom_operator():
     good = put("good.onnx", custom("RowScale", "float[N, 8] x, float[N] f", "x, f"))
     result = spawn(good, f"{ROOT}/docs/examples/acme_model.onnxtxt", "--config=gkcheck.toml")
     assert result.rules == ["dim-mismatch"] and "2 nodes checked, 0 unchecked" in result.out
+
+
+def test_the_custom_operator_keeps_the_items_of_a_batch_apart():
+    put("acme_ops.py", ROW_SCALE)
+    put("m.onnx", custom("RowScale", "float[N, 8] x, float[N] f", "x, f"))
+    assert "each item gives what it gives alone" in spawn("m.onnx", "--plugin=acme_ops", "--batch=1..8").out
+
+
+def test_the_operator_with_layouts():
+    put("planar.py", TO_PLANAR)
+    put("m.onnx", custom("ToPlanar", "float[N, 8, 9, 3] x", "x"))
+    tensors = spawn("m.onnx", "--plugin=planar", "--shapes", "--output-format=json").files["m.onnx"]["tensors"]
+    assert (tensors["x"]["format"], tensors["y"]["format"], tensors["y"]["shape"]) == ("NHWC", "NCHW", ["N", 3, 8, 9])
+
+
+@pytest.mark.parametrize("rule", ['spelled("", "Mine")', 'spelled("ai.onnx", "Mine")'])
+def test_the_default_domain_has_two_names(rule):
+    put("mine.py", ROW_SCALE.replace('spelled("com.acme", "RowScale")', rule))
+    put("m.onnx", parse("float[2, 8] x, float[3] f", "y = Mine(x, f)"))
+    assert spawn("m.onnx", "--plugin=mine").rules == ["dim-mismatch"]
+
+
+def test_a_string_in_place_of_a_rule_is_blamed_on_its_node():
+    put("wrong.py", FAST_GELU.replace("last.size), UNALIGNED", 'last.size), "unaligned"'))
+    result = spawn(put("m.onnx", custom("FastGelu")), "--plugin=wrong", "--output-format=concise")
+    assert (result.code, "(FastGelu)" in result.out, "takes a Rule" in result.out, "wrong.py" in result.out) == (
+        2,
+        *[True] * 3,
+    )
 
 
 def test_the_composite():

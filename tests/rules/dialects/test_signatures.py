@@ -1,6 +1,7 @@
 """One signature check, with one wording, in all three dialects."""
 
 import pytest
+from support.models import checked
 from support.spellings import ge, mindspore, onnx, report_of
 
 FAULTS = {
@@ -45,3 +46,8 @@ def test_an_attribute_that_a_prototype_does_not_name_stays_out_of_a_neutral_rule
 def test_inputs_after_the_known_ones_leave_a_node_unchecked():
     report = report_of(mindspore("CSRMul", "int32[3]", "int32[4]", "[4]", "[2,2]"))
     assert (report.errors, report.coverage.unchecked) == ((), 1)
+
+
+def test_an_attribute_that_became_an_input_is_pointed_out():
+    (error,) = checked("float[2,3] x", "y = ReduceMean<axes=[1]>(x)", opset=18).errors
+    assert "`axes` became an input: pass it as input 1" in error.hint
