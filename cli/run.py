@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from importlib import import_module
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -16,7 +17,7 @@ from .config.settings import Settings, UsageError
 from .files.discovery import Target, find_targets, named_folders
 from .files.paths import is_same_file, is_within
 from .jobs import Job, failure, perform, plan, settle_unfit
-from .output.terminal import Screen, tell, write
+from .output.terminal import Screen, tell, write_document
 
 if TYPE_CHECKING:
     from .files.baseline import Baseline
@@ -131,12 +132,21 @@ def _report(results: Results, settings: Settings, output: Output | None) -> None
         _tell_fatal(results)
         tell(plain([overall(results)]).rstrip())
     elif name in DOCUMENTS:
-        write(module.render(results))
+        write_document(module.render(results))
         if name != "github":  # The others are mostly redirected, and exit code 2 should not come without a word.
             _tell_fatal(results)
     else:
         screen = Screen(settings.color)
-        screen.show(module.lines(results, screen.width))
+        screen.show(module.lines(results, screen.width), _paths(results))
+
+
+def _paths(results: Results) -> Iterator[str]:
+    """Those that a report may show: the models', and their exporters'."""
+    for file in results.files:
+        yield file.report.path
+        for finding in file.report.findings:
+            hops = [hop for operand in finding.operands for hop in operand.origin]
+            yield from filter(None, [finding.source, *(hop.source for hop in hops)])
 
 
 def _tell_fatal(results: Results) -> None:

@@ -94,9 +94,19 @@ def may_hold_graph(path: str) -> bool:
 
 def _wanted_paths(settings: Settings) -> Iterator[str]:
     exclude = settings.exclude if settings.force_exclude else ()
-    for path in dict.fromkeys(settings.paths):
+    for path in dict.fromkeys(path for given in settings.paths for path in _expanded(given)):
         if path == "-" or not _is_excluded(path, exclude, is_folder=os.path.isdir(path)):
             yield path
+
+
+def _expanded(path: str) -> list[str]:
+    """The shells of Windows leave wildcards to the program. A pattern without a match stays, and is a missing file."""
+    if not ("*" in path or "?" in path) or os.path.lexists(path):
+        return [path]
+    from glob import glob
+
+    # Brackets are no wildcards there, and are common in names.
+    return sorted(glob(path.replace("[", "[[]"), recursive=True)) or [path]
 
 
 def _is_excluded(path: str, exclude: Sequence[tuple[str, str]], *, is_folder: bool = False) -> bool:

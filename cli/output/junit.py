@@ -8,19 +8,21 @@ from ...checker.readable import summary
 from ...checker.readable.diagnostic import in_full
 from ...checker.readable.results import FATAL, Checked, Results, node_path
 from ...checker.readable.spans import PIPE_WIDTH, inert, plain
+from ..files.checkout import Checkout
 
 
 def render(results: Results) -> str:
+    checkout = Checkout()
     root = Element("testsuites", name="gkcheck")
-    root.extend([_suite(results, file) for file in results.files])
+    root.extend([_suite(results, file, checkout) for file in results.files])
     _count(root)
     indent(root)
     # Character references keep it sound on a stream of any encoding.
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "us-ascii").decode()}\n'
 
 
-def _suite(results: Results, file: Checked) -> Element:
-    path = inert(file.report.path)
+def _suite(results: Results, file: Checked, checkout: Checkout) -> Element:
+    path = inert(checkout.name(file.report.path))
     suite = Element("testsuite", name=path)
     output = []
     names: dict[str, int] = {}

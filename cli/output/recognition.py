@@ -22,9 +22,10 @@ TITLE = r'[^"#\n]+'  # A path or a count of files. A quote or a hash would rathe
 FINDING = r"(?:.+: )?(?:error|warning|note)\[[^\]]+\]: .*"
 SUMMARY = rf"(?:{TITLE}: .*; .*\bnodes? checked\b.*|(?:gkcheck: )?nothing was checked: .*)"
 UNREAD_FILE = rf"{TITLE}: error\[(?:{'|'.join(FATAL)})\]: .*"
+CONTRACT = r".+: (?:accepts|proved) .*"
 ANNOTATION = r"::(?:error|warning|notice) title=gkcheck .*"
 TENSOR_HEADINGS = r"(?:.+:\n)?  tensor +from +dtype .*"
-TEXT_START = rf"(?:{FINDING}|{SUMMARY}|{ANNOTATION}|{TENSOR_HEADINGS})\n"
+TEXT_START = rf"(?:{FINDING}|{SUMMARY}|{CONTRACT}|{ANNOTATION}|{TENSOR_HEADINGS})\n"
 
 
 def is_report(content: mmap) -> bool:

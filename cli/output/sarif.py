@@ -13,13 +13,14 @@ from urllib.parse import quote
 
 from ...checker import Finding
 from ...checker.readable.diagnostic import sentence
-from ...checker.readable.results import Results, grouped, node_path
+from ...checker.readable.results import Checked, Results, node_path
 from ...checker.readable.spans import inert, plain
 from ...checker.readable.summary import overall
-from ...checker.report import Record
 from ...rules.explanations import explain
 from ...rules.findings import RULES
 from .. import VERSION
+from ..files.checkout import Checkout
+from ..files.discovery import STDIN
 from ..files.identity import identify
 from ..files.paths import is_outside, relative_path
 
@@ -29,12 +30,16 @@ IN_MESSAGE = str.maketrans({"[": "\\[", "]": "\\]", "\\": "\\\\", "{": "{{", "}"
 
 
 def render(results: Results) -> str:
-    rules = sorted({finding.rule for file in results.files for finding in file.report.findings})
+    checkout = Checkout()
+    rules = sorted({finding.rule for file in results.files for finding in results.listed(file)})
     run = {
         "tool": {"driver": {"name": "gkcheck", "version": VERSION, "rules": list(map(_rule, rules))}},
         "invocations": [{"executionSuccessful": results.exit_code != 2}],
-        "results": [result for file in results.files for result in _results(file.report, rules)],
-        "properties": {"summary": plain([overall(results)]).rstrip()},
+        "results": [result for file in results.files for result in _results(results, file, rules, checkout)],
+        "properties": {
+            "summary": plain([overall(results)]).rstrip(),
+            "contracts": _contracts(results, checkout),
+        },
     }
     return json.dumps({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
 
@@ -50,30 +55,65 @@ def _rule(name: str) -> dict[str, Any]:
     }
 
 
-def _results(report: Record, rules: list[str]) -> Iterator[dict[str, Any]]:
-    uri = _uri(report.path)
+def _contracts(results: Results, checkout: Checkout) -> dict[str, Any]:
+    """Which sizes work is no fault, so it is no result: GitHub would make an alert of each."""
+    contracts = {}
+    for file in results.files:
+        report = file.report
+        if report.accepts or report.proved:
+            terms = {"accepts": report.accepts, "assumes": report.assumes, "proved": report.proved}
+            contracts[_uri(report.path, checkout)] = terms
+    return contracts
+
+
+def _results(results: Results, file: Checked, rules: list[str], checkout: Checkout) -> Iterator[dict[str, Any]]:
+    path = file.report.path
+    uri = _uri(path, checkout)
     seen: Counter[str] = Counter()
-    for finding in grouped(report.findings):
+    for finding in results.listed(file):
         digest = sha256(json.dumps([uri, *identify(finding)]).encode()).hexdigest()[:16]
         seen[digest] += 1
-        yield {
-            "ruleId": finding.rule,
-            "ruleIndex": rules.index(finding.rule),
-            "level": finding.severity,
-            "message": {"text": inert(sentence(finding)).translate(IN_MESSAGE)},
-            "locations": [_location(uri, finding)],
-            # GitHub reads only this key, and would otherwise hash the bytes, which change with each export.
-            "partialFingerprints": {"primaryLocationLineHash": f"{digest}:{seen[digest]}"},
-        }
+        fingerprint = f"{digest}:{seen[digest]}"
+        result = {"ruleId": finding.rule, "ruleIndex": rules.index(finding.rule), "level": finding.severity}
+        in_model = _location(uri, finding.line) | {"logicalLocations": _nodes(finding)}
+        if source := checkout.exporter_line(path, finding):
+            yield result | {
+                "message": _message(f"{checkout.name(path)}: {sentence(finding)}"),
+                "locations": [_location(_quoted(source.path), source.line)],
+                "relatedLocations": [in_model],
+                # GitHub's upload hashes a source line itself, and warns if its own key has another value.
+                "partialFingerprints": {"gkcheck/v1": fingerprint},
+            }
+        else:
+            yield result | {
+                "message": _message(sentence(finding)),
+                "locations": [in_model],
+                # GitHub reads only this key, and its own hash of a model would change with each export.
+                "partialFingerprints": {"primaryLocationLineHash": fingerprint},
+            }
 
 
-def _uri(path: str) -> str:
-    relative = relative_path(path, os.getcwd())
-    return Path(os.path.abspath(path)).as_uri() if is_outside(relative) else quote(os.fsencode(relative))
+def _message(text: str) -> dict[str, str]:
+    return {"text": inert(text).translate(IN_MESSAGE)}
 
 
-def _location(uri: str, finding: Finding) -> dict[str, Any]:
-    # GitHub needs a line, also for a binary file.
-    physical = {"artifactLocation": {"uri": uri}, "region": {"startLine": finding.line or 1}}
-    logical = [{"name": inert(finding.node), "fullyQualifiedName": inert(node_path(finding))}] if finding.node else []
-    return {"physicalLocation": physical, "logicalLocations": logical}
+def _uri(path: str, checkout: Checkout) -> str:
+    if path != STDIN and is_outside(relative_path(path, str(checkout.root))):
+        return Path(os.path.abspath(path)).as_uri()
+    return _quoted(checkout.name(path))
+
+
+def _quoted(path: str) -> str:
+    return quote(os.fsencode(path))
+
+
+def _location(uri: str, line: int | None) -> dict[str, Any]:
+    physical: dict[str, Any] = {"artifactLocation": {"uri": uri}}
+    # Without a region, the alert is on the whole file. With one, GitHub's upload reads all of the file to hash it.
+    if line:
+        physical["region"] = {"startLine": line}
+    return {"physicalLocation": physical}
+
+
+def _nodes(finding: Finding) -> list[dict[str, str]]:
+    return [{"name": inert(finding.node), "fullyQualifiedName": inert(node_path(finding))}] if finding.node else []

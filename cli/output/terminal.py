@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import io
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TextIO
 
 from ...checker.readable.spans import PIPE_WIDTH, Line, inert, plain
@@ -27,15 +28,17 @@ class Screen:
         else:
             self.has_color = color == "always"
 
-    def show(self, lines: Iterable[Line]) -> None:
-        write(self._drawn(lines) if self.is_terminal or self.has_color else plain(lines))
+    def show(self, lines: Iterable[Line], paths: Iterable[str] = ()) -> None:
+        """Lines are wrapped between words, and never inside one of `paths`, so that it can be clicked or copied."""
+        write(self._drawn(lines, paths) if self.is_terminal or self.has_color else plain(lines))
 
-    def _drawn(self, lines: Iterable[Line]) -> str:
+    def _drawn(self, lines: Iterable[Line], paths: Iterable[str]) -> str:
         from rich.console import Console
         from rich.text import Text
 
         colors = "standard" if self.has_color else None
         console = Console(force_terminal=True, color_system=colors, no_color=False, width=self.width)  # type: ignore[arg-type]
+        spaced_paths = {inert(path) for path in paths if " " in path}
         rows = []
         for line in lines:
             text = Text.assemble(*((inert(part), style) for part, style in line))
@@ -47,13 +50,34 @@ class Screen:
             first_span, _ = line[0]
             indent = len(first_span) if first_span.startswith(" ") else 2
             margin = min(indent, self.width // 3)
-            for index, row in enumerate(text[margin:].wrap(console, self.width - margin)):
+            for index, row in enumerate(text.divide(_breaks(text.plain, margin, self.width, spaced_paths))):
                 row.rstrip()
-                start = Text(" " * margin) if index else text[:margin]
-                rows.append(start + row)
+                rows.append(Text(" " * margin) + row if index else row)
         with console.capture() as capture:
             console.print(Text("\n").join(rows), soft_wrap=True)
         return capture.get()
+
+
+def _breaks(text: str, margin: int, width: int, spaced_paths: Iterable[str]) -> Iterator[int]:
+    """Where each further row starts. A word that is wider than a row is left for the terminal to fold."""
+    import re
+
+    from rich.cells import cell_len
+
+    for path in sorted(spaced_paths, key=len, reverse=True):
+        text = text.replace(path, path.replace(" ", "_"))
+    start = margin
+    for word in re.finditer(r"\S+", text):
+        if cell_len(text[start : word.end()]) > width - margin and text[start : word.start()].strip():
+            start = word.start()
+            yield start
+
+
+def write_document(text: str) -> None:
+    """For a program to read, so it is UTF-8 whatever the console or the locale would take."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    write(text)
 
 
 def write(text: str) -> None:

@@ -81,3 +81,30 @@ def test_a_pattern_for_folders_spares_the_files_beside_them(gkcheck):
     for path in ("a/m.onnx", "a/old/m.onnx", "a/.m.onnx"):
         put(path, healthy())
     assert found(gkcheck, ".", "--exclude=a/*/", "--exclude=.*") == ["a/m.onnx"]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "expected"),
+    [
+        ("*.onnx", ["a.onnx", "b.onnx"]),
+        ("?.onnx", ["a.onnx", "b.onnx"]),
+        ("v[1]/*.onnx", ["v[1]/c.onnx"]),
+        ("**/c.onnx", ["v1/c.onnx", "v[1]/c.onnx"]),
+        ("v?", ["v1/c.onnx"]),
+    ],
+)
+def test_wildcards_that_no_shell_expanded(gkcheck, pattern, expected):
+    for path in ("b.onnx", "a.onnx", "v1/c.onnx", "v[1]/c.onnx"):
+        put(path, healthy())
+    assert found(gkcheck, pattern) == list(map(os.path.normpath, expected))
+
+
+def test_a_wildcard_without_a_match_is_no_pass(gkcheck):
+    result = gkcheck(put("a.onnx", healthy()), "*.air")
+    assert (result.code, result.rules) == (2, ["unreadable"])
+
+
+@pytest.mark.skipif(os.name != "posix", reason="no name holds a star")
+def test_a_name_with_a_star_is_no_pattern(gkcheck):
+    put("a.onnx", healthy())
+    assert found(gkcheck, put("*.onnx", healthy())) == ["*.onnx"]

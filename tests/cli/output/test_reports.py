@@ -59,9 +59,10 @@ def test_concise(report):
 
 
 def test_github(report):
-    commands = [re.fullmatch(r"::(\w+) ([^:]*)::(.*)", line).groups() for line in report("github").splitlines()[:-1]]
-    assert [level for level, _, _ in commands] == ["error", "warning", "notice", "error"]
-    _, properties, message = commands[0]
+    commands = [re.fullmatch(r"::(\w+) ([^:]*)::(.*)", line).groups() for line in report("github").splitlines()[:-2]]
+    assert [level for level, _, _ in commands] == ["error", "error", "warning"]
+    assert commands[0][1] == "title=gkcheck (unreadable),file=gone.onnx"
+    _, properties, message = commands[1]
     assert {key: unquote(value) for key, value in (pair.split("=") for pair in properties.split(","))} == {
         "title": "gkcheck (broadcast)",
         "file": ODD_PATH,
@@ -83,7 +84,7 @@ def test_sarif(report):
     (run,) = document["runs"]
     rules, results = run["tool"]["driver"]["rules"], run["results"]
     assert (document["version"], run["invocations"]) == ("2.1.0", [{"executionSuccessful": False}])
-    assert [result["level"] for result in results] == ["error", "warning", "note", "error"]
+    assert [result["level"] for result in results] == ["error", "warning", "error"]
     assert all(rules[result["ruleIndex"]]["id"] == result["ruleId"] for result in results)
     assert all("**Fix:**" in rule["help"]["markdown"] for rule in rules)
     (location,) = results[0]["locations"]

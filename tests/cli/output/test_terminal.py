@@ -78,6 +78,19 @@ def test_a_narrow_terminal_loses_nothing(gkcheck):
 
 
 @posix_only
+@pytest.mark.parametrize("name", ["full", "concise"])
+@pytest.mark.parametrize("path", [f"{'exports/' * 8}m.onnx", f"{'my new models/' * 4}m.onnx"])
+def test_a_path_is_never_broken(gkcheck, name, path):
+    source = "/home/a user/a project with a long name/head.py"
+    model = traced()
+    model.graph.node[0].doc_string = f'File "{source}", line 3, in forward'
+    arguments = put(path, model), f"--output-format={name}"
+    narrow = on_terminal(*arguments, COLUMNS="40", NO_COLOR="1")
+    assert (narrow.count(path), narrow.count(f"{source}:3")) == (2, 1)
+    assert narrow.count("\n") > gkcheck(*arguments).out.count("\n")
+
+
+@posix_only
 def test_the_progress_bar_is_for_terminals():
     arguments = *(put(f"{i}.onnx", custom()) for i in range(2)), "--jobs=1", "--plugin", slow_rule("time.sleep(0.31)")
     assert "1/2" in on_terminal(*arguments)
@@ -87,6 +100,13 @@ def test_the_progress_bar_is_for_terminals():
 def test_an_output_that_is_not_utf8():
     result = spawn(put("m.onnx", broken("加法")), PYTHONIOENCODING="ascii")
     assert (result.code, result.err) == (1, "") and "\\u52a0\\u6cd5" in result.out
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "cp1252", "gbk", "utf-16"])
+@pytest.mark.parametrize("name", ["json", "sarif", "github", "junit", "markdown"])
+def test_machine_formats_are_utf8_on_any_console(gkcheck, name, encoding):
+    arguments = put("m.onnx", broken("加法é")), f"--output-format={name}"
+    assert spawn(*arguments, PYTHONIOENCODING=encoding).out.splitlines() == gkcheck(*arguments).out.splitlines()
 
 
 @posix_only
