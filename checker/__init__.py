@@ -4,7 +4,7 @@ from .errors import OptionError
 from .pipeline import check
 from .promise import Promise
 from .readable.report import Report
-from .report import Coverage, Example, Finding, Hop, Limitation, Operand, SymbolInfo, TensorInfo
+from .report import Coverage, Example, Finding, Hop, Limitation, Operand, Port, SymbolInfo, TensorInfo
 
 __all__ = [
     "Coverage",
@@ -14,6 +14,7 @@ __all__ = [
     "Limitation",
     "Operand",
     "OptionError",
+    "Port",
     "Promise",
     "Report",
     "SymbolInfo",

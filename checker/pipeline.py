@@ -14,6 +14,7 @@ from .diagnose.declarations import claim_findings, claims_of, constant_outputs
 from .diagnose.describe import Describer, fault_finding
 from .diagnose.faults import branch_findings, fault_findings
 from .diagnose.ledger import Verdict, classify, coverage
+from .diagnose.signature import signature
 from .errors import NoGraph, Unreadable
 from .graph.input_shapes import replace_input_shapes
 from .graph.model import Fault, Model
@@ -161,8 +162,14 @@ def _with_diagnoses(found: list[Finding], declared: list[Finding]) -> list[Findi
 def _report(analysis: Analysis, path: str, lists_shapes: bool) -> Report:
     engine, trace, _, verdict = analysis
     found = [*verdict.findings, *_remarks(analysis)]
+    inputs, outputs = signature(trace.top, engine.inputs)
+    # A promise may admit fewer sizes than the signature can tell.
+    is_all_told = not (engine.inputs.is_narrowed and engine.inputs.axes)
     report = Report(
         path,
+        inputs=inputs,
+        outputs=outputs,
+        complete=analysis.is_complete and verdict.ledger.is_closed and is_all_told,
         coverage=coverage(engine.model, trace, verdict.ledger),
         accepts=tuple(limitation.text for limitation in verdict.contract),
         proved=() if analysis.has_errors else verdict.proved,

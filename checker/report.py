@@ -86,6 +86,18 @@ class SymbolInfo(NamedTuple):
     node: str | None = None
 
 
+class Port(NamedTuple):
+    """An input or an output. A dim is a size, an expression over the inputs' dim names, or None if it is neither."""
+
+    name: str
+    dtype: str | None
+    shape: tuple[int | str | None, ...] | None  # As inferred. None for an unknown rank, and for what is no tensor.
+    range: tuple[tuple[int, int | None], ...] | None = None
+    required: bool = True  # False for an input with a default, or of an optional type.
+    text: str = ""  # The dtype and the shape, as a person would read them.
+    declared: tuple[int | str | None, ...] | None = None  # The shape that the file states.
+
+
 class Limitation(NamedTuple):
     """One term of the model's contract, on the dims at these axes of these inputs.
 
@@ -122,6 +134,9 @@ class Record(NamedTuple):
     holds_graph: bool = True  # False for a sound file of another kind.
     assumes: tuple[str, ...] = ()  # What the verdict takes for granted of the values that the caller feeds.
     contract: tuple[Limitation, ...] = ()  # `accepts` as data.
+    inputs: tuple[Port, ...] = ()
+    outputs: tuple[Port, ...] = ()
+    complete: bool = False  # Whether the model is proved to run at all sizes that `inputs` and `contract` admit.
 
     @property
     def errors(self) -> tuple[Finding, ...]:

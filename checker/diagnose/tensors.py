@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import re
 from keyword import iskeyword
-from math import inf
 
-from ...rules import Dim, Tensor, bounds
+from ...rules import Dim, Tensor
 from ...rules.algebra.dims import Kind, Symbol, dim_text, plain_name
 from ...rules.algebra.notation import full_text
 from ...rules.facts.tensors import Either
@@ -17,6 +16,7 @@ from ..report import SymbolInfo, TensorInfo
 from .describe import Describer
 from .floors import from_floors
 from .ledger import Ledger
+from .signature import size_range
 
 
 class Identifiers:
@@ -100,7 +100,7 @@ def _info(fact: Tensor, identifiers: Identifiers) -> TensorInfo:
             else dim_text(dim, identifiers)
         )
 
-    ranges = tuple((int(max(lo, 0)), None if hi == inf else int(hi)) for lo, hi in map(bounds, fact.shape))
+    ranges = tuple(map(size_range, fact.shape))
     return TensorInfo(
         fact.dtype,
         fact.format,

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from ...rules.findings import SEVERITIES
 from ..report import Coverage, Finding
+from . import signature
 from .results import Checked, Results
 from .spans import Line, Span
 
@@ -104,6 +105,7 @@ def of_file(results: Results, file: Checked, width: int) -> Iterator[Line]:
     report = file.report
     if file.was_read and len(results.files) == 1:
         yield overall(results)
+        yield from signature.lines(report)
     elif file.was_read and (report.findings or report.accepts or report.proved or report.tensors):
         yield _line(report.path, results, [file])
     else:

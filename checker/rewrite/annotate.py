@@ -156,7 +156,7 @@ def _graphs(graph: onnx.GraphProto, scope: Scope) -> Iterator[tuple[Scope, onnx.
 
 
 def _declare(graph: onnx.GraphProto, scope: Scope, report: Report) -> None:
-    """Inner declarations are replaced. An output's is the model's interface, and is only filled in if it is missing."""
+    """Inner declarations are replaced. An output's is the model's interface, and keeps what is not known better."""
     outputs = {value.name: value for value in graph.output}
     inner = {value.name: value for value in graph.value_info}
     names = {identifier: symbol.name for identifier, symbol in report.symbols.items() if symbol.input}
@@ -165,12 +165,24 @@ def _declare(graph: onnx.GraphProto, scope: Scope, report: Report) -> None:
         if info is None or info.dtype not in CODES:
             continue
         if name in outputs:
-            if not scope and not outputs[name].type.tensor_type.HasField("shape"):
-                _set_type(outputs[name], info, names)
+            if not scope:
+                _refine(outputs[name], info, names)
         elif name not in inner:
             _set_type(graph.value_info.add(name=name), info, names)
         elif info.shape is not None:
             _set_type(inner[name], info, names)
+
+
+def _refine(output: onnx.ValueInfoProto, info: TensorInfo, names: dict[str, str]) -> None:
+    kind = output.type.tensor_type
+    if not kind.HasField("shape"):
+        _set_type(output, info, names)
+    elif info.shape is not None:
+        stated = [dim.dim_value if dim.HasField("dim_value") else dim.dim_param or None for dim in kind.shape.dim]
+        sizes = [_dim(dim, names) for dim in info.shape]
+        if len(stated) == len(sizes):
+            sizes = [old if size is None else size for old, size in zip(stated, sizes)]
+        output.type.CopyFrom(onnx.helper.make_tensor_type_proto(kind.elem_type, sizes))
 
 
 def _set_type(value: onnx.ValueInfoProto, info: TensorInfo, names: dict[str, str]) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from ...checker import Finding
+from ...checker import Finding, Port
 from ...checker.readable.results import Checked, Results
 
 
@@ -25,6 +25,10 @@ def _file(results: Results, file: Checked) -> dict[str, Any]:
         "accepts": report.accepts,
         "assumes": report.assumes,
         "proved": report.proved,
+        "inputs": [_port(port) | {"required": port.required} for port in report.inputs],
+        "outputs": list(map(_port, report.outputs)),
+        "contract": [term._asdict() for term in report.contract],
+        "complete": report.complete,
     }
     if results.with_shapes:
         entry["symbols"] = {name: symbol._asdict() for name, symbol in report.symbols.items()}
@@ -33,6 +37,10 @@ def _file(results: Results, file: Checked) -> dict[str, Any]:
             for name, tensor in report.tensors.items()
         }
     return entry
+
+
+def _port(port: Port) -> dict[str, Any]:
+    return {"name": port.name, "dtype": port.dtype, "shape": port.shape, "range": port.range}
 
 
 def _finding(finding: Finding) -> dict[str, Any]:
