@@ -67,7 +67,7 @@ def check(
 
             if batch is None:
                 return check_under(promises)[0]
-            from .items.promise import batch_report
+            from .diagnose.batches import batch_report
 
             return batch_report(check_under, inputs_under({}), promises, promise_of("batch", batch))
     except Unreadable as error:

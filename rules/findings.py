@@ -123,6 +123,8 @@ ACCIDENTAL_BROADCAST = Rule("accidental-broadcast", "warning", "give both operan
 RESHAPE_SCRAMBLE = Rule("reshape-scramble", "warning", "a Reshape never moves data: use a Transpose")
 RESIZE_BATCH = Rule("resize-batch", "warning", "take the batch size from the input, or resize by scales")
 UNEXPANDED_MASK = Rule("unexpanded-mask", "warning", "expand the mask to the data's shape first: mask.expand_as(x)")
+SWALLOWED_BATCH = Rule("swallowed-batch", "warning", "start the target with x.shape[0], or declare the batch static")
+UNREAD_ITEMS = Rule("unread-items", "warning", "a loop over the batch was probably unrolled: declare the batch static")
 CONSTANT_OUTPUT = Rule("constant-output", "warning", "compute the size in the graph, or declare the axis static")
 SOFTMAX_FLATTENS = Rule("softmax-flattens", "warning", "export at opset 13 or later, or move the axis last")
 

@@ -2,27 +2,37 @@
 
 from __future__ import annotations
 
-from ...rules import AxisMap, Op, Rule, Tensor, Trait
+from collections.abc import Callable
+from functools import cache
+from typing import TYPE_CHECKING
+
+from ...rules import AxisMap, Dim, Op, Rule, Tensor, Trait
 from ...rules.authoring.site import Site
 from ...rules.dialects import FormatPolicy
 from ...rules.findings import Requirement
 from ..graph.model import Node
 from ..infer.frames import Frame, Step
 from ..infer.trace import Trace, Visit
+from ..items.batch_dim import likely_batch
 from ..report import Finding
 from .describe import Describer
 
+if TYPE_CHECKING:
+    from ..items.survey import Survey
+
 
 class NodeSite:
-    def __init__(self, visit: Visit, describe: Describer, found: dict[tuple[Node, Rule], Finding]) -> None:
-        self.visit, self.describe, self.found = visit, describe, found
+    def __init__(
+        self, visit: Visit, describe: Describer, found: dict[tuple[Node, Rule], Finding], survey: Callable[[], Survey]
+    ) -> None:
+        self.visit, self.describe, self.found, self.survey = visit, describe, found, survey
         self.traits = visit.step.op.traits if visit.step.op else Trait.NONE
         self.op: Op | None = visit.step.op
         self.inputs: tuple[Tensor | None, ...] = visit.step.inputs
         self.outputs = visit.step.outputs
 
     def _moved(self, frame: Frame, node: Node, step: Step) -> Site:
-        return NodeSite(self.visit._replace(node=node, step=step, frame=frame), self.describe, self.found)
+        return NodeSite(self.visit._replace(node=node, step=step, frame=frame), self.describe, self.found, self.survey)
 
     def axis_map(self) -> AxisMap:
         return self.visit.step.axis_map(0) or []
@@ -52,6 +62,19 @@ class NodeSite:
     def has_declared_format(self) -> bool:
         return self.describe.inputs.has_formats
 
+    @property
+    def batch(self) -> Dim | None:
+        symbol = likely_batch(self.describe.inputs)
+        return symbol.dim if symbol else None
+
+    @property
+    def folds_batch_for_good(self) -> bool:
+        return self.survey().folds_for_good(self.visit.node)
+
+    @property
+    def drops_items_for_good(self) -> bool:
+        return self.survey().drops_for_good(self.visit.node)
+
     def take_conflicts(self) -> list[tuple[Site, int, str]]:
         frame = self.visit.frame
         formats = self.describe.formats(frame)
@@ -66,13 +89,20 @@ class NodeSite:
 
 def lint(trace: Trace, describe: Describer) -> list[Finding]:
     found: dict[tuple[Node, Rule], Finding] = {}
+
+    @cache
+    def survey() -> Survey:
+        from ..items.survey import Survey
+
+        return Survey(trace.top, describe.inputs)
+
     for visit in trace.visits:
         for look in visit.step.lints:
             with visit.frame.guarding(visit.node):
-                look(NodeSite(visit, describe, found))
+                look(NodeSite(visit, describe, found, survey))
     top = trace.top
     if describe.inputs.dialect.format_policy is FormatPolicy.LABELS and describe.inputs.has_formats and top.steps:
         from ...rules.lints.layouts import format_conflicts
 
-        format_conflicts(NodeSite(Visit(top.graph.nodes[0], top.steps[0], top), describe, found))
+        format_conflicts(NodeSite(Visit(top.graph.nodes[0], top.steps[0], top), describe, found, survey))
     return list(found.values())

@@ -47,9 +47,7 @@ def moved(operands: Operands, output: int) -> State:
         batch.steady |= {symbol for symbol in batch.unsteady(result.shape) if symbol.kind is Kind.UNTRACKED}
     if not batch.fits(result, axis):
         raise operands.undecided("gives a result whose shape does not simply grow with the batch")
-    states = operands.held.values()
-    folded_at = next((held.folded_at for held in states if held.folded_at), None)
-    return Held(axis, outer, any(held.is_data for held in states), shifts, folded_at)
+    return Held(axis, outer, any(held.is_data for held in operands.held.values()), shifts, operands.folded_at)
 
 
 def _regrouped(operands: Operands, result: Tensor) -> State:
@@ -114,7 +112,7 @@ def _worked_across(operands: Operands, source: Axis, is_named: bool) -> Unfollow
     if addressing and is_own and source in addressing.axes and addressing.updates:
         return operands.broken(f"writes to only some of the items on {where}", source, hint=SLICE_HINT)
     if is_own and (Trait.SLICE in traits or (addressing and source in addressing.axes)) and not operands.sizes:
-        return operands.broken(f"picks some of the items on {where}, by their positions", source, hint=SLICE_HINT)
+        return operands.broken(f"picks items by their positions on {where}", source, hint=SLICE_HINT, is_pick=True)
     if traits & (Trait.REDUCTION | Trait.PRODUCT) or (is_named and is_own):
         return operands.broken(f"works across the items on {where}", source, hint=AXIS_HINT)
     return operands.undecided(f"may work across the items on {where}", source, hint=AXIS_HINT)

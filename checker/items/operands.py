@@ -26,6 +26,10 @@ class Operands:
     def first(self) -> Tensor:
         return next(iter(self.states))
 
+    @property
+    def folded_at(self) -> Visit | None:
+        return next((held.folded_at for held in self.held.values() if held.folded_at), None)
+
     def state(self, fact: Tensor) -> State:
         """A tensor that is no operand is an attribute."""
         return self.states.get(fact, SHARED)
@@ -39,12 +43,12 @@ class Operands:
         return fact.at(self.held[fact].axis)
 
     def undecided(self, reason: str, *blamed: Axis | Tensor, hint: str = "") -> Unfollowed:
-        return Unfollowed(Lost(self.visit, reason, False, self._positions(blamed), hint))
+        return Unfollowed(Lost(self.visit, reason, False, self._positions(blamed), hint, self.folded_at))
 
-    def broken(self, reason: str, *blamed: Axis, hint: str = "") -> Unfollowed:
+    def broken(self, reason: str, *blamed: Axis, hint: str = "", is_pick: bool = False) -> Unfollowed:
         """Only data can be mixed up. What else grows with the batch is merely not followed."""
         is_data = all(self.held[axis.tensor].is_data for axis in blamed)
-        return Unfollowed(Lost(self.visit, reason, is_data, self._positions(blamed), hint))
+        return Unfollowed(Lost(self.visit, reason, is_data, self._positions(blamed), hint, self.folded_at, is_pick))
 
     def _positions(self, blamed: tuple[Axis | Tensor, ...]) -> tuple[tuple[int, int | None], ...]:
         pairs = [(part.tensor, part.position) if isinstance(part, Axis) else (part, None) for part in blamed]

@@ -42,6 +42,8 @@ class Lost(NamedTuple):
     is_broken: bool = False
     blamed: tuple[tuple[int, int | None], ...] = ()  # Pairs of input position and axis.
     hint: str = ""
+    folded_at: Visit | None = None  # As the operands had it.
+    is_pick: bool = False  # The node reads some items and leaves the others.
     before: Dim | None = None  # If only the shape is at fault: how often the batch recurs in row-major order.
 
 

@@ -7,6 +7,7 @@ from itertools import repeat
 
 from ...rules import Tensor, Trait, Undecided
 from ...rules.facts.flow import Wiring
+from ..graph.model import Node
 from ..infer.frames import Entry, Frame
 from ..infer.trace import Visit
 from .contents import by_elements, by_span
@@ -28,6 +29,7 @@ class Walk:
         self.batch = batch
         self.random: list[Visit] = []
         self.scaled: list[Visit] = []
+        self.rejoined: set[Node] = set()  # The nodes whose lost items meet the whole batch again.
         self.visits = 0
 
     def through(self, frame: Frame, given: Mapping[str, State], scope: tuple[str, ...] = ()) -> list[State]:
@@ -87,6 +89,8 @@ class Walk:
         if Trait.REGROUPING in traits and isinstance(given[0], Lost) and not worst(given[1:]):
             return [restored(given[0], step.outputs[0], self.batch)]
         if loss := worst(given):
+            if any(isinstance(state, Held) and state.is_data for state in given):
+                self.rejoined.add(loss.visit.node)
             return [loss] * len(node.outputs)
         if Trait.OWN_SCALE in traits:
             self.scaled.append(visit)

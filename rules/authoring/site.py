@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Protocol
 
+from ..algebra.dims import Dim
 from ..facts.axes import AxisMap
 from ..facts.tensors import Tensor
 from ..findings import Rule
@@ -46,6 +47,18 @@ class Site(Protocol):
     @property
     def has_declared_format(self) -> bool:
         """Whether the file or the user states the format of an input."""
+
+    @property
+    def batch(self) -> Dim | None:
+        """The dim that is most likely the model's batch."""
+
+    @property
+    def folds_batch_for_good(self) -> bool:
+        """Whether this node folds that dim into another axis, and it stays there up to an output."""
+
+    @property
+    def drops_items_for_good(self) -> bool:
+        """Whether this node picks items of that batch, and the outputs get nothing of it but such picks."""
 
     def take_conflicts(self) -> list[tuple[Site, int, str]]:
         """Each node of this graph with an input in the wrong format, its position and the right one. Given once."""

@@ -31,6 +31,7 @@ from ..facts.layouts import Ports
 from ..facts.scalars import Value, convert, is_dim
 from ..facts.tensors import Undecided
 from .estimate import Estimate
+from .slicing import suspect_unread_items
 
 REDUCTIONS = ("none", "add", "mul", "max", "min", "mean")
 
@@ -44,7 +45,10 @@ class Gather(Op):
     axis: int = 0
 
     def verify(self, ctx: Context) -> None:
-        ctx.require_indices(self.indices, self.data.at(ctx.axis(self.data, self.axis)))
+        axis = self.data.at(ctx.axis(self.data, self.axis))
+        ctx.require_indices(self.indices, axis)
+        if axis.position == 0 and not isinstance(axis.size, int):
+            suspect_unread_items(ctx, self.data, self.indices.values or (None,))
 
     def infer(self, ctx: Context) -> Tensor:
         data, indices = self.data, self.indices

@@ -57,6 +57,10 @@ class Reshape(Op):
             self.require_count(ctx, have, want, shared)
         if not ctx.requirements:
             self.suspect_scramble(ctx, sizes, have, want)
+        if self.target.elements()[:2] == (1, -1) and self.data.rank > 1 and not isinstance(self.data.shape[0], int):
+            from ..lints.batches import swallowed_batch
+
+            ctx.suspect(swallowed_batch)
 
     def require_entries(self, ctx: Context) -> None:
         data, target, rule = self.data, self.target, findings.RESHAPE_TARGET

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from math import prod
 from typing import Any, NamedTuple
 
@@ -38,12 +38,14 @@ from .. import (
 from ..algebra.dims import Kind, between, simpler
 from ..facts import spans
 from ..facts.contents import pick, small
+from ..facts.dtypes import FLOAT_CODES
 from ..facts.scalars import Value, convert, is_dim
 from ..facts.spans import Span
 from ..facts.tensors import UNKNOWN_RANK
 
 # Exporters write "to the end" as the greatest int32 or int64.
 FAR = 2**31 - 1
+MAX_TRACED_ITEMS = 8
 
 
 def _clamped(index: Dim, size: Dim, lowest: int, highest: Dim) -> Dim:
@@ -95,6 +97,15 @@ def cut(x: Tensor, cuts: dict[int, tuple[Dim | None, Dim, Value]]) -> Tensor:
     return x.selected(shape, {axis: axis for axis in range(x.rank) if axis not in cuts})
 
 
+def suspect_unread_items(ctx: Context, x: Tensor, positions: Iterable[Value]) -> None:
+    """For a node that reads a dynamic axis 0 up to these positions. Integers there are often the same for all items."""
+    is_early = all(isinstance(position, int) and 0 <= position <= MAX_TRACED_ITEMS for position in positions)
+    if is_early and x.rank > 1 and x.dtype in FLOAT_CODES:
+        from ..lints.batches import unread_items
+
+        ctx.suspect(unread_items)
+
+
 class Slice(Op):
     """Take a strided range of each named axis. Ends past the axis are clamped."""
 
@@ -118,7 +129,9 @@ class Slice(Op):
         ctx.require_rank(self.x, at_least=1)
         for step in self.steps.dims() if self.steps else ():
             ctx.require(negate(equal(step, 0)), findings.OPERAND_VALUE, "a step must not be 0", at=self.steps or ())
-        ctx.axes(self.x, self.named_axes())
+        for axis, end in zip(ctx.axes(self.x, self.named_axes()), self.ends.values or ()):
+            if axis == 0 and not isinstance(self.x.shape[0], int):
+                suspect_unread_items(ctx, self.x, [end])
 
     def named_axes(self) -> tuple[int, ...]:
         return self.axes.ints() if self.axes else tuple(range(len(self.starts.elements())))

@@ -8,14 +8,14 @@ from ...rules import Tensor, findings
 from ...rules.algebra.dims import Symbol
 from ...rules.algebra.notation import value_text
 from ...rules.findings import Requirement
-from ..diagnose.describe import Describer, fault_finding
-from ..diagnose.wording import listed
 from ..graph.model import Fault
 from ..infer.frames import Frame
 from ..infer.trace import Visit
+from ..items.places import SHARED, SIZES, Batch, Held, Lost, State
+from ..items.walk import Walk
 from ..report import Finding
-from .places import SHARED, SIZES, Batch, Held, Lost, State
-from .walk import Walk
+from .describe import Describer, fault_finding
+from .wording import listed
 
 APART = "each item gives what it gives alone"
 FOLD_HINT = "keep the batch as an axis of its own: start the target with 0, or with x.shape[0]"
@@ -83,7 +83,10 @@ def _finding(loss: Lost, outputs: list[str], describe: Describer, promised: str)
     requirement = Requirement(False, rule, message, blamed=loss.blamed, hint=loss.hint or UNDECIDED_HINT)
     reached = _some([f"`{name}`" for name in outputs])
     note = f"the sizes work, but this reaches the output{'s' * (len(outputs) > 1)} {reached}"
-    return describe.finding(loss.visit, requirement)._replace(notes=(note,))
+    notes = [note]
+    if (fold := loss.folded_at) and fold.node is not loss.visit.node:
+        notes.insert(0, f"the batch has had no axis of its own since {fold.node.label} ({fold.node.call.name})")
+    return describe.finding(loss.visit, requirement)._replace(notes=tuple(notes))
 
 
 def _claim(walk: Walk) -> str:

@@ -6,17 +6,18 @@ from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
 from ...rules import findings
-from ...rules.algebra.dims import Symbol
-from ..diagnose.describe import Describer, fault_finding
 from ..errors import OptionError
 from ..graph.model import Fault
 from ..infer.frames import Frame
 from ..infer.inputs import Inputs
+from ..items.batch_dim import batch_name, first_input
 from ..promise import Promise
 from ..readable.report import Report
 from ..report import Finding
-from .proof import APART, Proof, prove
+from .describe import Describer, fault_finding
+from .items import APART, Proof, prove
 
+BATCH_LINTS = (findings.SWALLOWED_BATCH, findings.UNREAD_ITEMS)
 FIX_HINT = "for an ONNX model, --fix FILE writes a copy whose batch is free"
 
 # Checks the model under these promises. It gives the report, and the propagation behind it.
@@ -51,31 +52,8 @@ def batch_report(check: Checker, inputs: Inputs, promises: Mapping[str, Promise]
     return report._replace(proved=tuple(proved), assumes=(*shared, *report.assumes))
 
 
-def batch_name(inputs: Inputs) -> str | None:
-    """The dim called `batch`, or else axis 0 of the first input. None if that axis has a fixed size."""
-    if "batch" in inputs.named:
-        return "batch"
-    name = _first_input(inputs)
-    size = inputs.facts[name].shape[0]
-    if isinstance(size, int):
-        return None
-    if not isinstance(size.atom, Symbol):
-        raise OptionError(f"axis 0 of input `{name}` is {size}: name the batch dim `batch` with an input shape")
-    return size.atom.name
-
-
-def _first_input(inputs: Inputs) -> str:
-    for name, fact in inputs.facts.items():
-        if name in inputs.defaults or (fact.ranked and not fact.rank):
-            continue
-        if not fact.ranked:
-            raise OptionError(f"input `{name}` has no shape in which to find the batch: give it one")
-        return name
-    raise OptionError("the model has no input with an axis, and so no batch")
-
-
 def _static_report(report: Report, inputs: Inputs, batch: Promise) -> Report:
-    name = _first_input(inputs)
+    name = first_input(inputs)
     size, promised = inputs.facts[name].shape[0], batch.text("batch")
     if not batch.lo == batch.hi == size:
         rule, message = findings.BROKEN_PROMISE, f"promised {promised}, but axis 0 of input `{name}` is fixed at {size}"
@@ -96,4 +74,7 @@ def _cannot_compare(error: Finding, promised: str, whole: str) -> Finding:
 
 
 def _with_findings(report: Report, found: list[Finding]) -> Report:
-    return report._replace(findings=(*found, *report.findings), proved=())
+    """A warning about the batch says no more than an error at the same node."""
+    said = {(finding.scope, finding.node, rule.name) for finding in found for rule in BATCH_LINTS}
+    others = (finding for finding in report.findings if (finding.scope, finding.node, finding.rule) not in said)
+    return report._replace(findings=(*found, *others), proved=())

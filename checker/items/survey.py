@@ -1,0 +1,35 @@
+"""What the lints may ask about a batch that nobody promised. It proves nothing, as the sizes are not judged."""
+
+from __future__ import annotations
+
+from ..graph.model import Node
+from ..infer.frames import Frame
+from ..infer.inputs import Inputs
+from .batch_dim import likely_batch
+from .places import SHARED, Batch, Held, Lost, State
+from .walk import Walk
+
+
+class Survey:
+    def __init__(self, top: Frame, inputs: Inputs) -> None:
+        self.outputs: list[State] = []
+        self.rejoined: set[Node] = set()
+        symbol = likely_batch(inputs)
+        if symbol is None or top.fails:
+            return
+        walk = Walk(Batch(symbol))
+        batched = [name for name, fact in inputs.facts.items() if fact.ranked and fact.shape[:1] == (symbol.dim,)]
+        self.outputs = walk.through(top, dict.fromkeys(inputs.facts, SHARED) | dict.fromkeys(batched, Held(0)))
+        self.rejoined = walk.rejoined
+
+    def folds_for_good(self, node: Node) -> bool:
+        """Whether an output still has the batch folded as this node folded it."""
+        folds = [state.folded_at for state in self.outputs if isinstance(state, (Held, Lost))]
+        return any(fold and fold.node is node for fold in folds)
+
+    def drops_for_good(self, node: Node) -> bool:
+        """Whether what this node picks reaches an output, and nothing of the whole batch does."""
+        losses = [state for state in self.outputs if isinstance(state, Lost)]
+        if node in self.rejoined or any(isinstance(state, Held) and state.is_data for state in self.outputs):
+            return False
+        return any(loss.visit.node is node for loss in losses) and all(loss.is_pick for loss in losses)
