@@ -241,7 +241,9 @@ class Conv(Filtered):
         return self.result(channels, self.output_sizes())
 
     def channel_link(self) -> axes.Link:
-        return axes.kept(*axes_of(0, self.filters, self.bias))
+        # With groups, a filter's position also decides which channels it sees.
+        link = axes.kept if self.group == 1 else axes.across
+        return link(*axes_of(0, self.filters, self.bias))
 
 
 class ConvTranspose(Filtered):
