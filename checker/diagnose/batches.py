@@ -6,11 +6,13 @@ from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
 from ...rules import findings
+from ...rules.algebra.dims import Symbol
 from ..errors import OptionError
 from ..graph.model import Fault
 from ..infer.frames import Frame
 from ..infer.inputs import Inputs
 from ..items.batch_dim import batch_name, first_input
+from ..items.moves import SHARED_HINT
 from ..promise import Promise
 from ..readable.report import Report
 from ..report import Finding
@@ -28,7 +30,11 @@ def batch_report(check: Checker, inputs: Inputs, promises: Mapping[str, Promise]
     """`inputs` are the model's, without the user's `promises`."""
     name = batch_name(inputs)
     if name is None:
-        return _static_report(check(promises)[0], inputs, batch)
+        report, top, _ = check(promises)
+        declared = top.graph.inputs[first_input(inputs)].dims
+        if not (declared and isinstance(declared[0], int)):
+            raise OptionError("the batch is promised, and also set by an input shape")
+        return _static_report(report, inputs, batch)
     if promises.get(name, batch) != batch:
         raise OptionError(f"the batch `{name}` has two promises: {promises[name].text(name)} and {batch.text(name)}")
     promised = batch.text(name)
@@ -45,6 +51,9 @@ def batch_report(check: Checker, inputs: Inputs, promises: Mapping[str, Promise]
             return _with_findings(report, [_cannot_compare(reference.errors[0], promised, whole.text(name))])
         symbol = next(symbol for symbol in describe.inputs.promised if symbol.name == name)
         proof = prove(top, describe, symbol, promised)
+        if not proof.findings and (tie := _tie(reference, describe.inputs, symbol, proof.shared)):
+            message = f"could not decide {promised}: the model needs {tie}, which ties another input to the batch"
+            proof.findings.append(fault_finding(Fault(findings.UNDECIDED_PROMISE, message, hint=SHARED_HINT)))
     if proof.findings:
         return _with_findings(report, proof.findings)
     proved = (f"{text}, and {proof.claim}" if text.startswith(f"{name}=") else text for text in report.proved)
@@ -65,6 +74,15 @@ def _static_report(report: Report, inputs: Inputs, batch: Promise) -> Report:
         )
         rule, message = findings.UNDECIDED_PROMISE, f"could not decide {promised}: {why}"
     return _with_findings(report, [fault_finding(Fault(rule, message, hint=FIX_HINT))])
+
+
+def _tie(report: Report, inputs: Inputs, symbol: Symbol, shared: tuple[str, ...]) -> str | None:
+    """A term of the contract by which an input without the batch has to follow it, and so is not the same alone."""
+    for term in report.contract:
+        has_batch = any(inputs.facts[name].shape[axis] == symbol.dim for name, axis in term.axes)
+        if has_batch and any(name in shared for name, _ in term.axes):
+            return term.text
+    return None
 
 
 def _cannot_compare(error: Finding, promised: str, whole: str) -> Finding:

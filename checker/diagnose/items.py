@@ -11,7 +11,7 @@ from ...rules.findings import Requirement
 from ..graph.model import Fault
 from ..infer.frames import Frame
 from ..infer.trace import Visit
-from ..items.places import SHARED, SIZES, Batch, Held, Lost, State
+from ..items.places import SHARED, SIZES, Batch, Held, Lost, State, shape_of
 from ..items.walk import Walk
 from ..report import Finding
 from .describe import Describer, fault_finding
@@ -56,7 +56,7 @@ def _loss_at(top: Frame, name: str, state: State, batch: Batch) -> Lost | None:
     """An output has to be shared, or to have the items along an axis of their own."""
     made, fact = top.producer(name), top.facts.get(name)
     if isinstance(state, Lost):
-        return state
+        return None if state.suits_output else state
     if made is None or fact is None:
         return None
     visit = Visit(*made, top)
@@ -69,8 +69,8 @@ def _loss_at(top: Frame, name: str, state: State, batch: Batch) -> Lost | None:
 
 
 def _folded(visit: Visit, output: Tensor, axis: int, batch: Batch) -> Lost:
-    reason = f"folds the batch into another axis, and it is still in axis {axis} of {value_text(output.shape)}"
-    size = batch.alone(output.shape[axis])
+    reason = f"folds the batch into another axis, and it is still in axis {axis} of {value_text(shape_of(output))}"
+    size = batch.alone(shape_of(output)[axis])
     return Lost(visit, reason, isinstance(size, int) or size.depth == 1, ((0, None),), FOLD_HINT)
 
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from ...rules import AxisMap, Op, Tensor, Truth, Undecided
 from ...rules.authoring.op import Spelling
+from ...rules.facts.tensors import each_of
 from ...rules.findings import UNJUDGED, Assumption, Requirement
 from ..errors import describe_exception
 from ..graph.model import Graph, Node
@@ -52,8 +53,11 @@ class Step:
         return any(requirement.rule in UNJUDGED for requirement in self.requirements)
 
     def axis_map(self, output: int) -> AxisMap | None:
-        """Where the axes of an output come from, if the rule says. Only the node's own operands are named."""
-        fact = self.outputs[output]
+        """Where the axes of an output come from, if the rule says. Only the node's own operands are named.
+
+        For a sequence, the map speaks of each tensor in it.
+        """
+        fact = each_of(self.outputs[output])
         try:
             links = self.op.map_axes(output, fact.shape) if self.op else None
         except Undecided:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from ...rules import Axis, AxisMap, Dim, Element, Tensor, Trait, product
 from ...rules.algebra.dims import Kind
 from ...rules.facts.axes import How, Link
+from ...rules.facts.tensors import each_of
 from .indexing import own_parts, shifts_after, written
 from .operands import Operands, Unfollowed, axis_text
-from .places import SHARED, Held, State, quotient
+from .places import SHARED, Held, Lost, State, quotient
 from .regrouping import regrouped
 
 AXIS_HINT = "check the node's axis: an earlier node may have moved the batch, or folded it into this one"
@@ -18,7 +19,9 @@ SHARED_HINT = "if that axis is the batch too, give it the batch's name with --in
 def moved(operands: Operands, output: int) -> State:
     """The state of an output, if no operand is lost and some are not shared. Raises `Unfollowed`."""
     step, batch = operands.visit.step, operands.batch
-    result = step.outputs[output]
+    result = each_of(step.outputs[output])
+    if Trait.ROWS in operands.traits and operands.held.get(operands.first) == Held(0):
+        return Lost(operands.visit, "puts the items into a sequence", suits_output=True)
     if not result.ranked:
         raise operands.undecided("gives a result whose rank is not known, or depends on the sizes")
     if Trait.REGROUPING in operands.traits and operands.held.keys() <= {operands.first}:
@@ -26,7 +29,7 @@ def moved(operands: Operands, output: int) -> State:
     links = step.axis_map(output)
     if links is None:
         raise operands.undecided("has a rule that does not say where its axes go")
-    if Trait.OWN_SCALE in operands.traits and not links and not operands.sizes:
+    if Trait.OWN_SCALE in operands.traits and output and not links and not operands.sizes:
         return SHARED
     addressing = own_parts(operands)
     if addressing and addressing.updates and not operands.sizes:
@@ -77,10 +80,8 @@ def _batch_axis(operands: Operands, sources: list[Axis], links: AxisMap, result:
     places: dict[int, Axis] = {}
     for source in sources:
         found = [axis for axis, link in enumerate(links) if source in link.sources]
-        if not found:
-            raise _worked_across(operands, source, is_named=False)
-        if not all(links[axis].is_kept or _is_rearranged(operands, links[axis]) for axis in found):
-            raise _worked_across(operands, source, is_named=True)
+        if not found or not all(links[axis].is_kept or _is_rearranged(operands, links[axis]) for axis in found):
+            raise _worked_across(operands, source, _is_in_place(source, found, links, result))
         places.update(dict.fromkeys(found, source))
     if len(places) > 1:
         hint = "an operand probably has the batch on another axis than was meant"
@@ -102,7 +103,14 @@ def _is_rearranged(operands: Operands, link: Link) -> bool:
     return link.first is not None and link.sources[0].size != operands.batch.size
 
 
-def _worked_across(operands: Operands, source: Axis, is_named: bool) -> Unfollowed:
+def _is_in_place(source: Axis, found: list[int], links: AxisMap, result: Tensor) -> bool:
+    """Whether the map singles this axis out, as that of a softmax does. One that keeps no axis may just be cautious."""
+    if len(found) != 1 or result.shape[found[0]] != source.size:
+        return False
+    return len(links) == 1 or any(link.is_kept for link in links)
+
+
+def _worked_across(operands: Operands, source: Axis, is_in_place: bool) -> Unfollowed:
     """A node that works across a folded axis may well keep to each item's own part of it, unless it reduces it."""
     traits, where = operands.traits, axis_text(source)
     is_own = source.size == operands.batch.size
@@ -113,7 +121,7 @@ def _worked_across(operands: Operands, source: Axis, is_named: bool) -> Unfollow
         return operands.broken(f"writes to only some of the items on {where}", source, hint=SLICE_HINT)
     if is_own and (Trait.SLICE in traits or (addressing and source in addressing.axes)) and not operands.sizes:
         return operands.broken(f"picks items by their positions on {where}", source, hint=SLICE_HINT, is_pick=True)
-    if traits & (Trait.REDUCTION | Trait.PRODUCT) or (is_named and is_own):
+    if traits & (Trait.REDUCTION | Trait.PRODUCT) or (is_in_place and is_own):
         return operands.broken(f"works across the items on {where}", source, hint=AXIS_HINT)
     return operands.undecided(f"may work across the items on {where}", source, hint=AXIS_HINT)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ...rules import Axis, Tensor, Trait
 from ...rules.algebra.notation import value_text
+from ...rules.facts.tensors import each_of
 from ..infer.trace import Visit
 from .places import SHARED, SIZES, Batch, Held, Lost, State
 
@@ -18,7 +19,9 @@ class Operands:
         step = visit.step
         self.visit, self.batch, self.op = visit, batch, step.op
         self.traits = step.op.traits if step.op else Trait.NONE
-        self.states = {fact: state for fact, state in zip(step.inputs, states) if fact is not None}
+        self.given = states
+        self.facts = [fact and each_of(fact) for fact in step.inputs]  # As an axis map names them.
+        self.states = {fact: state for fact, state in zip(self.facts, states) if fact is not None}
         self.held = {fact: state for fact, state in self.states.items() if isinstance(state, Held)}
         self.sizes = [fact for fact, state in self.states.items() if state is SIZES]
 

@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from enum import Enum
 from typing import NamedTuple, TypeAlias
 
-from ...rules import Dim, Tensor
+from ...rules import Dim, Shape, Tensor
 from ...rules.algebra.dims import Substitution, Symbol
 from ...rules.facts.scalars import Ratio, Value
+from ...rules.facts.tensors import each_of
 from ..infer.trace import Visit
 
 
@@ -21,7 +22,10 @@ SHARED, SIZES = Itemless.SHARED, Itemless.SIZES
 
 
 class Held(NamedTuple):
-    """With `axis` read as [outer, batch, inner], position i of the batch holds what item i has there alone."""
+    """With `axis` read as [outer, batch, inner], position i of the batch holds what item i has there alone.
+
+    Of a sequence, that is true of each tensor in it.
+    """
 
     axis: int
     outer: Dim | None = 1  # None if the tensor is constant along the axis, so that any reading holds.
@@ -44,6 +48,7 @@ class Lost(NamedTuple):
     hint: str = ""
     folded_at: Visit | None = None  # As the operands had it.
     is_pick: bool = False  # The node reads some items and leaves the others.
+    suits_output: bool = False  # The items are apart, in a form that no later node is followed through.
     before: Dim | None = None  # If only the shape is at fault: how often the batch recurs in row-major order.
 
 
@@ -52,8 +57,13 @@ State: TypeAlias = "Itemless | Held | Lost"
 
 def worst(states: Iterable[State]) -> Lost | None:
     """The loss that says most, if there is one."""
-    lost = [state._replace(before=None) for state in states if isinstance(state, Lost)]
+    lost = [state._replace(before=None, suits_output=False) for state in states if isinstance(state, Lost)]
     return max(lost, key=lambda loss: loss.is_broken, default=None)
+
+
+def has_all_items(state: State) -> bool:
+    """Whether the data of the whole batch may be in it."""
+    return (isinstance(state, Held) and state.is_data) or (isinstance(state, Lost) and not state.is_pick)
 
 
 class Batch:
@@ -71,12 +81,13 @@ class Batch:
         """The symbols in these that may differ between the runs. The batch dim is one."""
         return {s for s in symbols_in(values) if s is self.symbol or not (s.is_input or s in self.steady)}
 
-    def admit(self, values: Iterable[Value]) -> None:
-        """These are known to be equal in both runs."""
-        self.steady |= symbols_in(values)
+    def admit(self, fact: Tensor | None, state: State) -> None:
+        """A tensor is known to have this state. If that is followed, its other sizes are equal in both runs."""
+        if fact is not None and (state is SHARED or isinstance(state, Held)):
+            self.steady |= symbols_in((*shape_of(fact), *(fact.values or ())))
 
-    def axes_in(self, fact: Tensor) -> list[int]:
-        return [axis for axis, size in enumerate(fact.shape) if self.is_in(size)]
+    def axes_in(self, fact: Tensor | None) -> list[int]:
+        return [axis for axis, size in enumerate(shape_of(fact)) if self.is_in(size)]
 
     def is_multiple(self, size: Dim) -> bool:
         """Whether each item has an equal share of the size."""
@@ -84,9 +95,13 @@ class Batch:
 
     def fits(self, fact: Tensor, axis: int) -> bool:
         """Whether this axis, and no other, differs between the runs."""
-        if not fact.ranked or self.axes_in(fact) != [axis]:
-            return False
-        return self.unsteady(fact.shape) == {self.symbol}
+        return self.axes_in(fact) == [axis] and self.unsteady(shape_of(fact)) == {self.symbol}
+
+
+def shape_of(fact: Tensor | None) -> Shape:
+    """Of a tensor, or of each in a sequence. It is empty where the rank is not known."""
+    each = fact and each_of(fact)
+    return each.shape if each and each.ranked else ()
 
 
 def symbols_in(values: Iterable[Value]) -> set[Symbol]:

@@ -41,7 +41,7 @@ def located(before: Dim, result: Tensor, batch: Batch) -> Held | None:
     The model runs at every batch size from 1, and the element count is a multiple of that size. So if only one axis
     grows with the batch, it is a multiple too, however it is written.
     """
-    axes = batch.axes_in(result) if result.ranked else []
+    axes = batch.axes_in(result)
     if not axes or not batch.fits(result, axes[0]):
         return None
     outer = quotient(before, product(result.shape[: axes[0]]))

@@ -6,7 +6,7 @@ from ..graph.model import Node
 from ..infer.frames import Frame
 from ..infer.inputs import Inputs
 from .batch_dim import likely_batch
-from .places import SHARED, Batch, Held, Lost, State
+from .places import SHARED, Batch, Held, Lost, State, has_all_items
 from .walk import Walk
 
 
@@ -29,7 +29,6 @@ class Survey:
 
     def drops_for_good(self, node: Node) -> bool:
         """Whether what this node picks reaches an output, and nothing of the whole batch does."""
-        losses = [state for state in self.outputs if isinstance(state, Lost)]
-        if node in self.rejoined or any(isinstance(state, Held) and state.is_data for state in self.outputs):
+        if node in self.rejoined or any(map(has_all_items, self.outputs)):
             return False
-        return any(loss.visit.node is node for loss in losses) and all(loss.is_pick for loss in losses)
+        return any(isinstance(state, Lost) and state.visit.node is node for state in self.outputs)

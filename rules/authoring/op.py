@@ -43,6 +43,7 @@ class Trait(Flag):
     JOIN = auto()  # It lays its operands end to end along one axis.
     LIKE = auto()  # Of its operands after the first, it reads only the dtype.
     OWN_SCALE = auto()  # It quantises its first operand by the range of all its elements. Its map leaves that out.
+    ROWS = auto()  # It gives a sequence with one entry for each row of its operand.
     ONE_HOT = auto()
     MASK_INDICES = auto()  # It gives the index of each element of its operand that is set.
     RANDOM = auto()
@@ -98,7 +99,7 @@ class Op:
         return None
 
     def wiring(self) -> Wiring | None:
-        """How it feeds its subgraphs. None claims nothing."""
+        """How it feeds its subgraphs, or passes whole tensors on. None claims nothing."""
         return None
 
     @property

@@ -8,9 +8,12 @@ from .tensors import Axis, Tensor
 
 
 class Wiring(NamedTuple):
-    """A subgraph takes the counters, the arguments and the slices. It gives the flags, and then the node's outputs."""
+    """A subgraph takes the counters, the arguments and the slices. It gives the flags, and then the node's outputs.
 
-    controls: tuple[Tensor, ...] = ()  # They decide which subgraph runs, or how often.
+    An operator without a subgraph passes tensors of its arguments on as they are, into a sequence or out of one.
+    """
+
+    controls: tuple[Tensor, ...] = ()  # They decide which subgraph runs and how often, or which tensor is taken.
     arguments: tuple[Tensor, ...] = ()
     sliced: tuple[Axis, ...] = ()  # Each run gets one position of each.
     counters: int = 0

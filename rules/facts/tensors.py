@@ -291,6 +291,11 @@ class Sequence(Unranked):
         return f"seq({self.element})"
 
 
+def each_of(fact: Tensor) -> Tensor:
+    """What is true of each tensor of a sequence. Any other fact stands for itself."""
+    return fact.element if isinstance(fact, Sequence) else fact
+
+
 class Optional(Unranked):
     """A tensor or sequence that may be absent. `present` is None where that is not known."""
 

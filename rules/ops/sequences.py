@@ -5,15 +5,18 @@ from __future__ import annotations
 from typing import ClassVar
 
 from .. import (
+    AxisMap,
     Context,
     Dim,
     Op,
+    Shape,
     Tensor,
     Trait,
     Unranked,
     all_of,
     any_of,
     at_most,
+    axes,
     ceil_div,
     equal,
     findings,
@@ -24,6 +27,7 @@ from .. import (
 from ..algebra.dims import is_known
 from ..facts.contents import small
 from ..facts.dtypes import onnx_dtype
+from ..facts.flow import Wiring
 from ..facts.tensors import MAX_VALUES, Sequence, Undecided, either
 from .slicing import Concat, Split
 from .views import Unsqueeze
@@ -55,6 +59,9 @@ class SequenceConstruct(Op):
 
     def infer(self, ctx: Context) -> Tensor:
         return Sequence.of(self.items)
+
+    def wiring(self) -> Wiring:
+        return Wiring(arguments=self.items)
 
 
 class SequenceLength(Op):
@@ -97,6 +104,10 @@ class Positioned(Op):
         if not -count <= index < count + self.past_end:
             return None
         return index + count if index < 0 else index
+
+    def wiring(self) -> Wiring:
+        contents = tuple(operand for operand in self.tensors() if operand is not self.position)
+        return Wiring((self.position,) if self.position else (), contents)
 
 
 class SequenceAt(Positioned):
@@ -184,6 +195,12 @@ class SplitToSequence(Op):
             return Sequence(x.resized(axis, part), sizes.size)
         return Sequence.of(ctx.emit_all(Split, x=x, sizes=sizes, axis=axis, count=sizes.size))
 
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        links = axes.along(self.x, self.axis)
+        if len(shape) < len(links):
+            del links[self.axis]
+        return links
+
     def chunks(self, axis: int, chunk: Dim) -> Sequence:
         x, size = self.x, self.x.shape[axis]
         count, whole = ceil_div(size, chunk), x.resized(axis, chunk)
@@ -201,7 +218,7 @@ class SplitToSequence(Op):
 class ConcatFromSequence(Op):
     """Join the items along an axis, or stack them along a new one."""
 
-    traits = Trait.COMPOSITE
+    traits = Trait.COMPOSITE | Trait.JOIN
     sequence: Tensor
     axis: int
     new_axis: int = 0
@@ -228,3 +245,11 @@ class ConcatFromSequence(Op):
             return joined
         size = parts[0].shape[self.axis]
         return joined.resized(self.axis, size * sequence.length if is_known(size) else untracked())
+
+    def map_axes(self, output: int, shape: Shape) -> AxisMap:
+        each = _as_sequence(self.sequence).element
+        if not self.new_axis:
+            return axes.along(each, self.axis)
+        links = axes.along(each)
+        links.insert(self.axis % len(shape), axes.new())
+        return links

@@ -234,6 +234,8 @@ class Split(Op):
         if self.sizes is not None and not self.is_even:
             first = total(self.sizes.dims()[:output])
             links[self.axis] = links[self.axis]._replace(stated_by=Element(self.sizes, output), first=first)
+        elif shape == self.x.shape:
+            return axes.along(self.x)
         elif not self.is_ragged or divides(self.num_outputs or 1, self.x.shape[self.axis]) is True:
             links[self.axis] = links[self.axis]._replace(first=shape[self.axis] * output)
         return links

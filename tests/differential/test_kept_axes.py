@@ -10,6 +10,7 @@ from support.runtime import Fed, array_of, run
 
 from gkcheck.checker import check
 from gkcheck.checker.infer.engine import Engine
+from gkcheck.rules import Trait
 from gkcheck.rules.facts.axes import How
 
 
@@ -19,6 +20,8 @@ def kept_axes(node, monkeypatch):
 
     def watched(*arguments):
         step = apply(*arguments)
+        if Trait.OWN_SCALE in step.op.traits:  # Its map leaves the scale out.
+            return step
         for output in range(len(step.outputs)):
             for axis, link in enumerate(step.axis_map(output) or ()):
                 if link.how is How.KEPT:

@@ -24,7 +24,7 @@ def feeds_for(model, batch):
 
 
 def conduct(model):
-    """`apart` if each output is the items' own along an axis of its own, or the same for all. Else `mixes` or `fails`."""
+    """`apart`, `mixes` or `fails`. An output may have the items along an axis of their own, or be the same for all."""
     verdict = "apart"
     for batch in BATCHES:
         feeds, axes = feeds_for(model, batch)

@@ -190,11 +190,11 @@ class EmbedLayerNormalization(Op):
     def map_axes(self, output: int, shape: Shape) -> AxisMap:
         per_token = self.input_ids, self.segment_ids, self.mask, self.position_ids
         batch = axes.kept(*axes_of(0, *per_token))
-        return (
-            [batch]
-            if output == 1
-            else [batch, axes.kept(*axes_of(1, *per_token)), axes.across(self.word_embedding.at(1))]
-        )
+        if output == 1:
+            return [batch]
+        # Without ids of its own, a token is embedded by its position.
+        tokens = axes.kept if self.position_ids else axes.across
+        return [batch, tokens(*axes_of(1, *per_token)), axes.across(self.word_embedding.at(1))]
 
 
 @spelled(

@@ -106,6 +106,8 @@ class RotaryEmbedding(Op):
         if self.position_ids.rank > 1:
             links[0] = axes.kept(self.x.at(0), self.position_ids.at(-2))
             links[-2] = axes.kept(self.x.at(-2), self.position_ids.at(-1))
+        else:  # The tokens count on from one offset.
+            links[-2] = axes.across(self.x.at(-2))
         return links
 
 

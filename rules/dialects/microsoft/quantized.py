@@ -16,7 +16,7 @@ from ... import (
     Op,
     Shape,
     Tensor,
-    axes,
+    Trait,
     findings,
     spelled,
 )
@@ -84,8 +84,7 @@ class MatMulToFloat(QuantizedMatMul):
 class DynamicQuantizeMatMul(MatMulToFloat):
     """Quantise the input over its whole range, so that each row bears on all others, then multiply."""
 
-    def map_axes(self, output: int, shape: Shape) -> AxisMap:
-        return [axes.across(*link.sources) for link in super().map_axes(output, shape)]
+    traits = Trait.PRODUCT | Trait.OWN_SCALE
 
 
 @spelled(MICROSOFT, "QGemm", **TRANSPOSES, **positions(b=3, bias=6, output_scale=7, output_zero_point=8, **QLINEAR))
@@ -200,6 +199,7 @@ class QLinearConcat(LooselyRequantized, Concat):
 class DynamicQuantizeLSTM(Recurrent):
     """LSTM with quantised weights, which are stored transposed."""
 
+    traits = Trait.OWN_SCALE
     weight_scale: Tensor
     weight_zero_point: Tensor
     recurrence_scale: Tensor
@@ -217,7 +217,3 @@ class DynamicQuantizeLSTM(Recurrent):
         shape = self.directions, self.gates * self.hidden
         for parameter in (self.weight_scale, self.weight_zero_point, self.recurrence_scale, self.recurrence_zero_point):
             ctx.require_shape(parameter, *shape[: max(parameter.rank, 1)])
-
-    def map_axes(self, output: int, shape: Shape) -> AxisMap:
-        """Each step is quantised over the whole batch."""
-        return [axes.across(*link.sources) for link in super().map_axes(output, shape)]

@@ -193,6 +193,7 @@ class OneHotEncoder(Op):
 class ZipMap(Op):
     """A map from label to score, for each row."""
 
+    traits = Trait.ROWS
     x: Tensor
     classlabels_int64s: tuple[int, ...] = ()
     classlabels_strings: tuple[str, ...] = ()

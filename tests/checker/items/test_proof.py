@@ -29,7 +29,9 @@ def loop(body, trips="two", flag="Identity (go)", outputs="y, all"):
 
 
 def scan(axis, start):
-    graph = "body (float[?, ?] h, float[?, ?] step) => (float[?, ?] next, float[?, ?] out) { next = Add (h, step) out = Tanh (next) }"
+    graph = """body (float[?, ?] h, float[?, ?] step) => (float[?, ?] next, float[?, ?] out) {
+        next = Add (h, step)
+        out = Tanh (next) }"""
     where = f"scan_input_axes = [{axis}], scan_output_axes = [{axis}]"
     return f"start = {start}\nlast, y = Scan <num_scan_inputs = 1, {where}, body = {graph}> (start, x)"
 
@@ -119,7 +121,8 @@ UNDECIDED = {
     "a = SequenceAt (both, one)\ny = Softmax <axis = 1> (a)",
     "unique columns": "f = Flatten (x)\ny = Unique <axis = 1> (f)",
     "filters in groups": "v = Constant <value = float[1, 2, 1] {1, 5}> ()\n"
-    "s = Constant <value = int64[3] {-1, 1, 1}> ()\nw = Reshape (x, s)\nc = Conv <group = 2> (v, w)\ny = Reshape (c, back)",
+    "s = Constant <value = int64[3] {-1, 1, 1}> ()\nw = Reshape (x, s)\n"
+    "c = Conv <group = 2> (v, w)\ny = Reshape (c, back)",
 }
 
 
@@ -163,6 +166,39 @@ def test_both_branches_count_if_a_shared_flag_chooses(other, expected):
 def test_a_long_loop_is_proved_by_induction():
     body = "start = Identity (x)\n" + loop("next = Add (h, x)", "trips")
     assert verdict(check(model_of(body, f"{X}, int64 trips"), batch="1..4")) == "proved"
+
+
+def test_a_loop_that_collects_its_steps_in_a_sequence():
+    body = """body (int64 i, bool go, seq(float[?, ?]) so_far) => (bool on, seq(float[?, ?]) more) {{
+        on = Identity (go)
+        step = Gather <axis = 1> (x, i)
+        new = Softmax <axis = {}> (step)
+        more = SequenceInsert (so_far, new) }}"""
+    graph = "none = SequenceEmpty ()\nall = Loop <body = {}> (two, yes, none)\n"
+    graph += "y = ConcatFromSequence <axis = 1, new_axis = 1> (all)"
+    models = [model_of(graph.format(body.format(axis))) for axis in (1, 0)]
+    assert list(map(conduct, models)) == ["apart", "mixes"]
+    assert [verdict(check(model, batch="1..4")) for model in models] == ["proved", "broken"]
+
+
+def test_a_classifier_may_list_its_items_in_a_sequence():
+    scores = "f = Flatten (x)\nmaps = ai.onnx.ml.ZipMap <classlabels_int64s = [0, 1, 2, 3, 4, 5, 6, 7]> (f)\n"
+    assert verdict(check(model_of(scores.replace("maps", "y")), batch="1..4")) == "proved"
+    assert verdict(check(model_of(scores + "y = SequenceAt (maps, zero)"), batch="1..4")) != "proved"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "p, at = MaxPool <kernel_shape = [2], strides = [2]> (x)\n"
+        "y = MaxUnpool <kernel_shape = [2], strides = [2]> (p, at)",
+        "set = NonZero (x)\nat = Transpose (set)\nold = GatherND (x, at)\nnew = Neg (old)\ny = ScatterND (x, at, new)",
+    ],
+    ids=["unpooling", "masked assignment"],
+)
+def test_a_sound_graph_that_is_not_followed_is_not_called_broken(body):
+    assert conduct(model_of(body)) == "apart"
+    assert verdict(check(model_of(body), batch="1..4")) != "broken"
 
 
 def test_dynamic_quantisation_is_said_and_does_not_fail():
