@@ -92,3 +92,8 @@ def test_many_columns_with_dims_of_their_own():
     assert (len(report.proved), alarms(report)) == (1, [])
     sizes = {f"N{name}": 3 for name in names}
     assert (accepted(check(model), **sizes), accepted(check(model), **sizes | {"Nc170": 4})) == (True, False)
+
+
+def test_a_model_that_runs_only_by_the_odd_readings_of_a_target_has_no_error():
+    model = parse("float[N] x", "n = Shape(x) t = Sub(n, two) y = Reshape(x, t)", "int64[1] two = {2}")
+    assert (check(model).errors, [size for size in range(1, 6) if runs(model, {"N": size})]) == ((), [1, 2])

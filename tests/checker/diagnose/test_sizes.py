@@ -144,3 +144,10 @@ def test_a_reduction_declared_with_the_shape_that_it_broadcasts_to(declared, out
     stored = ", ".join(filter(None, (NUMBERS, declared)))
     model = parse("float[N,8] x", "mean = ReduceMean(x, second) y = Sub(x, mean)", stored, outputs)
     assert ([finding.rule for finding in check(model).findings], runs(model, {"N": 3})) == ([expected], True)
+
+
+def test_dims_that_outgrow_the_algebra_are_followed_again_from_their_floor():
+    layers = [f"c{n} = Conv(p{n}, w) p{n + 1} = Slice(c{n}, second, far, last)" for n in range(40)]
+    body = " ".join(["z = Gather<axis=2>(p0, hundred)", *layers, "y = Gather<axis=2>(p40, hundred)"])
+    constants = f"{NUMBERS}, int64 hundred = {{100}}, int64[1] far = {{1000000}}, int64[1] last = {{2}}"
+    assert_exact(parse("float[1,1,T] p0, float[1,1,2] w", body, constants, "y, z"), range(175, 186))
