@@ -17,7 +17,7 @@ from ..promise import Promise
 from ..readable.report import Report
 from ..report import Finding
 from .describe import Describer, fault_finding
-from .items import APART, Proof, prove
+from .items import APART, Proof, prove, some
 
 BATCH_LINTS = (findings.SWALLOWED_BATCH, findings.UNREAD_ITEMS)
 FIX_HINT = "for an ONNX model, --fix FILE writes a copy whose batch is free"
@@ -57,7 +57,7 @@ def batch_report(check: Checker, inputs: Inputs, promises: Mapping[str, Promise]
     if proof.findings:
         return _with_findings(report, proof.findings)
     proved = (f"{text}, and {proof.claim}" if text.startswith(f"{name}=") else text for text in report.proved)
-    shared = (f"all items share the input {name}" for name in proof.shared)
+    shared = [f"all items share {some(list(proof.shared))}"] if proof.shared else []
     return report._replace(proved=tuple(proved), assumes=(*shared, *report.assumes))
 
 

@@ -48,6 +48,10 @@ def prove(top: Frame, describe: Describer, symbol: Symbol, promised: str) -> Pro
         if loss := _loss_at(top, name, state, batch):
             losses.setdefault((loss.visit.node, loss.reason), (loss, []))[1].append(name)
     found = [_finding(loss, names, describe, promised) for loss, names in losses.values()]
+    if walk.overwrites and not found:
+        visit = walk.overwrites[0]
+        message = f"could not decide {promised}: {visit.node.call.name} stores what other nodes may read"
+        found.append(describe.brief(visit, findings.UNDECIDED_PROMISE, message, UNDECIDED_HINT))
     shared = tuple(name for name, state in given.items() if state is SHARED and name not in inputs.defaults)
     return Proof(found, _claim(walk), shared)
 
@@ -81,7 +85,7 @@ def _finding(loss: Lost, outputs: list[str], describe: Describer, promised: str)
     else:
         rule, message = findings.UNDECIDED_PROMISE, f"could not decide {promised}: {operator} {loss.reason}"
     requirement = Requirement(False, rule, message, blamed=loss.blamed, hint=loss.hint or UNDECIDED_HINT)
-    reached = _some([f"`{name}`" for name in outputs])
+    reached = some([f"`{name}`" for name in outputs])
     note = f"the sizes work, but this reaches the output{'s' * (len(outputs) > 1)} {reached}"
     notes = [note]
     if (fold := loss.folded_at) and fold.node is not loss.visit.node:
@@ -94,10 +98,10 @@ def _claim(walk: Walk) -> str:
     if walk.scaled:
         exceptions.append("the scale that dynamic quantisation takes from the whole batch")
     if walk.random:
-        exceptions.append(f"the random draws of {_some([visit.node.label for visit in walk.random])}")
+        exceptions.append(f"the random draws of {some([visit.node.label for visit in walk.random])}")
     return f"{APART}, but for {' and for '.join(exceptions)}" if exceptions else APART
 
 
-def _some(names: list[str]) -> str:
+def some(names: list[str]) -> str:
     names = list(dict.fromkeys(names))
     return listed(names if len(names) <= MAX_NAMED else [*names[: MAX_NAMED - 1], f"{len(names) - MAX_NAMED + 1} more"])

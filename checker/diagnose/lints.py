@@ -73,7 +73,8 @@ class NodeSite:
 
     @property
     def drops_items_for_good(self) -> bool:
-        return self.survey().drops_for_good(self.visit.node)
+        # In a loop, a position that is fixed in each trip may still pass every item.
+        return self.visit.frame.parent is None and self.survey().drops_for_good(self.visit.node)
 
     def take_conflicts(self) -> list[tuple[Site, int, str]]:
         frame = self.visit.frame

@@ -190,8 +190,8 @@ def _kept(operands: Operands, link: Link) -> Dim | None:
         if held and held.outer is not None:
             outers[held.outer] = source
     if len(outers) > 1:
-        reason = "lines up operands that have the items in different orders"
         if all(isinstance(outer, int) for outer in outers):
+            reason = "lines up operands that have the items in different orders"
             raise operands.broken(reason, *outers.values(), hint="fold the batch into both in the same way")
-        raise operands.undecided(reason, *outers.values())
+        raise operands.undecided("lines up operands that may have the items in different orders", *outers.values())
     return next(iter(outers), None)

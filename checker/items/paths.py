@@ -36,7 +36,9 @@ def either(operands: Operands, states: Sequence[State]) -> State:
     outers = {state.outer for state in held} - {None}
     places = {(state.axis, state.shifts) for state in held}
     if len(held) < len(states) or len(places) > 1 or len(outers) > 1:
-        return operands.undecided("has the batch in different places, by the path that is taken").loss
+        loss = operands.undecided("has the batch in different places, by the path that is taken").loss
+        is_each_whole = SIZES not in states and not any(state.folded_at or state.shifts for state in held)
+        return loss._replace(suits_output=is_each_whole)
     return held[0]._replace(outer=next(iter(outers), None), is_data=any(state.is_data for state in held))
 
 
@@ -68,7 +70,7 @@ def sliced(operands: Operands, axis: Axis) -> State:
 def stacked(operands: Operands, state: State, result: Tensor, axis: int) -> State:
     """The state of many such values along a new axis."""
     if not isinstance(state, Held) or not result.ranked:
-        return state
+        return worst([state]) or state
     if state.shifts:
         return operands.undecided("stacks indices that count through the batch").loss
     return state._replace(axis=state.axis + (state.axis >= axis % result.rank))

@@ -32,7 +32,7 @@ def regrouped(operands: Operands, result: Tensor) -> Held:
 def restored(loss: Lost, result: Tensor, batch: Batch) -> Held | Lost:
     """Items that one regrouping spread over several axes are still in order, so the next may set them apart again."""
     place = None if loss.before is None else located(loss.before, result, batch)
-    return place._replace(folded_at=loss.visit) if place else loss
+    return place._replace(folded_at=loss.visit) if place else loss._replace(suits_output=False)
 
 
 def located(before: Dim, result: Tensor, batch: Batch) -> Held | None:

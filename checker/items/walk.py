@@ -29,6 +29,7 @@ class Walk:
         self.batch = batch
         self.random: list[Visit] = []  # The nodes that draw at random.
         self.scaled: list[Visit] = []  # Those that quantise the whole batch at once.
+        self.overwrites: list[Visit] = []  # Those that store something of the batch where others may read it.
         self.rejoined: set[Node] = set()  # Those whose lost items meet the whole batch again.
         self.visits = 0
 
@@ -81,6 +82,8 @@ class Walk:
             self.random.append(visit)
         if all(state is SHARED for state in given):
             return [SHARED] * len(node.outputs)
+        if Trait.IN_PLACE in traits:
+            self.overwrites.append(visit)
         if Trait.REGROUPING in traits and isinstance(given[0], Lost) and not worst(given[1:]):
             return [restored(given[0], step.outputs[0], self.batch)]
         if loss := worst(given):

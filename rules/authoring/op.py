@@ -43,6 +43,7 @@ class Trait(Flag):
     JOIN = auto()  # It lays its operands end to end along one axis.
     LIKE = auto()  # Of its operands after the first, it reads only the dtype.
     OWN_SCALE = auto()  # It quantises its first operand by the range of all its elements. Its map leaves that out.
+    IN_PLACE = auto()  # It writes over an operand, which other nodes may read afterwards.
     ROWS = auto()  # It gives a sequence with one entry for each row of its operand.
     ONE_HOT = auto()
     MASK_INDICES = auto()  # It gives the index of each element of its operand that is set.

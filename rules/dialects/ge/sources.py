@@ -152,6 +152,7 @@ class PlaceholderWithDefault(Op):
 class Assign(Op):
     """Update a variable."""
 
+    traits = Trait.IN_PLACE
     ref: Tensor
     value: Tensor
 

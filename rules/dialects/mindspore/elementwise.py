@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ... import Context, Op, Tensor, findings
+from ... import Context, Op, Tensor, Trait, findings
 from ...authoring.signature import require_dtype
 from ...facts import scalars
 from ...facts.layouts import LETTERED
@@ -124,6 +124,7 @@ class Select(Op):
 class InplaceAssign(Op):
     """Write the source over the destination, and pass the third operand on."""
 
+    traits = Trait.IN_PLACE
     destination: Tensor
     source: Tensor
     out: Tensor

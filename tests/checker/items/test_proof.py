@@ -160,7 +160,14 @@ def test_never_proved(case):
 def test_both_branches_count_if_a_shared_flag_chooses(other, expected):
     report = check(model_of(branches("flag", "Relu (x)", other), f"{X}, bool flag"), batch="1..4")
     assert verdict(report) == expected
-    assert report.assumes == (("all items share the input flag",) if expected == "proved" else ())
+    assert report.assumes == (("all items share flag",) if expected == "proved" else ())
+
+
+def test_a_branch_may_leave_an_output_without_items():
+    choice = branches("flag", "Relu (x)", "Neg (token)")
+    assert verdict(check(model_of(choice, f"{X}, bool flag"), batch="1..4")) == "proved"
+    regrouped = choice.replace("y = If", "some = If") + "\ny = Reshape (some, rows)"
+    assert verdict(check(model_of(regrouped, f"{X}, bool flag"), batch="1..4")) == "undecided"
 
 
 def test_a_long_loop_is_proved_by_induction():

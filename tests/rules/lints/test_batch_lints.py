@@ -31,6 +31,11 @@ MEANT = {
     "the first item as a reference": (X, "first = Gather (x, zero)\ny = Sub (x, first)"),
     "the first item for its shape": (X, "first = Gather (x, zero)\ny = Shape (first)"),
     "the first item beside a mean": (X, "first = Gather (x, zero)\nm = ReduceMean (x, at0)\ny = Add (first, m)"),
+    "each item in its trip": (
+        X,
+        "n = Shape <end = 1> (x)\ncount = Squeeze (n)\ny = Loop <body = b (int64 i, bool go) => (bool on, row) "
+        '{ on = Identity (go) row = Gather (x, i) }> (count, "")',
+    ),
     "the first token": (X, "y = Gather <axis = 1> (x, zero)"),
 }
 
