@@ -6,10 +6,10 @@ import gc
 import os
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
-from typing import NamedTuple
 
 from ..rules import findings
 from ..rules.algebra.scope import Scope
+from ..rules.records import NamedTuple
 from .diagnose.declarations import claim_findings, claims_of, constant_outputs
 from .diagnose.describe import Describer, fault_finding
 from .diagnose.faults import branch_findings, fault_findings

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from operator import index
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from ..rules.algebra.dims import INT64_MAX
+from ..rules.records import NamedTuple
 from .errors import OptionError
 
 Promised: TypeAlias = "int | str | range | tuple[int, ...]"

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from ..rules.findings import Severity
+from ..rules.records import NamedTuple
 
 
 class Hop(NamedTuple):

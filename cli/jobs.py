@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from ..checker import Finding, OptionError, Promise, Report, check
 from ..checker.errors import describe_exception
+from ..rules.records import NamedTuple
 from .config.settings import InputOptions, PerFile, Settings
 from .files.discovery import Target
 

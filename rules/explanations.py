@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from functools import cache
 from textwrap import dedent
-from typing import NamedTuple
 
 from .authoring.registry import table
 from .findings import Rule
+from .records import NamedTuple
 
 # The built-in examples leave out this line, unless they need another.
 ONNX_HEADER = '<ir_version: 10, opset_import: ["" : 21]>\n'

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from .algebra.conditions import Truth
 from .algebra.dims import Dim
 from .algebra.notation import value_text
+from .records import NamedTuple
 
 Severity = Literal["note", "warning", "error"]
 SEVERITIES: tuple[Severity, ...] = ("note", "warning", "error")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from itertools import count, islice
-from typing import NamedTuple
 
 from ...rules import Axis, AxisMap, Element, Tensor
 from ...rules.algebra.notation import shape_text, value_text
@@ -12,6 +11,7 @@ from ...rules.authoring.binding import input_roles
 from ...rules.dialects import Dialect
 from ...rules.dialects.onnx.schemas import find_schema
 from ...rules.facts.axes import How
+from ...rules.records import NamedTuple
 from ..graph.model import Node
 from ..infer.frames import Frame, Step
 from ..infer.origins import deciding_source, element_origins

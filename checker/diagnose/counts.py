@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import islice
-from typing import NamedTuple
 
 from ...rules import findings, negate
 from ...rules.algebra.conditions import Condition
 from ...rules.algebra.dims import Kind, Substitution, Symbol, bounds
 from ...rules.facts.scalars import is_dim
 from ...rules.findings import UNJUDGED, Requirement
+from ...rules.records import NamedTuple
 from ..infer.trace import Obligation
 from ..report import Finding
 from ..solver.budget import GaveUp

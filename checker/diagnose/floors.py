@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from ...rules.algebra.conditions import floor_of, substituted
 from ...rules.algebra.dims import Substitution, Symbol
+from ...rules.records import NamedTuple
 from ..infer.engine import Engine
 from ..infer.trace import Obligation, Trace
 from .ledger import Ledger, classify

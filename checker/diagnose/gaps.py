@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from ...rules import Rule, findings
 from ...rules.algebra.dims import BY_DATA, Kind
 from ...rules.facts.tensors import UNKNOWN_RANK, UNKNOWN_VALUES
+from ...rules.records import NamedTuple
 from ..graph.model import Call, Model
 from ..infer.lineage import UNKNOWN_OPERATOR, lineage
 from ..infer.trace import Obligation, Visit

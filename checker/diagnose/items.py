@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from ...rules import Tensor, findings
 from ...rules.algebra.dims import Symbol
 from ...rules.algebra.notation import value_text
 from ...rules.findings import Requirement
+from ...rules.records import NamedTuple
 from ..graph.model import Fault
 from ..infer.frames import Frame
 from ..infer.trace import Visit

@@ -5,12 +5,11 @@ A requirement that holds needs no entry. Every other is in exactly one list.
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from ...rules import Truth, negate
 from ...rules.algebra.conditions import is_by_size
 from ...rules.algebra.dims import BY_DATA, Symbol
 from ...rules.findings import AT_LOAD, UNJUDGED
+from ...rules.records import NamedTuple
 from ..graph.model import Graph, Model, Node
 from ..infer.frames import Frame
 from ..infer.trace import Obligation, Trace

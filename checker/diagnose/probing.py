@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import cycle
-from typing import NamedTuple
 
 from ...rules import findings
 from ...rules.algebra.dims import Kind
+from ...rules.records import NamedTuple
 from ..infer.trace import Obligation
 from ..report import Finding
 from ..solver.budget import GaveUp

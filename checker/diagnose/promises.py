@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import chain, product
 from math import prod
-from typing import NamedTuple
 
 from ...rules import Truth, any_of, equal, findings, negate
 from ...rules.algebra.conditions import Condition
 from ...rules.algebra.dims import Symbol
+from ...rules.records import NamedTuple
 from ..graph.model import Node
 from ..infer.trace import Obligation
 from ..promise import Promise

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from ...rules import Rule, findings
+from ...rules.records import NamedTuple
 from ..errors import Unreadable
 from ..graph.model import Node
 from ..infer.engine import Engine

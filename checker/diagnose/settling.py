@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from ...rules import Truth, divides
 from ...rules.algebra.conditions import is_by_size
 from ...rules.algebra.dims import Kind
 from ...rules.findings import UNJUDGED
+from ...rules.records import NamedTuple
 from ..infer.inputs import Inputs
 from ..infer.trace import Obligation
 from ..solver.budget import Budget

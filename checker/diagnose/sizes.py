@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from ...rules import Rule, findings
 from ...rules.algebra.dims import Symbol
 from ...rules.algebra.notation import value_text
+from ...rules.records import NamedTuple
 from ..infer.inputs import Inputs
 from ..infer.trace import Obligation
 from ..report import Finding, Limitation

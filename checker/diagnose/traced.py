@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from ...rules.algebra.dims import Substitution
 from ...rules.facts.axes import How
+from ...rules.records import NamedTuple
 from ..infer.trace import Obligation
 from ..solver.search import Point
 

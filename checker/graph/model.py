@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from ...rules.dialects import dialect_named
+from ...rules.records import NamedTuple
 
 if TYPE_CHECKING:
     from ...rules import Rule, Tensor

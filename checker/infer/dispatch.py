@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from ...rules import Context, Tensor, Undecided, Unranked, findings
 from ...rules.algebra.dims import INT64_MAX
 from ...rules.authoring import registry
@@ -14,6 +12,7 @@ from ...rules.authoring.signature import Dtypes, Signature
 from ...rules.dialects import Dialect
 from ...rules.dialects.onnx.schemas import find_schema, newest_opset
 from ...rules.facts.tensors import MAX_RANK, UNKNOWN_RANK
+from ...rules.records import NamedTuple
 from ..graph.model import Call, Function, Model
 from .context import NodeContext
 from .frames import Step

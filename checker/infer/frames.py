@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...rules import AxisMap, Op, Tensor, Truth, Undecided
 from ...rules.authoring.op import Spelling
 from ...rules.facts.tensors import each_of
 from ...rules.findings import UNJUDGED, Assumption, Requirement
+from ...rules.records import NamedTuple
 from ..errors import describe_exception
 from ..graph.model import Graph, Node
 

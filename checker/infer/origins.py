@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import suppress
 from copy import copy
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...rules import Axis, Context, Dim, Element, Tensor, Trait, Undecided, untracked
 from ...rules.algebra.dims import Expr
 from ...rules.authoring.context import Refused
 from ...rules.facts.axes import How, Link
+from ...rules.records import NamedTuple
 from ..graph.model import Node
 from .frames import Frame, Step
 

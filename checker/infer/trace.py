@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from ...rules import Truth, all_of, implies
 from ...rules.findings import Requirement
+from ...rules.records import NamedTuple
 from ..graph.model import Node
 from .frames import Frame, Step
 

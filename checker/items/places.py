@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from enum import Enum
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from ...rules import Dim, Shape, Tensor
 from ...rules.algebra.dims import Substitution, Symbol
 from ...rules.facts.scalars import Ratio, Value
 from ...rules.facts.tensors import each_of
+from ...rules.records import NamedTuple
 from ..infer.trace import Visit
 
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from ...rules.findings import SEVERITIES, Severity
+from ...rules.records import NamedTuple
 from ..report import Finding, Record
 
 # The file was not checked as asked, so these give exit code 2 and nothing silences them.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...rules.algebra.conditions import (
     Comparison,
@@ -34,6 +34,7 @@ from ...rules.algebra.dims import (
     of_atom,
     without,
 )
+from ...rules.records import NamedTuple
 from .search import components, conjuncts
 
 

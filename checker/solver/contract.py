@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Collection
 from itertools import islice
 from math import inf
-from typing import NamedTuple
 
 from ...rules.algebra.conditions import Condition, Truth, any_of, equal, negate
 from ...rules.algebra.dims import Symbol
+from ...rules.records import NamedTuple
 from .budget import GaveUp
 from .constraints import Constraint, Group
 from .limits import NO_LIMIT, Clause, Limit, clauses

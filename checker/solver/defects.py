@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 from itertools import combinations, islice
 from math import inf
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from ...rules.algebra.conditions import Condition, at_most, equal, negate
 from ...rules.algebra.dims import Dim, Symbol
+from ...rules.records import NamedTuple
 from .budget import GaveUp
 from .constraints import Constraint
 from .contract import MAX_LISTED, Admission, Term, relation

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import groupby
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from ...rules.algebra.conditions import Condition, Truth, all_of, any_of, at_most, equal
 from ...rules.algebra.dims import Symbol
+from ...rules.records import NamedTuple
 from .size_sets import SizeSet, Stretch
 
 MAX_EXTENSION = 8192

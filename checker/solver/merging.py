@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from typing import NamedTuple
 
 from ...rules.algebra.conditions import Condition, substituted
 from ...rules.algebra.dims import Dim, Substitution, Symbol
+from ...rules.records import NamedTuple
 from .constraints import Constraint, Group
 from .contract import Term
 from .limits import Limit

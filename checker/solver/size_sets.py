@@ -9,10 +9,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 from math import gcd, inf, lcm
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...rules.algebra.conditions import Choice, Comparison, Condition, Junction, all_of, substituted
 from ...rules.algebra.dims import INT64_MIN, Atom, Bound, Dim, Extreme, Quotient, Substitution, Symbol
+from ...rules.records import NamedTuple
 from .budget import Budget, GaveUp
 from .columns import Columns
 

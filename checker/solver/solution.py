@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from ...rules.algebra.conditions import Condition, Truth, negate
 from ...rules.algebra.dims import Symbol
+from ...rules.records import NamedTuple
 from .budget import GaveUp
 from .constraints import Constraint, Group, connected
 from .search import Point, Search

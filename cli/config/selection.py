@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from ...checker import Finding, Report
 from ...checker.readable.results import FATAL, Checked, node_path
 from ...rules.findings import SEVERITIES
+from ...rules.records import NamedTuple
 from .settings import PerFile, Settings
 
 # A promise asks for these itself, so `select` need not name them.

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from ...checker import Promise
 from ...rules.findings import Severity
+from ...rules.records import NamedTuple
 
 OUTPUT_FORMATS = ("full", "concise", "json", "sarif", "github", "junit", "markdown")
 

@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
-from typing import NamedTuple
 
 from ...checker import Finding
+from ...rules.records import NamedTuple
 from .discovery import STDIN
 from .paths import is_outside, relative_path
 

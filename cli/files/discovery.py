@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
+from ...rules.records import NamedTuple
 from ..config.settings import Settings, UsageError
 
 STDIN = "<stdin>"

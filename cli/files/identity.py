@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
 
 from ...checker import Finding
 from ...rules.findings import RULES
+from ...rules.records import NamedTuple
 
 NUMBER = re.compile(r"[_.]*[0-9]+")
 # The rules under which a finding may have been recorded before it got its present one.

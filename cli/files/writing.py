@@ -7,8 +7,8 @@ import os
 import stat
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import NamedTuple
 
+from ...rules.records import NamedTuple
 from ..config.settings import UsageError
 
 STANDARD_STREAMS = (1, 2)

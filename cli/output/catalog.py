@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import groupby
-from typing import NamedTuple
 
 from ...checker.readable.diagnostic import COLORS
 from ...checker.readable.spans import Line
@@ -12,6 +11,7 @@ from ...rules.authoring.plugins import load_entry_points
 from ...rules.authoring.registry import all_spellings
 from ...rules.explanations import explain as explanation_of
 from ...rules.findings import RULES, Rule
+from ...rules.records import NamedTuple
 from ..config.rule_names import find_rule
 
 

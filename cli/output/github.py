@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import NamedTuple
 
 from ...checker import Finding
 from ...checker.readable.diagnostic import in_full, one_line
 from ...checker.readable.results import FATAL, Results
 from ...checker.readable.spans import PIPE_WIDTH, Line, inert, plain
 from ...checker.readable.summary import counted, overall
+from ...rules.records import NamedTuple
 from ..files.checkout import Checkout, Place
 from ..files.discovery import STDIN
 from .concise import proofs

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..facts.tensors import UNKNOWN_VALUES, Tensor, Undecided, Unranked
 from ..findings import ARITY, ATTRIBUTE_MISSING, ATTRIBUTE_TYPE, OPERAND_VALUE, RANK_MISMATCH
+from ..records import NamedTuple
 from .context import Context
 from .op import MISSING, Attr, Input, Inputs, Op, OutputCount, Setting, Spelling
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable
-from typing import Any, NamedTuple, NoReturn, Protocol, TypeAlias
+from typing import Any, NoReturn, Protocol, TypeAlias
 
 from .. import findings
 from ..algebra.conditions import Truth, any_of, at_most, equal
@@ -14,6 +14,7 @@ from ..facts.scalars import is_dim
 from ..facts.spans import Span
 from ..facts.tensors import Axis, Shape, Tensor, Undecided, size_of
 from ..findings import Assumption, Requirement, Rule
+from ..records import NamedTuple
 
 Blamed: TypeAlias = "Tensor | Axis | tuple[Tensor | Axis | Dim, ...]"
 

@@ -25,8 +25,9 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
+from ..records import NamedTuple
 from .op import Attr, Input, Inputs, OpType, Setting, Spelling, register
 from .signature import ANY_NUMBER, Chooser, Parameter, Signature
 

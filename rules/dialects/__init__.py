@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from enum import Enum
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..authoring.context import Context
 from ..authoring.op import Op, Spelling
 from ..facts.layouts import Ports
 from ..facts.tensors import Tensor
 from ..findings import Rule
+from ..records import NamedTuple
 
 
 class FormatPolicy(Enum):

@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from struct import pack, unpack
-from typing import Any, NamedTuple, TypeAlias, TypeGuard
+from typing import Any, TypeAlias, TypeGuard
 
 from ..algebra.conditions import Truth, all_of, any_of, at_most, choose, equal, less, negate
 from ..algebra.dims import Dim, Expr, bounds, ceil_div, floor_div, maximum, minimum
+from ..records import NamedTuple
 from .dtypes import FLOAT_CODES, INTEGER_RANGES
 
 # One element. Integers and bools (1 or 0) are dims; None is an element that is not known.

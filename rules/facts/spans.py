@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from math import ceil, floor, isfinite
-from typing import NamedTuple
 
 from ..algebra.conditions import at_most, less
 from ..algebra.dims import Dim, bounds, ceil_div, is_fed, maximum, minimum
+from ..records import NamedTuple
 from . import scalars
 from .dtypes import INTEGER_RANGES
 from .scalars import Fold, Value, is_dim

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from ..algebra.conditions import Condition, Truth, choose, negate
 from ..algebra.dims import INT64_MIN, Dim, bounds, is_known, product, untracked
 from ..algebra.notation import shape_text
+from ..records import NamedTuple
 from . import spans
 from .scalars import Value, is_dim
 from .spans import Span

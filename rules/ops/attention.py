@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from .. import Axis, Context, Dim, Tensor, Truth, any_of, at_most, divides, equal, findings
 from ..algebra.dims import floor_div
 from ..facts.tensors import size_of
+from ..records import NamedTuple
 from .operands import ranked, require_together, share
 
 

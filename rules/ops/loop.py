@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from .. import (
     Context,
@@ -28,6 +28,7 @@ from ..algebra.dims import BY_DATA, INT64_MAX, Kind, Substitution, between
 from ..authoring.context import Run
 from ..facts.flow import Wiring
 from ..facts.tensors import Optional, either
+from ..records import NamedTuple
 from .control import require_outputs, require_same_dtype, stacked, truth
 from .induction import MAX_WIDENINGS, Invariant
 

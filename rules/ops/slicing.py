@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from math import prod
-from typing import Any, NamedTuple
+from typing import Any
 
 from .. import (
     AxisMap,
@@ -42,6 +42,7 @@ from ..facts.dtypes import FLOAT_CODES
 from ..facts.scalars import Value, convert, is_dim
 from ..facts.spans import Span
 from ..facts.tensors import UNKNOWN_RANK
+from ..records import NamedTuple
 
 # Exporters write "to the end" as the greatest int32 or int64.
 FAR = 2**31 - 1

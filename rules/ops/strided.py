@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from .. import (
     AxisMap,
@@ -26,6 +25,7 @@ from .. import (
 )
 from ..algebra.dims import Kind, between, is_known
 from ..facts.scalars import Value, is_dim
+from ..records import NamedTuple
 from .slicing import FAR, cut, sliced
 
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from .. import (
     Axis,
     AxisMap,
@@ -26,6 +24,7 @@ from .. import (
 )
 from ..algebra.dims import Kind, between, simpler
 from ..facts.layouts import Ports
+from ..records import NamedTuple
 from .operands import axes_of
 
 PAD_MODES = ("NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER")

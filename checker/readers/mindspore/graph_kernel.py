@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from math import prod
-from typing import Any, NamedTuple
+from typing import Any
 
 from ....rules.authoring.op import MINDSPORE
 from ....rules.dialects.mindspore.descriptors import Descriptor, KernelDescriptors, agreement, declared_text, described
@@ -12,6 +12,7 @@ from ....rules.dialects.mindspore.formats import format_named
 from ....rules.facts.dtypes import INTEGER_RANGES
 from ....rules.facts.tensors import Tensor
 from ....rules.findings import DESCRIPTOR_MISMATCH
+from ....rules.records import NamedTuple
 from ...errors import MAX_NESTING
 from ...graph.model import Call, Declared, Fault, Graph, Model, Node
 from ..common.values import as_integer, as_list, as_name, as_nodes, as_object, as_string, member, mistyped, refuse

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import stat
-from typing import NamedTuple
+
+from ....rules.records import NamedTuple
 
 LFS_POINTER = b"version https://git-lfs"
 MAX_POINTER_SIZE = 1024

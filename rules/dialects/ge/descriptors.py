@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import combinations
 from math import inf, isqrt, prod
-from typing import NamedTuple
 
 from ... import Dim, Rule, Shape, Tensor, Unranked, findings, unknown
 from ...algebra.dims import INT64_MAX
 from ...algebra.notation import shape_text
 from ...facts.layouts import ND
 from ...facts.storage import NAMED_FORMATS, default_c0, storage_shape
+from ...records import NamedTuple
 
 # Formats in which the stored shape is a logical one.
 PLAIN_FORMATS = NAMED_FORMATS | {ND, "NC", "CN", "NCL", "MD"}

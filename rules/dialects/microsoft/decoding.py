@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from ... import (
     Context,
@@ -22,6 +22,7 @@ from ... import (
 from ...algebra.dims import between, is_known
 from ...facts import spans
 from ...facts.spans import Span
+from ...records import NamedTuple
 
 # The inputs that a decoder has if its past and present share a buffer.
 BUFFER_INPUTS = ("past_sequence_length", "beam_width", "cache_indirection")

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from ... import (
     MICROSOFT,
     Axis,
@@ -39,6 +37,7 @@ from ...ops.operands import (
     share,
     tolerate,
 )
+from ...records import NamedTuple
 from .operands import (
     require_capture,
     require_given_if,

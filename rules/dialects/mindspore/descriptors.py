@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from ... import Dim, Tensor, Truth, Unranked, all_of, equal, untracked
 from ...facts.layouts import ND
+from ...records import NamedTuple
 from .formats import is_default
 
 
