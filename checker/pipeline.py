@@ -165,6 +165,10 @@ def _report(analysis: Analysis, path: str, lists_shapes: bool) -> Report:
     inputs, outputs = signature(trace.top, engine.inputs)
     # A promise may admit fewer sizes than the signature can tell.
     is_all_told = not (engine.inputs.is_narrowed and engine.inputs.axes)
+    if engine.model.dialect.name == "onnx" and any(finding.severity != "note" for finding in found):
+        from .diagnose.fixable import with_repairs
+
+        found = with_repairs(found, engine.model)
     report = Report(
         path,
         inputs=inputs,

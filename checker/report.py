@@ -64,6 +64,8 @@ class Finding(NamedTuple):
     works: Example | None = None
     fails: Example | None = None
     similar: tuple[str, ...] = ()  # Other nodes that this one finding stands for.
+    held_in: tuple[str, ...] = ()  # Every node that holds the traced size that it is about.
+    fixable: bool = False  # Whether `fix` mends it.
 
 
 class TensorInfo(NamedTuple):

@@ -57,6 +57,7 @@ OPTIONS = [
     _option("--output-file", "Write the report to this file.", **FILE),
     _option("--shapes", "Also list every tensor.", is_flag=True),
     _option("--annotate", "Write a copy of an ONNX model with its shapes and findings, for Netron.", **FILE),
+    _option("--fix", "Write a repaired copy of an ONNX model, with the shapes that the options give.", **FILE),
     _choice("--color", "WHEN", ("auto", "always", "never"), "When to use colour: {}. Default: auto."),
     _option("--config", "Use this config and its plug-ins, not the nearest gkcheck.toml or pyproject.toml.", **FILE),
     _option("--isolated", "Look for no config.", is_flag=True),

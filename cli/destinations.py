@@ -38,11 +38,19 @@ def _requested(settings: Settings, targets: list[Target]) -> Iterator[Output]:
         yield _as_text(Output("--write-baseline", path, "a gkcheck baseline", partial(is_baseline, path)))
     if (path := settings.output_file) and path != "-":
         yield _as_text(Output("--output-file", path, "a gkcheck report", is_report))
+    if settings.annotate and settings.fix:
+        raise UsageError("--annotate and --fix each write a copy: repair first, and then annotate the result")
     if path := settings.annotate:
-        if len(targets) != 1 or targets[0].folder:
-            raise UsageError("--annotate takes the path of the copy to write, and exactly one model")
-        kind = "an annotated copy that gkcheck could make again"
-        yield Output("--annotate", path, kind, partial(_is_spare_copy, path, targets[0]))
+        yield _as_copy("--annotate", path, "an annotated", targets)
+    if path := settings.fix:
+        yield _as_copy("--fix", path, "a repaired", targets)
+
+
+def _as_copy(option: str, path: str, adjective: str, targets: list[Target]) -> Output:
+    if len(targets) != 1 or targets[0].folder:
+        raise UsageError(f"{option} takes the path of the copy to write, and exactly one model")
+    kind = f"{adjective} copy that gkcheck could make again"
+    return Output(option, path, kind, partial(_is_spare_copy, option, path, targets[0]))
 
 
 def _as_text(output: Output) -> Output:
@@ -52,11 +60,11 @@ def _as_text(output: Output) -> Output:
     return output
 
 
-def _is_spare_copy(path: str, target: Target, content: mmap) -> bool:
+def _is_spare_copy(option: str, path: str, target: Target, content: mmap) -> bool:
     """A copy whose model is gone may be all that is left of it, as when `--annotate *.onnx` puts it first."""
-    from ..checker.rewrite.annotate import origin_of_copy
+    from ..checker.rewrite.seal import ANNOTATED, REPAIRED, origin_of_copy
 
-    origin = origin_of_copy(content, path)
+    origin = origin_of_copy(content, path, REPAIRED if option == "--fix" else ANNOTATED)
     if origin is None:
         return False
     if target.data is not None and content[:] == target.data:

@@ -38,7 +38,15 @@ def run(settings: Settings) -> int:
         targets = [target for target in targets if not is_same_file(target.path, output.path)]
     baseline = _baseline(settings)
 
-    reports, passed_over = _check([plan(target, settings) for target in targets], settings)
+    jobs = [plan(target, settings) for target in targets]
+    is_refused = False
+    if "--fix" in outputs:
+        from .fixing import fix_and_tell
+
+        report, is_refused = fix_and_tell(jobs[0], outputs["--fix"])
+        reports, passed_over = [(report, Selection(settings, jobs[0].tables))], 0
+    else:
+        reports, passed_over = _check(jobs, settings)
     files, remark = _sifted(reports, baseline, outputs.get("--write-baseline"))
     results = Results(files, settings.fail_on, settings.shapes, passed_over)
 
@@ -47,11 +55,11 @@ def run(settings: Settings) -> int:
         tell(remark)
     if "--annotate" in outputs and files[0].was_read:
         _annotate(targets[0], files[0].report, outputs["--annotate"])
-    return results.exit_code
+    return max(results.exit_code, int(is_refused))
 
 
 def _outputs(settings: Settings, targets: list[Target]) -> dict[str, Output]:
-    if not (settings.output_file or settings.write_baseline or settings.annotate):
+    if not (settings.output_file or settings.write_baseline or settings.annotate or settings.fix):
         return {}
     from .destinations import guarded_outputs
 
@@ -156,11 +164,12 @@ def _tell_fatal(results: Results) -> None:
 
 
 def _annotate(target: Target, report: Record, output: Output) -> None:
-    from ..checker.rewrite.annotate import CannotAnnotate, annotated
+    from ..checker.rewrite.annotate import annotated
+    from ..checker.rewrite.protos import CannotCopy
 
     source = target.path if target.data is None else target.data
     try:
         output.write(annotated(source, report.findings, output.path))
-    except CannotAnnotate as error:
+    except CannotCopy as error:
         raise UsageError(f"cannot annotate {target.path}: {error}") from None
     tell(f"{output.path}: written with the shapes and findings")

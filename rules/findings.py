@@ -133,6 +133,7 @@ SOFTMAX_FLATTENS = Rule("softmax-flattens", "warning", "export at opset 13 or la
 UNCHECKED_OPERATOR = Rule("unchecked-operator", "note", "a plug-in can add a rule for it")
 UNKNOWN_OPERAND = Rule("unknown-operand", "note", "declare the input's shape, or set it with --input-shape")
 OPEN_REQUIREMENT = Rule("open-requirement", "note")
+NOT_FIXABLE = Rule("not-fixable", "error", "keep that axis at its traced size with --input-shape, or export again")
 INVALID_OPTION = Rule("invalid-option", "error")
 UNUSED_OPTION = Rule("unused-option", "note")
 UNREADABLE = Rule("unreadable", "error")

@@ -47,7 +47,11 @@ def sentence(finding: Finding) -> str:
 
 
 def one_line(path: str, finding: Finding) -> Line:
-    return [(f"{position(path, finding)}: ", "bold"), label(finding), (f": {sentence(finding)}", "")]
+    return [
+        (f"{position(path, finding)}: ", "bold"),
+        label(finding),
+        (f": {sentence(finding)}{' [fixable]' * finding.fixable}", ""),
+    ]
 
 
 def in_full(path: str, finding: Finding, width: int) -> Iterator[Line]:
@@ -61,6 +65,8 @@ def in_full(path: str, finding: Finding, width: int) -> Iterator[Line]:
         yield [("   = ", MARGIN), (note, "")]
     if finding.hint:
         yield [("   = ", MARGIN), ("help: ", "bold"), (finding.hint, "")]
+    if finding.fixable:
+        yield [("   = ", MARGIN), ("fixable: ", "bold"), ("--fix FILE writes a mended copy", "")]
 
 
 def _operands(operands: Sequence[Operand], width: int) -> Iterator[Line]:

@@ -5,36 +5,21 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from hashlib import sha256
 from keyword import iskeyword
-from mmap import mmap
 from typing import Any
-from urllib.parse import quote, unquote_to_bytes
 
 import onnx
-from google.protobuf import message
 
 from ...rules.facts.dtypes import ONNX_DTYPES
-from ..errors import Unreadable
 from ..pipeline import check
 from ..readable.report import Report
-from ..readers.detect import detect
-from ..readers.detect.formats import Format
-from ..readers.onnx.text import parse_document, parse_syntax, parse_textproto
 from ..report import Finding, TensorInfo
+from .protos import CannotCopy, external_files, parse_model
+from .seal import ANNOTATED, seal_for, unseal
 
 MARK = "gkcheck: "
-# A copy ends in these two metadata entries: its model's path from the copy, and a digest of every byte before it.
-ORIGIN_KEY = "gkcheck.annotated_from"
-DIGEST_KEY = "gkcheck.sha256"
-DIGEST_LENGTH = 64
 CODES = {ONNX_DTYPES[code]: code for code in onnx.TensorProto.DataType.values() if code and code < len(ONNX_DTYPES)}
 Scope = tuple[str, ...]
-
-
-class CannotAnnotate(Exception):
-    """The message is one line, and names the cause."""
 
 
 def annotated(source: str | bytes, findings: Sequence[Finding], destination: str) -> bytes:
@@ -45,9 +30,9 @@ def annotated(source: str | bytes, findings: Sequence[Finding], destination: str
     """
     if isinstance(source, str):
         with open(source, "rb") as file:
-            model = _parse(file.read())
+            model = parse_model(file.read())
     else:
-        model = _parse(source)
+        model = parse_model(source)
     _require_weights(model, source, destination)
     report = check(source, shapes=True)
     nodes: dict[Scope, onnx.NodeProto] = {}
@@ -61,86 +46,21 @@ def annotated(source: str | bytes, findings: Sequence[Finding], destination: str
             described.doc_string = "\n".join(s for s in described.doc_string.split("\n") if not s.startswith(MARK))
     for finding in findings:
         _attach(finding, model, nodes)
-    return _sealed(model, source, destination)
-
-
-def origin_of_copy(content: mmap, path: str) -> str | None:
-    """The path of the model that this file is an annotated copy of, or "" if it was given as bytes.
-
-    None for any other file, and for a copy that was edited since: that is somebody's work.
-    """
-    is_marked = DIGEST_KEY.encode() in content[-2 * DIGEST_LENGTH :]
-    if not is_marked or _digest(content[:-DIGEST_LENGTH]) != content[-DIGEST_LENGTH:]:
-        return None
-    metadata = {entry.key: entry.value for entry in onnx.ModelProto.FromString(content[:]).metadata_props}
-    origin = os.fsdecode(unquote_to_bytes(metadata.get(ORIGIN_KEY, "")))
-    return origin and os.path.join(_real_folder(path), origin)
-
-
-def _sealed(model: onnx.ModelProto, source: str | bytes, destination: str) -> bytes:
-    for entry in list(model.metadata_props):
-        if entry.key in (ORIGIN_KEY, DIGEST_KEY):
-            model.metadata_props.remove(entry)
-    origin = ""
-    if isinstance(source, str):
-        folder, name = os.path.split(source)
-        origin = os.path.join(os.path.realpath(folder), name)
-        with suppress(ValueError):  # It is on another drive.
-            origin = os.path.relpath(origin, _real_folder(destination))
-    seal = onnx.ModelProto()
-    seal.metadata_props.add(key=ORIGIN_KEY, value=quote(os.fsencode(origin.replace(os.sep, "/"))))
-    seal.metadata_props.add(key=DIGEST_KEY, value="0" * DIGEST_LENGTH)
-    # Protobuf merges messages that follow each other, which puts the digest at the very end.
-    body: bytes = model.SerializeToString() + seal.SerializeToString()[:-DIGEST_LENGTH]
-    return body + _digest(body)
-
-
-def _digest(data: bytes) -> bytes:
-    return sha256(data).hexdigest().encode()
-
-
-def _real_folder(path: str) -> str:
-    return os.path.dirname(os.path.realpath(path))
-
-
-def _parse(data: bytes) -> onnx.ModelProto:
-    try:
-        found = detect(data)
-        match found.format:
-            case Format.ONNX_BINARY:
-                return onnx.ModelProto.FromString(data)
-            case Format.ONNX_JSON:
-                return parse_document(found.parsed)
-            case Format.ONNX_SYNTAX:
-                return parse_syntax(found.text)
-            case Format.ONNX_TEXTPROTO:
-                return parse_textproto(found.text)
-    except (Unreadable, message.Error) as error:
-        raise CannotAnnotate(f"onnx cannot load it: {error}") from None
-    raise CannotAnnotate("only ONNX models can be, and this graph is in another format")
-
-
-def _external_files(proto: Any) -> Iterator[str]:
-    if isinstance(proto, onnx.TensorProto):
-        if proto.data_location == onnx.TensorProto.EXTERNAL:
-            yield from (os.fsdecode(entry.value) for entry in proto.external_data if entry.key == "location")
-        return
-    for field, value in proto.ListFields():
-        if field.message_type and field.message_type.name != "ValueInfoProto":
-            for inner in (value,) if isinstance(value, message.Message) else value:
-                yield from _external_files(inner)
+    unseal(model)
+    body: bytes = model.SerializeToString()
+    return body + seal_for(body, ANNOTATED, source, destination)
 
 
 def _require_weights(model: onnx.ModelProto, source: str | bytes, destination: str) -> None:
     """A runtime looks for external weights only beside the model, so the copy has to stay there."""
     folder = os.path.dirname(source) if isinstance(source, str) else None
-    for name in sorted(set(_external_files(model))):
+    for name in sorted(set(external_files(model))):
         if folder is None:
-            raise CannotAnnotate(f"its weights are in `{name}`, so give the model's path, not its bytes")
+            raise CannotCopy(f"its weights are in `{name}`, so give the model's path, not its bytes")
         if os.path.realpath(os.path.dirname(destination)) != os.path.realpath(folder):
-            raise CannotAnnotate(f"its weights are in `{name}`, so write the copy into the same folder as the model")
+            raise CannotCopy(f"its weights are in `{name}`, so write the copy into the same folder as the model")
         if os.path.realpath(os.path.join(folder, name)) == os.path.realpath(destination):
-            raise CannotAnnotate(f"`{name}` holds its weights, so it is not written over")
+            raise CannotCopy(f"`{name}` holds its weights, so it is not written over")
 
 
 def _label(node: onnx.NodeProto) -> str:

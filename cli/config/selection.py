@@ -11,7 +11,7 @@ from ...rules.records import NamedTuple
 from .settings import PerFile, Settings
 
 # A promise asks for these itself, so `select` need not name them.
-PROMISED = ("broken-promise", "undecided-promise", "unused-option")
+PROMISED = ("broken-promise", "undecided-promise", "unused-option", "not-fixable")
 
 
 class Selection(NamedTuple):

@@ -67,6 +67,7 @@ class Settings(NamedTuple):
     color: str = "auto"
     shapes: bool = False
     annotate: str | None = None
+    fix: str | None = None
     jobs: int | None = None
     config: str | None = None
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import mmap
 import os
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from ...rules.records import NamedTuple
@@ -56,17 +56,17 @@ class Output(NamedTuple):
         step = f"give {self.option} another path to write to{other_step}"
         return UsageError(f"{self.path} {reason}, so it is not written over: {step}")
 
-    def write(self, data: bytes) -> None:
+    def write(self, *pieces: bytes | memoryview) -> None:
         """A reader, or a run that is cut short, sees the old file or the new one and never a part."""
         self.require_replaceable()  # Once more, as a long check leaves time for a file to appear.
         with self._explaining_errors():
             if not self.is_stream:
-                _replace(self.real_path, data)
+                _replace(self.real_path, pieces)
                 return
             # Opening /dev/stdout anew would empty the file that the shell has sent it to.
             descriptor = self._descriptor()
             with open(self.path if descriptor is None else os.dup(descriptor), "wb") as stream:
-                stream.write(data)
+                stream.writelines(pieces)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -98,12 +98,12 @@ class Output(NamedTuple):
             raise UsageError(f"cannot write {self.path}: {error.strerror}") from None
 
 
-def _replace(path: str, data: bytes) -> None:
+def _replace(path: str, pieces: Iterable[bytes | memoryview]) -> None:
     draft = f"{path}.{os.urandom(8).hex()}.tmp"
     os.makedirs(os.path.dirname(path), exist_ok=True)
     try:
         with open(draft, "xb") as file:
-            file.write(data)
+            file.writelines(pieces)
         if os.path.exists(path):
             os.chmod(draft, os.stat(path).st_mode)
         os.replace(draft, path)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import stat
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from ...errors import NoGraph, Unreadable
 from ...graph.model import Model
@@ -15,7 +15,7 @@ from .formats import Detected, Format
 if TYPE_CHECKING:
     from onnx import ModelProto
 
-Source: TypeAlias = "str | os.PathLike[str] | bytes | ModelProto"
+Source: TypeAlias = "str | os.PathLike[str] | bytes | ModelProto | Draft"
 # Small files are quicker to read than to map.
 MAP_FROM = 1 << 18
 HEAD_SIZE = 512
@@ -23,11 +23,20 @@ PRINTABLE = b"\t\n\f\r\x1a" + bytes(range(32, 256))
 UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 
+class Draft(NamedTuple):
+    """A model that is not saved yet. Its external data lies beside `path`."""
+
+    data: Buffer
+    path: str | None
+
+
 def read(source: Source) -> Model:
     path = None
     if isinstance(source, (str, os.PathLike)):
         path = os.fspath(source)
-        data = _file_contents(path)
+        data = file_contents(path)
+    elif isinstance(source, Draft):
+        data, path = source
     elif isinstance(source, bytes):
         data = memoryview(source)
     else:
@@ -54,7 +63,7 @@ def detect(data: Buffer) -> Detected:
     return detect_binary(data)
 
 
-def _file_contents(path: str) -> Buffer:
+def file_contents(path: str) -> Buffer:
     try:
         with open(path, "rb") as file:
             status = os.fstat(file.fileno())

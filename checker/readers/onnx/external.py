@@ -58,7 +58,7 @@ class DataFiles:
 
     def extent(self, entries: dict[str, str], needed: int) -> Extent:
         """`entries` are a tensor's `external_data`, and `needed` is its size in bytes."""
-        file = self._file(entries.get("location", ""))
+        file = self.file(entries.get("location", ""))
         offset = _byte_count(entries, "offset")
         length = _byte_count(entries, "length") or needed  # onnxruntime takes a length of 0 as none.
         if length != needed:
@@ -67,7 +67,7 @@ class DataFiles:
             raise Misfit(f"ends at byte {offset + length:,} of `{file.location}`, which has only {file.size:,}")
         return Extent(file, offset, length)
 
-    def _file(self, location: str) -> DataFile:
+    def file(self, location: str) -> DataFile:
         if location not in self.files and location not in self.unavailable:
             try:
                 self.files[location] = self._find(location)

@@ -6,6 +6,7 @@ class ModelField:
     PRODUCER_NAME = 2
     GRAPH = 7
     OPSET_IMPORT = 8
+    METADATA_PROPS = 14
     FUNCTIONS = 25
 
 

@@ -1,0 +1,134 @@
+"""Where a fixed axis has to match a freed one, finds the constant that fixed it, and has that follow."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...rules import Axis, Dim, Trait, divides
+from ...rules.algebra.dims import product
+from ...rules.facts.axes import How, Link
+from ..graph.model import Node
+from ..infer.frames import Frame, Step
+from ..infer.origins import deciding_source
+from .edits import Blocked, Extension, Place
+from .factors import Factors
+from .site import Site, place_of
+
+
+class Wish(NamedTuple):
+    """An entry of a node's operand is to have a value, or an axis of it is to be made of these factors."""
+
+    position: int
+    at: int
+    value: Dim | None = None
+    factors: Factors = ()
+
+
+Wishes = dict[Place, dict[Wish, None]]
+
+
+def meet_demands(site: Site, wishes: Wishes) -> None:
+    """The wishes take effect in the next run. This one goes on as if they had."""
+    for position, axis, factors in list(_demands(site)):
+        operand = site.step.inputs[position]
+        assert operand is not None
+        is_one_item = site.held.traced_batch == 1 and not any(map(site.held.has_others, factors))
+        if is_one_item:
+            _extend(site, Wish(position, axis, factors=factors))
+            continue
+        try:
+            place, wish = _holder(site.frame, site.node, Wish(position, axis, factors=factors))
+            wishes.setdefault(place, {})[wish] = None
+        finally:
+            site.replace(position, operand.resized(axis, product(factors)))
+
+
+def grant(site: Site, wish: Wish) -> None:
+    operand = site.step.inputs[wish.position]
+    assert operand is not None
+    if wish.value is None:
+        _extend(site, wish)
+    elif isinstance(operand.dims()[wish.at], int):
+        entries = list(operand.dims())
+        entries[wish.at] = wish.value
+        site.restate(operand, entries)
+
+
+def _demands(site: Site) -> Iterator[tuple[int, int, Factors]]:
+    """Each operand's axis that has the traced size where another operand has the freed one."""
+    held = site.held
+    for link, size in zip(site.links(), site.step.outputs[0].shape):
+        freed = next((source for source in link.sources if held.moves(source.size)), None)
+        if link.how is not How.KEPT or freed is None:
+            continue
+        is_broadcast = size == freed.size and not any(site.pinning())
+        for source in link.sources:
+            position = site.step.position_of(source.tensor)
+            is_traced = source.size == held.traced(freed.size)
+            if position is not None and is_traced and not (source.size == 1 and is_broadcast):
+                yield position, source.position, site.factors(freed)
+
+
+def _extend(site: Site, wish: Wish) -> None:
+    held, operand = site.held, site.step.inputs[wish.position]
+    assert operand is not None
+    if held.moves(operand.shape[wish.at]):
+        return
+    size = product(wish.factors)
+    is_batch = held.has_batch(size)
+    times = wish.factors[0] if is_batch else size
+    period, traced_times = size // times, held.traced(times)
+    if not (isinstance(period, int) and isinstance(traced_times, int)) or (is_batch and held.has_others(size)):
+        raise Blocked(f"`{site.node.inputs[wish.position]}` would have to grow along a merged axis, to {size}")
+    stretch = site.stretch_of(wish.position)
+    extension = Extension(wish.at, site.live.size(times), period, traced_times, is_batch)
+    site.edits[wish.position] = stretch._replace(extensions=(*stretch.extensions, extension))
+    site.replace(wish.position, operand.resized(wish.at, size))
+
+
+def _holder(frame: Frame, node: Node, wish: Wish) -> tuple[Place, Wish]:
+    """Follows an axis back to the node that reads it from a constant, or that is told its size."""
+    while True:
+        home, name = frame.home(node.inputs[wish.position])
+        made = home.producer(name)
+        if made is None and name in home.graph.inputs:
+            size = product(wish.factors)
+            raise Blocked(f"axis {wish.at} of input `{name}` has to be {size} too, but is declared with a fixed size")
+        if made is None or home.is_constant(name):
+            return place_of(frame, node), wish
+        frame = home
+        node, step = made
+        output = node.outputs.index(name)
+        links = step.axis_map(output) if step.outputs[output].ranked else None
+        size = step.outputs[output].shape[wish.at] if links else 0
+        source = _passed_on(links[wish.at], size) if links else None
+        position = source and step.position_of(source.tensor)
+        if source and position is not None:
+            wish = wish._replace(position=position, at=source.position)
+        elif links and (stated := _stating(step, links[wish.at], size, product(wish.factors))):
+            return place_of(frame, node), stated
+        else:
+            raise Blocked(f"an operand has the traced size from {node.label} ({node.call.name}), which cannot follow")
+
+
+def _passed_on(link: Link, size: Dim) -> Axis | None:
+    if link.how is How.KEPT:
+        return deciding_source(link, size)
+    is_as_long = link.how is How.ACROSS and len(link.sources) == 1 and link.sources[0].size == size
+    return link.sources[0] if is_as_long and link.stated_by is None else None
+
+
+def _stating(step: Step, link: Link, size: Dim, wanted: Dim) -> Wish | None:
+    """The entry that states a size, or the number of repeats that give it."""
+    if link.stated_by is None or step.op is None or Trait.REGROUPING in step.op.traits:
+        return None
+    operand, index = link.stated_by
+    position, entry = step.position_of(operand), operand.elements()[index]
+    if position is None or type(entry) is not int or entry < 1:
+        return None
+    unit = size // entry
+    is_repeated = [source.size for source in link.sources] == [unit] and Trait.SLICE not in step.op.traits
+    if entry == size or (is_repeated and unit * entry == size and divides(unit, wanted) is True):
+        return Wish(position, index, wanted // unit)
+    return None

@@ -1,0 +1,166 @@
+"""Tells where a traced length or resolution may live on in something other than a shape.
+
+A freed batch has a proof. Other axes have none, so whatever looks like their traced size stops the repair.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from math import isclose, sqrt
+
+from ...rules import Axis, Dim, Tensor, Trait
+from ...rules.algebra.dims import Kind, product
+from ...rules.algebra.notation import value_text
+from ...rules.facts.axes import How, Link
+from ...rules.ops.gather import Gather, GatherND
+from ...rules.ops.resize import Resize
+from ...rules.ops.slicing import FAR, Pad, Slice
+from .held import Held
+from .site import Site
+
+# Below this, a number that equals a size is far more often a constant of some formula.
+LEAST_TELLING = 3
+# A halving pool is common. One that shrinks more was mostly fitted to its input.
+MAX_SHRINKING = 2
+HALF_PRECISION = 1e-3
+
+
+class Doubts:
+    """Keeps the traced values of the freed sizes that the run has met."""
+
+    def __init__(self, held: Held) -> None:
+        self.held = held
+        self.met: dict[int, Dim] = {}
+        self.counts: dict[int, Dim] = {}  # Those of the inputs, and those that something was summed over.
+        for symbol in held.others:
+            self._note(symbol.dim, self.counts, self.met)
+
+    def about(self, site: Site) -> Iterator[str]:
+        operands = [fact for fact in site.step.inputs if fact and fact.ranked]
+        freed = [axis for fact in operands for axis in fact.each_axis() if self.held.has_others(axis.size)]
+        for axis in freed:
+            self._note(axis.size, self.met)
+        yield from self._about_scalars(site, freed)
+        yield from self._about_new_axes(site)
+        if freed:
+            yield from self._about_work(site, freed)
+
+    def _note(self, size: Dim, *tables: dict[int, Dim]) -> None:
+        traced = self.held.traced(size)
+        if isinstance(traced, int) and traced >= LEAST_TELLING and not self.held.has_batch(size):
+            for table in tables:
+                table.setdefault(traced, size)
+
+    def _about_scalars(self, site: Site, freed: list[Axis]) -> Iterator[str]:
+        op = site.step.op
+        if op and not op.traits & (Trait.ELEMENTWISE | Trait.COMPOSITE):
+            return
+        if all(fact.values for fact in site.step.outputs) and not site.node.call.bodies:
+            return  # It computes a shape.
+        own: dict[int, Dim] = {}
+        for axis in freed:
+            self._note(axis.size, own)
+        for position, fact in enumerate(site.step.inputs):
+            if fact and position not in site.edits and (number := _only_number(fact)):
+                for traced, size in self.met.items():
+                    if _is_made_of(number, traced, traced in own, traced in self.counts):
+                        yield f"it computes with {number:g}, which may come from the traced {size} = {traced}"
+
+    def _about_new_axes(self, site: Site) -> Iterator[str]:
+        op = site.step.op
+        if op is None or op.traits & (Trait.REGROUPING | Trait.SLICE) or site.step.outputs[0].values:
+            return
+        for link, size in zip(site.links(), site.step.outputs[0].shape if site.step.outputs[0].ranked else ()):
+            if link.how is How.NEW and link.stated_by and isinstance(size, int) and size in self.met:
+                yield f"it makes an axis of {size}, which may or may not be the traced {self.met[size]}"
+
+    def _about_work(self, site: Site, freed: list[Axis]) -> Iterator[str]:
+        step, op = site.step, site.step.op
+        if step.entries:
+            return
+        if op is None or step.is_unjudged or not all(fact.ranked for fact in step.outputs):
+            yield f"gkcheck cannot tell what it does with the size {freed[0].size}"
+            return
+        for size in step.outputs[0].shape:
+            if self.held.has_others(size) and self.held.traced(size) == 1:
+                yield f"its result has {size} = 1 as traced, which cannot be told from an axis that broadcasts"
+            if not isinstance(size, int) and any(symbol.kind is Kind.UNTRACKED for symbol in size.symbols):
+                yield "gkcheck cannot follow how the size of its result depends on the inputs"
+        links = site.links()
+        kept = {source for link in links if link.how is How.KEPT for source in link.sources}
+        worked = [axis for axis in freed if axis not in kept]
+        if op.traits & (Trait.REDUCTION | Trait.PRODUCT):
+            for size in (*(axis.size for axis in worked), product(axis.size for axis in worked)):
+                self._note(size, self.counts, self.met)
+        if op.traits & Trait.SAME_ELEMENTS or step.outputs[0].values:
+            return
+        for axis in worked:
+            yield from self._about_axis(site, axis)
+        for link, size in zip(links, step.outputs[0].shape):
+            if link.how is How.ACROSS and any(source in worked for source in link.sources):
+                yield from self._about_link(site, link, size)
+
+    def _about_axis(self, site: Site, axis: Axis) -> Iterator[str]:
+        op = site.step.op
+        where = f"along {axis.size}, which was traced at {self.held.traced(axis.size)}"
+        if isinstance(op, Slice):
+            for named, start, end in zip(op.named_axes(), op.starts.dims(), op.ends.dims()):
+                for bound in (start, end) if op.x.at(named) == axis else ():
+                    if not self._is_at_edge(bound, axis):
+                        yield f"it cuts at {bound} {where}, and that may be counted from either end"
+        elif isinstance(op, (Gather, GatherND)):
+            indices = op.indices
+            is_live = any(map(self.held.has_others, indices.shape))
+            values = indices.values or ()
+            is_fixed = site.frame.is_constant(site.node.inputs[1]) or any(isinstance(v, int) for v in values)
+            is_edge = len(values) == 1 and self._is_at_edge(indices.dim(), axis)
+            if axis.tensor is op.data and is_fixed and not (is_live or is_edge):
+                yield f"it reads fixed positions {where}"
+        elif isinstance(op, Pad):
+            for padded, before, after in op.amounts():
+                if op.x.at(padded) == axis and isinstance(before, int) and isinstance(after, int) and after > before:
+                    yield f"it pads by {after} {where}, and that amount may have been computed from it"
+
+    def _is_at_edge(self, index: Dim, axis: Axis) -> bool:
+        """Whether an index means the same at every size: it is live, or it is at the very start or end."""
+        traced = self.held.traced(axis.size)
+        if not isinstance(index, int) or index == 0 or abs(index) >= FAR:
+            return True
+        return abs(index) == 1 and isinstance(traced, int) and traced > LEAST_TELLING
+
+    def _about_link(self, site: Site, link: Link, size: Dim) -> Iterator[str]:
+        op, held = site.step.op, self.held
+        assert op is not None
+        source = next(source for source in link.sources if held.has_others(source.size))
+        before, after = held.traced(source.size), held.traced(size)
+        if op.traits & (Trait.SLICE | Trait.REDUCTION) or not (isinstance(before, int) and isinstance(after, int)):
+            return
+        entry = link.stated_by and link.stated_by.tensor.elements()[link.stated_by.position]
+        is_window = len(op.tensors()) == 1 and not isinstance(size, int)
+        if isinstance(op, Resize) and isinstance(size, int):
+            yield f"it resizes {source.size} = {before} to {size}, which may be a fixed size or a multiple"
+        elif entry == before and isinstance(entry, int) and before >= LEAST_TELLING:
+            yield f"it is given {value_text(entry)}, which may or may not be the traced {source.size}"
+        elif is_window and before > MAX_SHRINKING * after + 1:
+            yield f"its window takes {source.size} = {before} down to {after}, and may have been fitted to that size"
+        elif before >= LEAST_TELLING and any(other.size == before for other in link.sources):
+            yield f"it joins {source.size} with {before} more, which may or may not be the traced size"
+
+
+def _only_number(fact: Tensor) -> float | None:
+    """The value of a scalar, or of a short tensor that is uniform."""
+    values = set(fact.values or ())
+    value = values.pop() if len(values) == 1 else None
+    return abs(value) if isinstance(value, (int, float)) else None
+
+
+def _is_made_of(number: float, size: int, is_own: bool, is_count: bool) -> bool:
+    """Means divide by a count, coordinates are scaled by a size or by its last index, and sums by a root."""
+    if not (is_own or is_count):
+        return isclose(number, 1 / size, rel_tol=HALF_PRECISION)
+    forms: list[float] = [size]
+    if size > LEAST_TELLING + 1:
+        forms += [size - 1, (size - 1) / 2] if size % 2 == 0 else [size - 1]
+    if is_count and size > LEAST_TELLING + 1:
+        forms.append(sqrt(size))
+    return any(isclose(number, value, rel_tol=HALF_PRECISION) for form in forms for value in (form, 1 / form))

@@ -1,0 +1,1 @@
+"""Makes a repaired copy of an ONNX model."""

@@ -1,0 +1,74 @@
+"""Takes a model in, has it repaired, and hands back the copy with the files that it needs."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+import onnx
+from google.protobuf.message import EncodeError
+
+from ....rules import findings
+from ....rules.algebra.scope import Scope
+from ...diagnose.describe import fault_finding
+from ...errors import OptionError, Unreadable
+from ...graph.model import Fault
+from ...graph.structure import check_structure
+from ...promise import Promise
+from ...readable.report import Report
+from ...readers.detect import Draft, Source, file_contents, read
+from ...readers.onnx.external import DataFiles, Unavailable
+from ..protos import CannotCopy, external_files
+from .repairing import Refusal, Repairer
+from .result import Repair
+
+TOO_LARGE = "it holds more than 2 GB: save its weights as external data, and give its path"
+
+
+def repair_of(
+    source: Source,
+    shapes: Mapping[str, Sequence[int | str]],
+    promises: Mapping[str, Promise],
+    batch: Promise | None,
+    lists_shapes: bool,
+) -> Repair:
+    label = os.fspath(source) if isinstance(source, (str, os.PathLike)) else "<model>"
+    try:
+        with Scope():
+            original = _loaded(source)
+            model = read(original)
+            if model.dialect.name != "onnx":
+                raise CannotCopy("only ONNX models can be, and this graph is in another format")
+            faults = [fault for fault in (*model.faults, *check_structure(model)) if fault.rule.severity == "error"]
+            if faults:
+                raise Refusal(map(fault_finding, faults))
+            repairer = Repairer(original, model, shapes, promises, batch, lists_shapes)
+            copy, report = repairer.repaired()
+        data = copy.proto.SerializeToString()
+        return Repair(data, report, tuple(copy.changes), tuple(repairer.unproved), _data_files(copy.proto, original))
+    except Refusal as refusal:
+        return Repair(None, Report(label, refusal.findings))
+    except Unreadable as error:
+        return Repair(None, Report(label, (fault_finding(Fault(findings.UNREADABLE, str(error))),)))
+    except (CannotCopy, EncodeError) as error:
+        raise OptionError(
+            f"the model cannot be repaired: {TOO_LARGE if isinstance(error, EncodeError) else error}"
+        ) from None
+
+
+def _loaded(source: Source) -> Draft:
+    if isinstance(source, (str, os.PathLike)):
+        return Draft(file_contents(os.fspath(source)), os.fspath(source))
+    if isinstance(source, Draft):
+        return source
+    return Draft(memoryview(source if isinstance(source, bytes) else source.SerializeToString()), None)
+
+
+def _data_files(proto: onnx.ModelProto, original: Draft) -> dict[str, str]:
+    """One that is not at hand is left out, and the copy names it as the original does."""
+    files, found = DataFiles(original.path), {}
+    for location in sorted(set(external_files(proto))):
+        with suppress(Unavailable):
+            found[location] = files.file(location).path
+    return found

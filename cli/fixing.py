@@ -1,0 +1,68 @@
+"""`--fix`: repairs one model, and writes the copy with the data files that it needs."""
+
+from __future__ import annotations
+
+import filecmp
+import os
+from collections.abc import Mapping
+from functools import partial
+from mmap import mmap
+
+from ..checker import OptionError, Report, fix
+from ..checker.readers.detect import file_contents
+from ..checker.rewrite.seal import REPAIRED, seal_for
+from .config.settings import InputOptions, UsageError
+from .files.paths import is_same_file, is_within
+from .files.writing import Output
+from .jobs import Job, failure
+from .output.terminal import tell
+
+
+def fix_and_tell(job: Job, output: Output) -> tuple[Report, bool]:
+    """The copy's report, or one of what stands in the way, and whether the repair was refused."""
+    target = job.target
+    source = target.path if target.data is None else target.data
+    options = InputOptions(batch=job.default_batch)
+    for more in (*(table.inputs for table in job.tables), job.flags):
+        options = options.updated(more)
+    try:
+        repair = fix(source, input_shapes=options.shapes, dims=options.dims, batch=options.batch, shapes=job.shapes)
+    except OptionError as error:
+        return failure(target.path, "invalid-option", str(error)), True
+    if repair.model is None:
+        tell(f"{output.path}: not written")
+        return repair.report._replace(path=target.path), True
+    copied = _copy_data(repair.data_files, output)
+    output.write(repair.model, seal_for(repair.model, REPAIRED, source, output.path))
+    for remark in (*repair.summary(), *copied):
+        tell(f"{output.path}: {remark}")
+    return repair.report._replace(path=output.path), False
+
+
+def _copy_data(files: Mapping[str, str], output: Output) -> list[str]:
+    """A runtime looks for external weights beside the model. In the original's folder, both share them."""
+    folder = os.path.dirname(output.path) or os.curdir
+    remarks, missing = [], {}
+    for location, original in files.items():
+        path = os.path.join(folder, location)
+        if is_same_file(original, output.path) or is_same_file(path, output.path):
+            raise output.refusal("is where the model's weights are looked for")
+        if is_same_file(path, original):
+            remarks.append(f"it shares the weights in {location} with the original")
+        elif output.is_stream or not is_within(os.path.realpath(path), os.path.realpath(folder)):
+            raise UsageError(f"the weights in `{location}` cannot go beside {output.path}: write it beside the model")
+        else:
+            missing[Output("--fix", path, "a copy of the model's weights", partial(_are_alike, original, path))] = (
+                original
+            )
+            remarks.append(f"its weights are copied to {path}")
+    for data_file in missing:
+        data_file.require_replaceable()
+    for data_file, original in missing.items():
+        if not data_file.has_content:
+            data_file.write(file_contents(original))
+    return remarks
+
+
+def _are_alike(original: str, path: str, content: mmap) -> bool:
+    return filecmp.cmp(original, path, shallow=False)
