@@ -36,6 +36,7 @@ def check(
     dims: Mapping[str, Promised] | None = None,
     input_formats: Mapping[str, str] | None = None,
     batch: Promised | None = None,
+    outputs: Sequence[str] | None = None,
     shapes: bool = False,
 ) -> Report:
     """Check a model, given as a path, as a file's bytes or as an `onnx.ModelProto`.
@@ -43,6 +44,7 @@ def check(
     `input_shapes` sets whole shapes, in which -1 keeps a dim as declared. `dims` promises sizes by name: one size,
     `(lo, hi)`, `(lo, hi, step)`, a `range`, or a string as `--dim` takes it. `batch` promises such sizes of the batch
     dim, and that each item gives what it gives alone. `shapes` fills the report's `tensors` and `symbols`.
+    `outputs` are those that the caller fetches: only they are shown, and held to `batch`.
 
     A model that cannot be read gives an `unreadable` finding. Options that do not fit raise `OptionError`.
     """
@@ -56,6 +58,8 @@ def check(
             model = read(source)
             replace_input_shapes(model, input_shapes or {})
             own_faults = [*model.faults, *check_structure(model)]
+            if outputs is not None:
+                model.graph.outputs = [name for name in model.graph.outputs if name in outputs] or model.graph.outputs
 
             def inputs_under(promises: Mapping[str, Promise]) -> Inputs:
                 return Inputs(model, input_shapes or {}, promises, input_formats or {})
@@ -163,8 +167,8 @@ def _report(analysis: Analysis, path: str, lists_shapes: bool) -> Report:
     engine, trace, _, verdict = analysis
     found = [*verdict.findings, *_remarks(analysis)]
     inputs, outputs = signature(trace.top, engine.inputs)
-    # A promise may admit fewer sizes than the signature can tell.
-    is_all_told = not (engine.inputs.is_narrowed and engine.inputs.axes)
+    # A promise may admit fewer sizes than the signature can tell, and no limit is looked for beside a defect.
+    is_all_told = not (engine.inputs.is_narrowed and engine.inputs.axes) and not verdict.defects
     if engine.model.dialect.name == "onnx" and any(finding.severity != "note" for finding in found):
         from .diagnose.fixable import with_repairs
 
@@ -177,7 +181,7 @@ def _report(analysis: Analysis, path: str, lists_shapes: bool) -> Report:
         coverage=coverage(engine.model, trace, verdict.ledger),
         accepts=tuple(limitation.text for limitation in verdict.contract),
         proved=() if analysis.has_errors else verdict.proved,
-        contract=verdict.contract,
+        contract=(*verdict.contract, *verdict.defects),
     )
     if assumptions := [assumption for visit in trace.visits for assumption in visit.step.assumptions]:
         from .diagnose.wording import assumption_lines

@@ -49,6 +49,11 @@ class Example(NamedTuple):
         return " ".join(f"{name}={size}" for name, size in self.sizes.items())
 
 
+class Location(NamedTuple):
+    path: str
+    line: int | None
+
+
 class Finding(NamedTuple):
     rule: str
     severity: Severity
@@ -66,6 +71,7 @@ class Finding(NamedTuple):
     similar: tuple[str, ...] = ()  # Other nodes that this one finding stands for.
     held_in: tuple[str, ...] = ()  # Every node that holds the traced size that it is about.
     fixable: bool = False  # Whether `fix` mends it.
+    config: Location | None = None  # The place in a server's config that it is about.
 
 
 class TensorInfo(NamedTuple):
@@ -135,7 +141,7 @@ class Record(NamedTuple):
     symbols: Mapping[str, SymbolInfo] = {}
     holds_graph: bool = True  # False for a sound file of another kind.
     assumes: tuple[str, ...] = ()  # What the verdict takes for granted of the values that the caller feeds.
-    contract: tuple[Limitation, ...] = ()  # `accepts` as data.
+    contract: tuple[Limitation, ...] = ()  # `accepts` as data, and the limits that warnings state.
     inputs: tuple[Port, ...] = ()
     outputs: tuple[Port, ...] = ()
     complete: bool = False  # Whether the model is proved to run at all sizes that `inputs` and `contract` admit.

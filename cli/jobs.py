@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import TypeVar
 
 from ..checker import Finding, OptionError, Promise, Report, check
+from ..checker.deployment.repository import placement_of
 from ..checker.errors import describe_exception
 from ..rules.records import NamedTuple
 from .config.settings import InputOptions, PerFile, Settings
@@ -46,11 +47,22 @@ def perform(job: Job) -> Outcome:
     """Whatever goes wrong becomes a finding, so that one bad file spares the rest."""
     path = job.target.path
     try:
-        return _fitted(job)
+        outcome = _fitted(job)
+        return outcome._replace(report=_deployed(outcome.report, job))
     except MemoryError:
         return Outcome(failure(path, "unreadable", "there is not enough memory to check it"))
     except Exception as error:
         return Outcome(failure(path, "internal-error", f"the check raised {describe_exception(error)}"))
+
+
+def _deployed(report: Report, job: Job) -> Report:
+    """The report, with all else that the model has to fit."""
+    path, _, data = job.target
+    if report.outputs and data is None and (placement := placement_of(path)):
+        from ..checker.deployment.triton import with_triton
+
+        report = with_triton(report, path, placement)
+    return report
 
 
 def _fitted(job: Job) -> Outcome:

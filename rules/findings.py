@@ -129,6 +129,9 @@ UNREAD_ITEMS = Rule("unread-items", "warning", "a loop over the batch was probab
 CONSTANT_OUTPUT = Rule("constant-output", "warning", "compute the size in the graph, or declare the axis static")
 SOFTMAX_FLATTENS = Rule("softmax-flattens", "warning", "export at opset 13 or later, or move the axis last")
 
+# Deployment
+TRITON_CONFIG = Rule("triton-config", "error")
+
 # The check itself
 UNCHECKED_OPERATOR = Rule("unchecked-operator", "note", "a plug-in can add a rule for it")
 UNKNOWN_OPERAND = Rule("unknown-operand", "note", "declare the input's shape, or set it with --input-shape")

@@ -65,6 +65,7 @@ def judge(
         ledger,
         found,
         contract=tuple(limitation(term.limit, inputs) for admitted in sizes for term in admitted.terms),
+        defects=tuple(limitation(defect.term.limit, inputs) for admitted in sizes for defect in admitted.defects),
         stale=tuple(stale_claims(claims, lambda wrong: _is_possible(wrong, solution))),
         limits=frozenset(limit_text(limit) for admitted in sizes for limit in admitted.limits),
         defective=frozenset(name for admitted in sizes if admitted.defects for name in _names(admitted.group)),

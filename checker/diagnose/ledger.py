@@ -39,6 +39,7 @@ class Verdict(NamedTuple):
     ledger: Ledger
     findings: list[Finding]
     contract: tuple[Limitation, ...] = ()
+    defects: tuple[Limitation, ...] = ()  # The limits that are warned of, such as a dim that is not really dynamic.
     proved: tuple[str, ...] = ()
     stale: tuple[Obligation, ...] = ()  # The declared shapes that are wrong at some size at which the model runs.
     explained: frozenset[Node] = frozenset()  # The open nodes that a warning is about.

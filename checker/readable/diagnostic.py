@@ -18,7 +18,8 @@ def label(finding: Finding) -> Span:
 
 
 def position(path: str, finding: Finding) -> str:
-    return f"{path}:{finding.line}" if finding.line else path
+    path, line = finding.config or (path, finding.line)
+    return f"{path}:{line}" if line else path
 
 
 def place(finding: Finding) -> str:

@@ -32,7 +32,9 @@ class Checkout:
         return path if path == STDIN or is_outside(relative) else relative
 
     def exporter_line(self, model: str, finding: Finding) -> Place | None:
-        """The line that made the finding's node, if exactly one file in the checkout can be meant."""
+        """A config's line, or the one that made the finding's node if just one file in the checkout can be meant."""
+        if finding.config:
+            return Place(self.name(finding.config.path), finding.config.line)
         match = SOURCE_LINE.fullmatch(finding.source or "")
         if not match:
             return None

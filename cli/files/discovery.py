@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 
+from ...checker.deployment.repository import is_config
 from ...rules.records import NamedTuple
 from ..config.settings import Settings, UsageError
 
@@ -87,6 +88,8 @@ def may_hold_graph(path: str) -> bool:
     name = os.path.basename(path).lower()
     if name.startswith("._"):  # What macOS leaves beside each file on a foreign disk.
         return False
+    if is_config(path):  # It is read with the model that it serves.
+        return False
     if name.endswith(GRAPH_SUFFIXES):  # A broken link to a model is an error, but a pipe would never end.
         return os.path.isfile(path) or not os.path.exists(path)
     return name.endswith(SHARED_SUFFIXES) and os.path.isfile(path)
@@ -95,6 +98,8 @@ def may_hold_graph(path: str) -> bool:
 def _wanted_paths(settings: Settings) -> Iterator[str]:
     exclude = settings.exclude if settings.force_exclude else ()
     for path in dict.fromkeys(path for given in settings.paths for path in _expanded(given)):
+        if is_config(path):
+            path = os.path.dirname(path) or os.curdir  # It stands for the models that it serves.
         if path == "-" or not _is_excluded(path, exclude, is_folder=os.path.isdir(path)):
             yield path
 

@@ -29,6 +29,9 @@ def test_each_rule_is_explained_and_its_example_fails(gkcheck, name):
         result = spawn(
             put("m.onnx", parse("float[2] x", "y = acme.Mystery (x)", imports=', "acme" : 1')), "--plugin=plugin"
         )
+    elif explanation.language == "pbtxt":
+        put("served/config.pbtxt", explanation.example)
+        result = gkcheck(put("served/1/model.onnx", healthy()))
     else:
         options = explanation.options.replace("docs/examples/", f"{ROOT}/docs/examples/").split()
         result = gkcheck(put("example", explanation.example), *options, "--output-format=concise")

@@ -3,7 +3,7 @@
 import numpy as np
 import onnx
 import pytest
-from support.command_line import healthy, put
+from support.command_line import healthy, put, traced
 from support.models import parse
 from support.runtime import run
 
@@ -74,3 +74,8 @@ def test_json_has_the_signature_and_the_contract(gkcheck):
     (term,) = entry["contract"]
     assert (term["kind"], term["axes"], term["numbers"], entry["complete"]) == ("remainder", [["x", 2]], [2, 0], True)
     assert "scale float32[], optional" in gkcheck("m.onnx").out
+
+
+def test_a_traced_size_is_in_the_contract_which_is_then_not_complete(gkcheck):
+    entry = gkcheck(put("m.onnx", traced()), "--output-format=json").files["m.onnx"]
+    assert ([term["text"] for term in entry["contract"]], entry["complete"]) == (["batch == 2"], False)
