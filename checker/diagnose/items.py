@@ -47,10 +47,8 @@ def prove(top: Frame, describe: Describer, symbol: Symbol, promised: str) -> Pro
         if loss := _loss_at(top, name, state, batch):
             losses.setdefault((loss.visit.node, loss.reason), (loss, []))[1].append(name)
     found = [_finding(loss, names, describe, promised) for loss, names in losses.values()]
-    if walk.overwrites and not found:
-        visit = walk.overwrites[0]
-        message = f"could not decide {promised}: {visit.node.call.name} stores what other nodes may read"
-        found.append(describe.brief(visit, findings.UNDECIDED_PROMISE, message, UNDECIDED_HINT))
+    if walk.doubts and not found:
+        found.append(_finding(walk.doubts[0], [], describe, promised))
     shared = tuple(name for name, state in given.items() if state is SHARED and name not in inputs.defaults)
     return Proof(found, _claim(walk), shared)
 
@@ -84,11 +82,12 @@ def _finding(loss: Lost, outputs: list[str], describe: Describer, promised: str)
     else:
         rule, message = findings.UNDECIDED_PROMISE, f"could not decide {promised}: {operator} {loss.reason}"
     requirement = Requirement(False, rule, message, blamed=loss.blamed, hint=loss.hint or UNDECIDED_HINT)
-    reached = some([f"`{name}`" for name in outputs])
-    note = f"the sizes work, but this reaches the output{'s' * (len(outputs) > 1)} {reached}"
-    notes = [note]
+    notes = []
     if (fold := loss.folded_at) and fold.node is not loss.visit.node:
-        notes.insert(0, f"the batch has had no axis of its own since {fold.node.label} ({fold.node.call.name})")
+        notes.append(f"the batch has had no axis of its own since {fold.node.label} ({fold.node.call.name})")
+    if outputs:
+        reached = some([f"`{name}`" for name in outputs])
+        notes.append(f"the sizes work, but this reaches the output{'s' * (len(outputs) > 1)} {reached}")
     return describe.finding(loss.visit, requirement)._replace(notes=tuple(notes))
 
 

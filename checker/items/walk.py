@@ -29,8 +29,8 @@ class Walk:
         self.batch = batch
         self.random: list[Visit] = []  # The nodes that draw at random.
         self.scaled: list[Visit] = []  # Those that quantise the whole batch at once.
-        self.overwrites: list[Visit] = []  # Those that store something of the batch where others may read it.
         self.rejoined: set[Node] = set()  # Those whose lost items meet the whole batch again.
+        self.doubts: list[Lost] = []  # What stands against a proof, whatever the outputs hold.
         self.visits = 0
 
     def through(self, frame: Frame, given: Mapping[str, State], scope: tuple[str, ...] = ()) -> list[State]:
@@ -80,10 +80,13 @@ class Walk:
             return self._entered(Operands(visit, given, self.batch), states)
         if any(case.op and case.op.is_random for case in (step, *cases)):
             self.random.append(visit)
+        limits = (limit for case in (step, *cases) for _, *ends in case.assumptions for limit in ends)
+        if any(map(self.batch.is_in, limits)):
+            self.doubts.append(Lost(visit, "takes indices that may suit the batch, but not one item"))
         if all(state is SHARED for state in given):
             return [SHARED] * len(node.outputs)
         if Trait.IN_PLACE in traits:
-            self.overwrites.append(visit)
+            self.doubts.append(Lost(visit, "stores something of the batch where other nodes may read it"))
         if Trait.REGROUPING in traits and isinstance(given[0], Lost) and not worst(given[1:]):
             return [restored(given[0], step.outputs[0], self.batch)]
         if loss := worst(given):
@@ -120,7 +123,7 @@ class Walk:
         if step.op is None and len(step.entries) == 1 and not node.call.bodies:
             return self._run(visit, step.entries[0], operands.given, states)
         wiring = step.op.wiring() if step.op else None
-        if wiring is None or not step.entries:
+        if wiring is None or not (step.entries or wiring.repeats):
             raise operands.undecided("has a subgraph that is not followed")
         for control in wiring.controls:
             require_shared(operands, state_of(operands, control))
@@ -151,6 +154,9 @@ class Walk:
     def _repeated(self, operands: Operands, wiring: Wiring, carried: list[State], states: States) -> list[State]:
         """By induction: the carried states are weakened until every run of the body gives them back."""
         visit, steady = operands.visit, self.batch.steady
+        if not visit.step.entries:
+            unmade = Lost(visit, "never runs its body, so the shape of what it stacks is up to the runtime")
+            return [*carried, *[unmade] * (len(visit.node.outputs) - len(carried))]
         slices = [sliced(operands, axis) for axis in wiring.sliced]
 
         def columns_after(entries: list[Entry]) -> list[tuple[State, ...]]:

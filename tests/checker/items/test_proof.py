@@ -68,6 +68,7 @@ PROVED = {
     "dropout at inference": "y = Dropout (x)",
     "a function": "y = own.Norm <axis = 1> (x)",
     "a loop": loop("next = Softmax <axis = 1> (h)"),
+    "a loop of no trips": loop("next = Softmax <axis = 0> (h)", "zero"),
     "what a loop stacks": loop("next = Add (h, x)", outputs="last, y"),
     "a loop that grows another axis": loop("next = Concat <axis = 1> (h, x)", "one"),
     "a scan over time": scan(1, "ReduceMax <keepdims = 0> (x, at1)"),
@@ -168,6 +169,12 @@ def test_a_branch_may_leave_an_output_without_items():
     assert verdict(check(model_of(choice, f"{X}, bool flag"), batch="1..4")) == "proved"
     regrouped = choice.replace("y = If", "some = If") + "\ny = Reshape (some, rows)"
     assert verdict(check(model_of(regrouped, f"{X}, bool flag"), batch="1..4")) == "undecided"
+
+
+def test_fed_indices_may_suit_a_batch_and_not_one_item():
+    model = model_of(COUNT + "blank = ConstantOfShape (n)\ny = Gather (blank, ids)", f"{X}, int64[N] ids")
+    assert conduct(model) == "fails"
+    assert verdict(check(model, batch="1..4")) == "undecided"
 
 
 def test_a_long_loop_is_proved_by_induction():
