@@ -149,10 +149,12 @@ def _report(results: Results, settings: Settings, output: Output | None) -> None
 
 
 def _paths(results: Results) -> Iterator[str]:
-    """Those that a report may show: the models', and their exporters'."""
+    """Those that a report may show: the models', their configs' and their exporters'."""
     for file in results.files:
         yield file.report.path
         for finding in file.report.findings:
+            if finding.config:
+                yield finding.config.path
             hops = [hop for operand in finding.operands for hop in operand.origin]
             yield from filter(None, [finding.source, *(hop.source for hop in hops)])
 

@@ -9,17 +9,12 @@ from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
 from ...checker import Finding
-from ...rules.records import NamedTuple
+from ...checker.report import Location
 from .discovery import STDIN
 from .paths import is_outside, relative_path
 
 SOURCE_LINE = re.compile(r"(.{1,1000}\.py):([1-9][0-9]{0,8})")
 INSTALLED = {"site-packages", "dist-packages"}
-
-
-class Place(NamedTuple):
-    path: str
-    line: int | None
 
 
 class Checkout:
@@ -31,10 +26,18 @@ class Checkout:
         relative = relative_path(path, str(self.root))
         return path if path == STDIN or is_outside(relative) else relative
 
-    def exporter_line(self, model: str, finding: Finding) -> Place | None:
-        """A config's line, or the one that made the finding's node if just one file in the checkout can be meant."""
-        if finding.config:
-            return Place(self.name(finding.config.path), finding.config.line)
+    def rooted(self, finding: Finding) -> Finding:
+        """The finding, with its config named from the root."""
+        if not finding.config:
+            return finding
+        return finding._replace(config=Location(self.name(finding.config.path), finding.config.line))
+
+    def place_to_edit(self, model: str, finding: Finding) -> Location | None:
+        """Where to mend a finding, if not in the model. As with any path, `name` gives it from the root."""
+        return finding.config or self._exporter_line(model, finding)
+
+    def _exporter_line(self, model: str, finding: Finding) -> Location | None:
+        """The line that made the finding's node, if exactly one file in the checkout can be meant."""
         match = SOURCE_LINE.fullmatch(finding.source or "")
         if not match:
             return None
@@ -48,7 +51,7 @@ class Checkout:
         line = int(match[2])
         if not file.is_relative_to(self.root) or not _has_line(file, line):
             return None
-        return Place(file.relative_to(self.root).as_posix(), line)
+        return Location(str(file), line)
 
     def _candidates(self, recorded: PureWindowsPath, model: str) -> Iterator[Path]:
         """The model's text is only ever joined to a folder of ours: even a look at `//host/share` would connect."""

@@ -9,8 +9,9 @@ from ...checker.readable.diagnostic import in_full, one_line
 from ...checker.readable.results import FATAL, Results
 from ...checker.readable.spans import PIPE_WIDTH, Line, inert, plain
 from ...checker.readable.summary import counted, overall
+from ...checker.report import Location
 from ...rules.records import NamedTuple
-from ..files.checkout import Checkout, Place
+from ..files.checkout import Checkout
 from ..files.discovery import STDIN
 from .concise import proofs
 
@@ -36,7 +37,7 @@ def render(results: Results) -> str:
         commands += [_annotation(command, alert, checkout) for alert in alerts[:room]]
         if rest := alerts[room:]:
             commands.append(_count(command, rest))
-            log += [one_line(checkout.name(path), finding) for path, finding in rest]
+            log += [one_line(checkout.name(path), checkout.rooted(finding)) for path, finding in rest]
     for file in results.files:
         path = checkout.name(file.report.path)
         log += [[(f"{path}: accepts {text}", "")] for text in file.report.accepts]
@@ -56,12 +57,11 @@ def _worst_first(results: Results, severity: str) -> list[Alert]:
 
 def _annotation(command: str, alert: Alert, checkout: Checkout) -> str:
     finding = alert.finding
-    path = checkout.name(alert.path)
-    place = checkout.exporter_line(alert.path, finding) or Place(path, finding.line)
+    place = checkout.place_to_edit(alert.path, finding) or Location(alert.path, finding.line)
     properties: dict[str, object] = {"title": f"gkcheck ({finding.rule})"}
     if place.path != STDIN:
-        properties |= {"file": place.path, "line": place.line}
-    _, *details = in_full(path, finding, PIPE_WIDTH)
+        properties |= {"file": checkout.name(place.path), "line": place.line}
+    _, *details = in_full(checkout.name(alert.path), checkout.rooted(finding), PIPE_WIDTH)
     return _command(command, properties, plain([[(finding.message, "")], *details]).rstrip())
 
 

@@ -8,6 +8,7 @@ from ...checker.readable import summary
 from ...checker.readable.diagnostic import in_full
 from ...checker.readable.results import FATAL, Checked, Results, node_path
 from ...checker.readable.spans import PIPE_WIDTH, inert, plain
+from ...checker.report import Location
 from ..files.checkout import Checkout
 
 
@@ -27,7 +28,7 @@ def _suite(results: Results, file: Checked, checkout: Checkout) -> Element:
     output = []
     names: dict[str, int] = {}
     for finding in results.listed(file):
-        text = plain(in_full(path, finding, PIPE_WIDTH))
+        text = plain(in_full(path, checkout.rooted(finding), PIPE_WIDTH))
         if not results.is_failing(finding):
             output.append(text)
             continue
@@ -36,9 +37,11 @@ def _suite(results: Results, file: Checked, checkout: Checkout) -> Element:
         names[name] = names.get(name, 0) + 1
         if names[name] > 1:
             name += f" ({names[name]})"
-        case = SubElement(suite, "testcase", name=name, classname=path, file=path)
-        if finding.line:
-            case.set("line", str(finding.line))
+        model = file.report.path
+        place = checkout.place_to_edit(model, finding) or Location(model, finding.line)
+        case = SubElement(suite, "testcase", name=name, classname=path, file=inert(checkout.name(place.path)))
+        if place.line:
+            case.set("line", str(place.line))
         kind = "error" if finding.rule in FATAL else "failure"
         SubElement(case, kind, message=inert(finding.message), type=finding.rule).text = text
     if not names:

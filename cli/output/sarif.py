@@ -76,10 +76,10 @@ def _results(results: Results, file: Checked, rules: list[str], checkout: Checko
         fingerprint = f"{digest}:{seen[digest]}"
         result = {"ruleId": finding.rule, "ruleIndex": rules.index(finding.rule), "level": finding.severity}
         in_model = _location(uri, finding.line) | {"logicalLocations": _nodes(finding)}
-        if source := checkout.exporter_line(path, finding):
+        if source := checkout.place_to_edit(path, finding):
             yield result | {
                 "message": _message(f"{checkout.name(path)}: {sentence(finding)}"),
-                "locations": [_location(_quoted(source.path), source.line)],
+                "locations": [_location(_uri(source.path, checkout), source.line)],
                 "relatedLocations": [in_model],
                 # GitHub's upload hashes a source line itself, and warns if its own key has another value.
                 "partialFingerprints": {"gkcheck/v1": fingerprint},
@@ -100,11 +100,7 @@ def _message(text: str) -> dict[str, str]:
 def _uri(path: str, checkout: Checkout) -> str:
     if path != STDIN and is_outside(relative_path(path, str(checkout.root))):
         return Path(os.path.abspath(path)).as_uri()
-    return _quoted(checkout.name(path))
-
-
-def _quoted(path: str) -> str:
-    return quote(os.fsencode(path))
+    return quote(os.fsencode(checkout.name(path)))
 
 
 def _location(uri: str, line: int | None) -> dict[str, Any]:

@@ -87,6 +87,18 @@ def test_paths_start_at_the_root(gkcheck, monkeypatch, has_git):
         assert suites.find(".//testcase").get("file") == "models/new/m.onnx"
 
 
+def test_a_config_is_named_from_the_root(gkcheck, monkeypatch):
+    put("serving/net/1/model.onnx", healthy())
+    config = put("serving/net/config.pbtxt", 'name: "net"\ninput { name: "x" data_type: TYPE_INT8 dims: [-1, 4] }')
+    monkeypatch.chdir("serving")
+    ((_, properties, message),) = annotations(gkcheck, "net")
+    assert (properties["file"], properties["line"]) == (config, "2") and f"--> {config}:2" in message
+    (result,) = sarif(gkcheck, "net")["results"]
+    assert result["locations"][0]["physicalLocation"]["artifactLocation"] == {"uri": config}
+    case = ElementTree.fromstring(gkcheck("net", "--output-format=junit").out).find(".//testcase")
+    assert (case.get("file"), case.get("line")) == (config, "2")
+
+
 def test_what_is_not_in_the_checkout(gkcheck):
     (result,) = sarif(gkcheck, put("../m.onnx", broken()))["results"]
     assert result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == Path("../m.onnx").resolve().as_uri()
