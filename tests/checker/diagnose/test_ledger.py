@@ -101,3 +101,18 @@ def test_behind_a_custom_node_the_declared_shape_is_all_there_is():
     body = "a = acme.Mystery(x) y = MatMul(a, w)"
     found = [alarms(check(parse("float[4] x, float[4,2] w", body, f"float[{n}] a", imports=CUSTOM))) for n in (4, 9)]
     assert found == [[], ["dim-mismatch"]]
+
+
+def test_a_branch_behind_two_choices_of_the_data_may_be_dead():
+    inner = BRANCHES.format("Gather(x, nine)", "Gather(x, zero)").replace("(flag)", "(low)")
+    outer = f"y = If<then_branch = c () => (u) {{ {inner.replace('y =', 'u =')} }}, else_branch = d () => (v) {{"
+    body = f"high = Greater(level, one) low = Less(level, one) {outer} v = Gather(x, zero) }}>(high)"
+    model = parse("float[2] x, float level", body, "int64 zero = {0}, int64 nine = {9}, float one = {1}")
+    assert (alarms(check(model)), [runs(model, fill=level) for level in (0, 1, 2)]) == ([], [True] * 3)
+
+
+def test_an_example_suits_every_branch():
+    body = "z = Concat<axis=1>(x, w)\n" + BRANCHES.format("Gather(x, nine)", "Gather(x, zero)")
+    model = parse("float[N,2] x, float[M,2] w, bool flag", body, "int64 zero = {0}, int64 nine = {9}", "y, z")
+    sizes = check(model).findings[0].works.sizes
+    assert [runs(model, sizes, flag=np.array(flag)) for flag in (False, True)] == [True, True]

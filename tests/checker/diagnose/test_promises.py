@@ -97,3 +97,32 @@ def test_many_columns_with_dims_of_their_own():
 def test_a_model_that_runs_only_by_the_odd_readings_of_a_target_has_no_error():
     model = parse("float[N] x", "n = Shape(x) t = Sub(n, two) y = Reshape(x, t)", "int64[1] two = {2}")
     assert (check(model).errors, [size for size in range(1, 6) if runs(model, {"N": size})]) == ((), [1, 2])
+
+
+def test_a_step_counts_from_the_start_of_its_range():
+    model = parse("float[N] x", "y = Reshape(x, pairs)", "int64[2] pairs = {-1, 2}")
+    assert [bool(check(model, dims={"N": (lo, lo + 10**6, 2)}).proved) for lo in (1, 2)] == [False, True]
+
+
+def test_a_proof_by_replay_covers_every_size():
+    # The root is whole at 36 alone, which no probe of the ends or the middle meets.
+    body = f"n = Shape(x) {CEILING} square = Mul(side, side) room = Sub(square, n) t = ConstantOfShape(room)"
+    model = parse("float[N] x", f"{body} y = ArgMax(t)")
+    assert [verdict(model, N=sizes) for sizes in ((26, 35), (26, 48))] == ["proved", "broken"]
+
+
+def test_a_proof_by_replay_covers_the_dims_that_are_not_promised():
+    model = parse("float[N] x, float[M] table", f"n = Shape(x) {CEILING} y = Gather(table, side)")
+    assert (check(model, dims={"N": (1, 9)}).proved, runs(model, {"N": 9, "M": 3})) == ((), False)
+
+
+def test_a_free_dim_cannot_be_chosen_below_one():
+    body = "j = Concat<axis=0>(a, b) k = Unsqueeze(j, first) l = Unsqueeze(z, first) y = Concat<axis=0>(k, l)"
+    model = parse("float[A] a, float[B] b, float[100] z", body, "int64[1] first = {0}")
+    assert [bool(check(model, dims={"A": (1, hi)}).proved) for hi in (99, 101)] == [True, False]
+
+
+def test_a_promise_that_needs_another_choice_at_each_size_is_not_proved_from_a_few():
+    body = "a = Shape(x) b = Shape(z) n = Mul(a, b) t = ConstantOfShape(n) y = Reshape(t, whole)"
+    model = parse("float[A] x, float[B] z", body, "int64[1] whole = {720720}")
+    assert check(model, dims={"A": (1, 17)}).proved == ()  # 17 is the first that does not divide it.

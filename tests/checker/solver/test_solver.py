@@ -78,3 +78,23 @@ def test_it_gives_up_rather_than_guess():
     a, b, c = (Symbol(name, 1, inf).dim for name in "abc")
     with pytest.raises(GaveUp):
         Search(Budget(50_000), {}).find([equal(a * a * a + b * b * b, c * c * c)])
+
+
+@pytest.mark.parametrize("first", range(20, 60))
+def test_halving_a_range_skips_no_size(first):
+    a, b = Symbol("a", 1, 64), Symbol("b", 1, 10**4)
+    conditions = [equal(a.dim * b.dim, first * 1009), at_most(first, a.dim), at_most(a.dim * a.dim, first * b.dim)]
+    found = Search(Budget(10**7), {}).find([*conditions, at_most(1009, b.dim)])
+    assert found == {a: first, b: 1009}
+
+
+def test_an_irregular_condition_is_not_refuted_by_the_sizes_that_were_tried():
+    a = Symbol("a", 1, inf)
+    assert not Search(Budget(10**6), {}).refutes([equal(a.dim * a.dim % 1_000_003, 0)])
+
+
+def test_a_case_that_was_given_up_leaves_the_whole_open():
+    a, b = Symbol("a", 1, 2), Symbol("b", 1, inf)
+    assert not Search(Budget(10**7), {}).refutes(
+        [equal(b.dim * b.dim % 1_000_003, a.dim - 1), at_most(2, b.dim)], 10**7
+    )

@@ -1,0 +1,61 @@
+"""What the engine shares between nodes, and what it must not."""
+
+import pytest
+from support.models import alarms, checked, parse, shape
+from support.promises import feeds_at, runs, verdict
+from support.runtime import run
+
+from gkcheck.checker import check
+
+LOOP = """{} = Loop<body = b (int64 i, bool c, float[] before) => (more, after) {{
+    {} more = Identity(c) }}>({}, "", x)"""
+
+
+@pytest.mark.parametrize(("draw", "is_closed"), [("Abs", True), ("RandomUniformLike", False)])
+def test_two_random_draws_are_two_tensors(draw, is_closed):
+    body = f"a = {draw}(x) b = {draw}(x) c = Unique(a) d = Unique(b) y = Concat<axis=0>(e, f)"
+    body = body.replace("y =", "e = Unsqueeze(c, first) f = Unsqueeze(d, first) y =")
+    assert (check(parse("float[9] x", body, "int64[1] first = {0}")).coverage.unchecked == 0) == is_closed
+
+
+def test_a_stored_operand_is_not_taken_for_a_computed_one_of_the_same_value():
+    body = "computed = Identity(stored) a = Range(zero, computed, one) y = Range(zero, stored, one)"
+    model = parse("", body, "int64 zero = {0}, int64 one = {1}, int64[1] stored = {3}", "a, y")
+    assert ([finding.node for finding in check(model).findings], runs(model)) == (["y"], False)
+
+
+def test_a_long_loop_is_followed_trip_by_trip_if_its_summary_leaves_something_open():
+    step = "s = Shape(before) h = Div(s, two) n = Add(h, ten) after = ConstantOfShape(n)"
+    body = LOOP.format("last", step, "trips") + " y = Reshape(last, wanted)"
+    for wanted in (19, 20):
+        constants = f"int64 trips = {{40}}, int64 two = {{2}}, int64 ten = {{10}}, int64[1] wanted = {{{wanted}}}"
+        model = parse("float[1] x", body, constants)
+        report = check(model)
+        assert (report.passed, report.coverage.unchecked) == (runs(model), 0)
+
+
+def test_a_case_that_fails_gives_nothing_to_later_nodes():
+    report = checked("float[T,3] x", "a = Squeeze(x) y = Gather<axis=1>(a, zero)", "int64 zero = {0}")
+    assert (shape(report), report.accepts) == ("T", ("T >= 2",))
+
+
+def test_operands_that_differ_on_several_axes_keep_no_size():
+    report = checked("float[2,3,4,5] a, float[2,4,5,3] b", "y = Add(a, b)")
+    assert (shape(report), alarms(report)) == ("?,?,?,?", ["broadcast"])
+
+
+@pytest.mark.parametrize(("source", "expected"), [("scanned = Relu(x)", "proved"), (None, "undecided")])
+def test_a_scan_needs_a_rank_that_onnxruntime_can_infer(source, expected):
+    source = source or LOOP.format("scanned", "after = Relu(before)", "trips")
+    scan = "y = Scan<num_scan_inputs=1, body = s (float[] row) => (out) { out = Relu(row) }>(scanned)"
+    model = parse("float[N,2] x", f"{source} {scan}", "int64 trips = {2}")
+    assert (verdict(model, N=(1, 3)), runs(model, {"N": 2})) == (expected, expected == "proved")
+
+
+@pytest.mark.parametrize(("order", "expected"), [("0, 1", "proved"), ("1, 0", "broken")])
+def test_only_a_table_that_counts_upward_is_a_ramp(order, expected):
+    positions = ", ".join([order, *map(str, range(2, 400))])
+    body = "n = Shape(x) p = Slice(positions, first, n) y = Gather(x, p)"
+    model = parse("float[T] x", body, f"int64[400] positions = {{{positions}}}, int64[1] first = {{0}}")
+    assert (verdict(model, T=(1, 3)) == "proved") == (expected == "proved")
+    assert isinstance(run(model, feeds_at(model, {"T": 1})), str) == (expected == "broken")
