@@ -83,3 +83,9 @@ def test_indices_from_a_mask_that_only_broadcasts_to_the_data():
     body = "m = Greater(z, half) found = NonZero(m) at = Transpose(found) y = GatherND(x, at)"
     found = [alarms(check(parse(f"float[4,6] x, float[{rows},6] z", body, CONSTANTS))) for rows in (1, 4)]
     assert found == [["unexpanded-mask"], []]
+
+
+def test_a_limit_that_changes_with_the_input_sizes_is_not_given_as_a_number():
+    body = f"{KEEP} n = Shape(x) wide = Mod(n, seven) y, at = TopK(kept, wide)"
+    report = check(parse("float[N] x", body, f"{CONSTANTS}, int64[1] seven = {{7}}"))
+    assert (alarms(report), report.coverage.unchecked) == ([], 1)

@@ -10,9 +10,9 @@ CEILING = "f = Cast<to=1>(n) r = Sqrt(f) c = Ceil(r) side = Cast<to=7>(c)"
 
 
 def test_another_dim_that_happens_to_be_one_is_no_witness():
-    model = parse("float[B,4] x, float[M,4] z, float[3,4] w", "a = Add(x, z) y = Concat<axis=1>(z, w)")
+    model = parse("float[B] x, float[M] z, float[3] w", "a = Add(x, z) y = Add(z, w)", outputs="a, y")
     assert check(model, dims={"B": (1, 64)}).proved == ()
-    assert not runs(model, {"B": 2, "M": 3})
+    assert [runs(model, {"B": 2, "M": size}) for size in (1, 2, 3)] == [True, False, False]
 
 
 def test_a_promise_lies_inside_what_the_model_accepts():

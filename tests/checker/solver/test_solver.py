@@ -11,6 +11,8 @@ from support.runtime import differential
 
 from gkcheck.checker.diagnose.sizes import limit_text
 from gkcheck.checker.solver.budget import Budget, GaveUp
+from gkcheck.checker.solver.constraints import Demand, gather
+from gkcheck.checker.solver.contract import Admission
 from gkcheck.checker.solver.limits import clauses
 from gkcheck.checker.solver.search import Search, conjuncts
 from gkcheck.checker.solver.size_sets import solve
@@ -83,9 +85,24 @@ def test_it_gives_up_rather_than_guess():
 @pytest.mark.parametrize("first", range(20, 60))
 def test_halving_a_range_skips_no_size(first):
     a, b = Symbol("a", 1, 64), Symbol("b", 1, 10**4)
-    conditions = [equal(a.dim * b.dim, first * 1009), at_most(first, a.dim), at_most(a.dim * a.dim, first * b.dim)]
-    found = Search(Budget(10**7), {}).find([*conditions, at_most(1009, b.dim)])
-    assert found == {a: first, b: 1009}
+    conditions = [equal(a.dim * b.dim, first * 1009), equal(a.dim * a.dim * b.dim, first * first * 1009)]
+    assert Search(Budget(10**7), {}).find(conditions) == {a: first, b: 1009}
+
+
+@pytest.mark.parametrize("is_borne_out", [True, False])
+def test_a_limit_that_no_replay_bears_out_is_not_stated(is_borne_out):
+    a = Symbol("a", 1, inf)
+    group = gather([Demand(at_most(a.dim, 512), True, (), False, None)])
+    contract = Admission(group, {a: 2}, Search(Budget(10**6), {}), (), lambda _: is_borne_out).contract()
+    assert (len(contract.terms), contract.is_complete) == (is_borne_out, is_borne_out)
+
+
+def test_strides_are_no_contract_unless_all_their_multiples_work():
+    a, b = Symbol("a", 1, inf), Symbol("b", 1, inf)
+    conditions = [divides(4, a.dim), divides(4, b.dim), negate(equal((a.dim + 1) // 2 * ((b.dim + 1) // 2), 100 * 102))]
+    group = gather(Demand(condition, True, (), False, None) for condition in conditions)
+    contract = Admission(group, {a: 4, b: 4}, Search(Budget(10**7), {}), (), lambda _: True).contract()
+    assert not (contract.is_complete and all(term.limit.kind == "remainder" for term in contract.terms))
 
 
 def test_an_irregular_condition_is_not_refuted_by_the_sizes_that_were_tried():
