@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import reduce
-from operator import or_
 
 from ...rules import Tensor, Trait, findings
 from ...rules.algebra.dims import BY_DATA, Expr
@@ -25,18 +23,24 @@ def lineage(frame: Frame, names: Iterable[str]) -> int:
     while frame.marked <= min(last, len(frame.steps) - 1):
         node, step = frame.graph.nodes[frame.marked], frame.steps[frame.marked]
         frame.marked += 1
-        marks = _of_names(frame, _reads(node))
-        if any(requirement.rule is findings.UNCHECKED_OPERATOR for requirement in step.requirements):
-            marks |= UNKNOWN_OPERATOR
-        if step.op and Trait.RANDOM in step.op.traits:
-            marks |= DATA | CONTENTS
-        if _hides_rank(node, step):
-            marks |= INNER_RANK
-        for entry in step.entries:
-            marks |= lineage(entry.frame, entry.frame.graph.outputs) & (UNKNOWN_OPERATOR | INNER_RANK)
-        for name, fact in zip(node.outputs, step.outputs):
-            frame.marks[name] = _by_contents(fact, marks)
+        case = step, _of_names(frame, _reads(node))
+        if case not in frame.marks_by_step:
+            frame.marks_by_step[case] = _of_outputs(node, *case)
+        frame.marks.update(zip(node.outputs, frame.marks_by_step[case]))
     return _of_names(frame, names)
+
+
+def _of_outputs(node: Node, step: Step, marks: int) -> list[int]:
+    """`marks` are those of what the node reads."""
+    if any(requirement.rule is findings.UNCHECKED_OPERATOR for requirement in step.requirements):
+        marks |= UNKNOWN_OPERATOR
+    if step.op and Trait.RANDOM in step.op.traits:
+        marks |= DATA | CONTENTS
+    if _hides_rank(node, step):
+        marks |= INNER_RANK
+    for entry in step.entries:
+        marks |= lineage(entry.frame, entry.frame.graph.outputs) & (UNKNOWN_OPERATOR | INNER_RANK)
+    return [_by_contents(fact, marks) for fact in step.outputs]
 
 
 def _hides_rank(node: Node, step: Step) -> bool:
@@ -50,11 +54,16 @@ def _hides_rank(node: Node, step: Step) -> bool:
 
 
 def _reads(node: Node) -> list[str]:
+    if not node.call.bodies:
+        return node.inputs
     return [*node.inputs, *(name for body in node.call.bodies for name in body.captured)]
 
 
 def _of_names(frame: Frame, names: Iterable[str]) -> int:
-    return reduce(or_, (frame.marks[name] if name in frame.marks else _given(frame, name) for name in names), 0)
+    marks, known = 0, frame.marks
+    for name in names:
+        marks |= known[name] if name in known else _given(frame, name)
+    return marks
 
 
 def _given(frame: Frame, name: str) -> int:

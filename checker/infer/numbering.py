@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
 
 from ...rules import Dim, Trait
 from ..graph.model import Node
 from .frames import Frame, Step
+
+Result = TypeVar("Result")
 
 
 class Numbering:
@@ -16,19 +19,29 @@ class Numbering:
         self._numbers: dict[Hashable, int] = {}
         self._by_frame: dict[Frame, dict[str, int]] = {}
         self._swept: dict[Frame, int] = {}
-        self._counts: dict[int, Dim] = {}
-        self._steps: dict[Hashable, Step] = {}
+        self._first_by_looks: dict[Hashable, tuple[Callable[[], Hashable], Any]] = {}
+        self._first_by_key: dict[Hashable, Any] = {}
 
     def first_like(self, frame: Frame, node: Node, step: Step) -> Step:
         """The earliest step that computes what this one does."""
-        return self._steps.setdefault(self._key(frame, node, step), step)
+        looks = node.call, *(_looks(frame, name) for name in node.inputs)
+        return self._first(looks, lambda: self._key(frame, node, step), step)
 
     def first_count(self, frame: Frame, name: str, count: Dim) -> Dim:
         """The earliest size that stands for how many elements of this tensor are set."""
-        return self._counts.setdefault(self._of(frame, name), count)
+        return self._first(_looks(frame, name), lambda: self._of(frame, name), count)
+
+    def _first(self, looks: Hashable, key: Callable[[], Hashable], result: Result) -> Result:
+        """The earliest result with this key. A key takes a sweep, which is needless until two look alike."""
+        first_key, first = self._first_by_looks.setdefault(looks, (key, result))
+        if first_key is key:
+            return result
+        self._first_by_key.setdefault(first_key(), first)
+        earliest: Result = self._first_by_key.setdefault(key(), result)
+        return earliest
 
     def _key(self, frame: Frame, node: Node, step: Step) -> Hashable:
-        if step.op is None or step.op.traits & (Trait.RANDOM | Trait.COMPOSITE):
+        if step.op is None or Trait.RANDOM in step.op.traits or Trait.COMPOSITE in step.op.traits:
             return frame, node
         return node.call, *(self._of(frame, name) for name in node.inputs)
 
@@ -52,6 +65,12 @@ class Numbering:
 
     def _number(self, key: Hashable) -> int:
         return self._numbers.setdefault(key, len(self._numbers))
+
+
+def _looks(frame: Frame, name: str) -> Hashable:
+    """The same for any two tensors that have the same number."""
+    fact = frame.facts.get(name)
+    return (fact.shape, fact.values) if fact and fact.ranked else None
 
 
 def _contents(frame: Frame, name: str) -> Hashable:

@@ -22,12 +22,14 @@ from .dims import (
     floor_div,
     interned_atom,
     leading,
+    lower_bound,
     of_atom,
     operand_text,
     plain_name,
     polynomial,
+    upper_bound,
 )
-from .scope import current_scope
+from .scope import current_scope, once_a_scope
 
 Truth: TypeAlias = "bool | Condition"
 MAX_UNFOLDED_DEPTH = 4
@@ -36,10 +38,11 @@ MAX_UNFOLDED_DEPTH = 4
 class Condition:
     """An interned, undecided statement about sizes."""
 
-    __slots__ = ("depth", "symbols", "weight")
-    symbols: frozenset[Symbol]
-    weight: int
-    depth: int
+    __slots__ = ("depth", "negation", "symbols", "weight")
+
+    def __init__(self, symbols: frozenset[Symbol], weight: int, depth: int) -> None:
+        self.symbols, self.weight, self.depth = symbols, weight, depth
+        self.negation: Truth | None = None  # What `negate` found.
 
     def __bool__(self) -> NoReturn:
         raise TypeError("an undecided condition is neither true nor false: compare it with `is True` or `is False`")
@@ -59,7 +62,7 @@ class Comparison(Condition):
 
     def __init__(self, dim: Expr, relation: str) -> None:
         self.dim, self.relation = dim, relation
-        self.symbols, self.weight, self.depth = dim.symbols, dim.weight, dim.depth
+        super().__init__(dim.symbols, dim.weight, dim.depth)
 
     def text(self, name: Namer) -> str:
         dim, relation = self.dim, self.relation
@@ -80,9 +83,8 @@ class Junction(Condition):
 
     def __init__(self, word: str, parts: tuple[Condition, ...]) -> None:
         self.word, self.parts = word, parts
-        self.symbols = frozenset().union(*(part.symbols for part in parts))
-        self.weight = sum(part.weight for part in parts)
-        self.depth = 1 + max(part.depth for part in parts)
+        symbols = frozenset().union(*[part.symbols for part in parts])
+        super().__init__(symbols, sum(part.weight for part in parts), 1 + max(part.depth for part in parts))
 
     def text(self, name: Namer) -> str:
         texts = (f"({part.text(name)})" if isinstance(part, Junction) else part.text(name) for part in self.parts)
@@ -112,6 +114,7 @@ class Choice(Atom):
         return f"({dim_text(self.then, name)} if {self.when.text(name)} else {dim_text(self.otherwise, name)})"
 
 
+@once_a_scope
 def _comparison(dim: Expr, relation: str) -> Truth:
     if len(dim.terms) == 1:
         (((atom, *others), coefficient),) = dim.terms.items()
@@ -120,8 +123,7 @@ def _comparison(dim: Expr, relation: str) -> Truth:
             if first is second:
                 return first
             return atom.when if first is True else negate(atom.when)
-    found: Comparison = current_scope().interned.setdefault((dim, relation), Comparison(dim, relation))
-    return found
+    return Comparison(dim, relation)
 
 
 def compare(dim: Dim, relation: str) -> Truth:
@@ -135,8 +137,12 @@ def equal(a: Dim, b: Dim) -> Truth:
     if a == b:
         return True
     gap = a - b
-    if isinstance(gap, Expr):
-        (gap,) = cancel(gap)
+    return gap == 0 if isinstance(gap, int) else _is_zero(gap)
+
+
+@once_a_scope
+def _is_zero(difference: Expr) -> Truth:
+    (gap,) = cancel(difference)
     if isinstance(gap, int):
         return gap == 0
     lo, hi = bounds(gap)
@@ -160,12 +166,16 @@ def at_most(a: Dim, b: Dim) -> Truth:
     gap = b - a
     if isinstance(gap, int):
         return gap >= 0
-    if gap.lo >= 0:
+    return gap.lo >= 0 or _is_not_negative(gap)
+
+
+@once_a_scope
+def _is_not_negative(difference: Expr) -> Truth:
+    (gap,) = cancel(difference)
+    if lower_bound(gap) >= 0:
         return True
-    (gap,) = cancel(gap)
-    lo, hi = bounds(gap)
-    if lo >= 0 or hi < 0:
-        return lo >= 0
+    if upper_bound(gap) < 0:
+        return False
     assert isinstance(gap, Expr)
     common = gcd(*gap.terms.values())
     gap = polynomial({m: c // common for m, c in gap.terms.items()}, gap.constant // common)
@@ -195,6 +205,12 @@ def divides(divisor: Dim, dim: Dim) -> Truth:
 def negate(truth: Truth) -> Truth:
     if isinstance(truth, bool):
         return not truth
+    if truth.negation is None:
+        truth.negation = _negation(truth)
+    return truth.negation
+
+
+def _negation(truth: Condition) -> Truth:
     if isinstance(truth, Junction):
         return _join("or" if truth.word == "and" else "and", map(negate, truth.parts))
     assert isinstance(truth, Comparison)
@@ -227,9 +243,11 @@ def _join(word: str, truths: Iterable[Truth]) -> Truth:
             parts[truth] = None
     if len(parts) < 2:
         return next(iter(parts), not decisive)
-    if any(isinstance(part, Comparison) and negate(part) in parts for part in parts):
-        return decisive
-    found: Junction = current_scope().interned.setdefault((word, frozenset(parts)), Junction(word, tuple(parts)))
+    interned, key = current_scope().interned, (word, frozenset(parts))
+    found: Truth | None = interned.get(key)
+    if found is None:
+        has_opposites = any(isinstance(part, Comparison) and negate(part) in parts for part in parts)
+        found = interned[key] = decisive if has_opposites else Junction(word, tuple(parts))
     return found
 
 

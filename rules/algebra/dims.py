@@ -11,7 +11,7 @@ from math import gcd, inf
 from operator import attrgetter
 from typing import Any, TypeAlias
 
-from .scope import current_scope
+from .scope import current_scope, once_a_scope
 
 Dim: TypeAlias = "int | Expr"
 Monomial: TypeAlias = "tuple[Atom, ...]"
@@ -158,7 +158,7 @@ class Extreme(Atom):
         return self.pick(lows), self.pick(highs)
 
     def rebuilt(self, substitute: Substitution) -> Dim:
-        return _extreme(self.pick, [substitute(dim) for dim in self.among])
+        return _extreme(self.pick, tuple(map(substitute, self.among)))
 
     def cases(self) -> tuple[Dim, ...]:
         return self.among
@@ -172,11 +172,11 @@ class Extreme(Atom):
 class Expr:
     """A constant plus a sum of integer multiples of monomials. `lo` and `hi` are cheap bounds; see `bounds`."""
 
-    __slots__ = ("constant", "depth", "hi", "lo", "symbols", "terms", "tight", "weight")
+    __slots__ = ("constant", "depth", "hi", "least", "lo", "symbols", "terms", "weight")
 
     def __init__(self, terms: dict[Monomial, int], constant: int) -> None:
         self.terms, self.constant = terms, constant
-        self.tight: tuple[Bound, Bound] | None = None  # What `bounds` found.
+        self.least: Bound | None = None  # What `lower_bound` found.
         symbols: frozenset[Symbol] = frozenset()
         lo: Bound = constant
         hi: Bound = constant
@@ -186,7 +186,7 @@ class Expr:
             high: Bound = coefficient
             for atom in monomial:
                 low, high = _times(low, high, atom.lo, atom.hi)
-                symbols |= atom.symbols
+                symbols = symbols | atom.symbols if symbols else atom.symbols
                 weight += atom.weight
                 if atom.depth > depth:
                     depth = atom.depth
@@ -217,12 +217,16 @@ class Expr:
         return polynomial({m: -c for m, c in self.terms.items()}, other - self.constant)
 
     def __neg__(self) -> Dim:
-        return 0 - self
+        return self * -1
 
     def __mul__(self, other: Dim) -> Dim:
+        if other in (0, 1):
+            return self if other else 0
+        return self._scaled(other)
+
+    @once_a_scope
+    def _scaled(self, other: Dim) -> Dim:
         if isinstance(other, int):
-            if other in (0, 1):
-                return self if other else 0
             return polynomial({m: c * other for m, c in self.terms.items()}, self.constant * other)
         if len(self.terms) * other.weight + len(other.terms) * self.weight > 4 * MAX_WEIGHT:
             return _lost(*_times(self.lo, self.hi, other.lo, other.hi))
@@ -299,7 +303,7 @@ def between(lo: Dim, hi: Dim, kind: Kind = Kind.DATA) -> Dim:
         return lo
     if isinstance(lo, int) and isinstance(hi, int):
         return Symbol("", min(lo, hi), hi, kind).dim
-    symbol = Symbol("", bounds(lo)[0], inf, kind)
+    symbol = Symbol("", lower_bound(lo), inf, kind)
     size = minimum(maximum(symbol.dim, lo), hi)
     symbol.limit, symbol.capped = hi, getattr(size, "atom", None)
     return size
@@ -351,6 +355,7 @@ def polynomial(terms: dict[Monomial, int], constant: int) -> Dim:
     return found
 
 
+@once_a_scope
 def _sum(left: Expr, right: Expr, sign: int) -> Dim:
     terms = left.terms.copy()
     for monomial, coefficient in right.terms.items():
@@ -370,14 +375,17 @@ def _all_terms(dim: Dim) -> dict[Monomial, int]:
 def _times(a: Bound, b: Bound, c: Bound, d: Bound) -> tuple[Bound, Bound]:
     if a > 0 and c > 0:
         lo, hi = a * c, b * d
+    elif a == b != 0:
+        lo, hi = (a * c, a * d) if a > 0 else (a * d, a * c)
     else:
         corners = [x * y if x and y else 0 for x in (a, b) for y in (c, d)]
         lo, hi = min(corners), max(corners)
     # Ints must stay small enough to be added to an infinity.
-    return (
-        min(lo, MAX_COEFFICIENT) if lo > -MAX_COEFFICIENT else -inf,
-        max(hi, -MAX_COEFFICIENT) if hi < MAX_COEFFICIENT else inf,
-    )
+    if abs(lo) >= MAX_COEFFICIENT:
+        lo = MAX_COEFFICIENT if lo > 0 else -inf
+    if abs(hi) >= MAX_COEFFICIENT:
+        hi = inf if hi > 0 else -MAX_COEFFICIENT
+    return lo, hi
 
 
 def product(dims: Iterable[Dim]) -> Dim:
@@ -463,13 +471,14 @@ def floor_div(top: Dim, bottom: Dim) -> Dim:
     if isinstance(bottom, int):
         return floor_div(top, bottom)
     lo, hi = bounds(top)
-    if lo >= 0 and bounds(bottom - top)[0] > 0:
+    if lo >= 0 and lower_bound(bottom - top) > 0:
         return 0
-    if hi < 0 and bounds(bottom + top)[0] >= 0:
+    if hi < 0 and lower_bound(bottom + top) >= 0:
         return -1
     return _quotient(top, bottom)
 
 
+@once_a_scope
 def _divide_by_constant(top: Expr, bottom: int) -> Dim:
     if bottom == 1:
         return top
@@ -519,10 +528,11 @@ def maximum(*dims: Dim) -> Dim:
     return _extreme(max, dims)
 
 
-def _extreme(pick: Callable[..., Any], dims: Iterable[Dim]) -> Dim:
+@once_a_scope
+def _extreme(pick: Callable[..., Any], dims: tuple[Dim, ...]) -> Dim:
     def beats(a: Dim, b: Dim) -> bool:
-        lo, hi = bounds(a - b)
-        return hi <= 0 if pick is min else lo >= 0
+        lead = b - a if pick is min else a - b
+        return lead >= 0 if isinstance(lead, int) else lead.lo >= 0 or (lead.hi >= 0 and lower_bound(lead) >= 0)
 
     kept: list[Dim] = []
     for dim in dims:
@@ -541,13 +551,26 @@ def _extreme(pick: Callable[..., Any], dims: Iterable[Dim]) -> Dim:
 
 def bounds(dim: Dim) -> tuple[Bound, Bound]:
     """The least and greatest value that the dim may take. They are safe, and need not be reached."""
+    return (dim, dim) if isinstance(dim, int) else (lower_bound(dim), upper_bound(dim))
+
+
+def lower_bound(dim: Dim) -> Bound:
     if isinstance(dim, int):
-        return dim, dim
-    if dim.tight is None:
-        dim.tight = dim.lo, dim.hi
-        if len(dim.terms) > 1 and sum(len(a.symbols) for m in dim.terms for a in m) > len(dim.symbols):
-            dim.tight = _least(dim, [PROOF_STEPS]), -_least(-dim, [PROOF_STEPS])
-    return dim.tight
+        return dim
+    if dim.least is None:
+        dim.least = _least(dim, [PROOF_STEPS]) if _may_cancel(dim) else dim.lo
+    return dim.least
+
+
+def upper_bound(dim: Dim) -> Bound:
+    if isinstance(dim, int):
+        return dim
+    return -lower_bound(-dim) if _may_cancel(dim) else dim.hi
+
+
+def _may_cancel(dim: Expr) -> bool:
+    """Whether a symbol is in it twice."""
+    return len(dim.terms) > 1 and sum(len(a.symbols) for m in dim.terms for a in m) > len(dim.symbols)
 
 
 def _least(dim: Dim, fuel: list[int]) -> Bound:
@@ -562,9 +585,7 @@ def _least(dim: Dim, fuel: list[int]) -> Bound:
     fuel[0] -= 1
     if len(dim.terms) == 1 or fuel[0] < 0:
         return dim.lo
-    atom = max((monomial[-1] for monomial in dim.terms), key=by_age)
-    rest = polynomial({m: c for m, c in dim.terms.items() if m[-1] is not atom}, dim.constant)
-    factor = from_terms({m[:-1]: c for m, c in dim.terms.items() if m[-1] is atom})
+    rest, factor, atom = _by_youngest(dim)
     rising = _least(factor, fuel) >= 0
     signed = rising or _least(-factor, fuel) >= 0
     best = dim.lo
@@ -579,6 +600,14 @@ def _least(dim: Dim, fuel: list[int]) -> Bound:
     if signed and abs(end) != inf:
         best = max(best, _least(rest + factor * int(end), fuel))
     return best
+
+
+@once_a_scope
+def _by_youngest(dim: Expr) -> tuple[Dim, Dim, Atom]:
+    """The dim as `rest + factor * atom`."""
+    atom = max((monomial[-1] for monomial in dim.terms), key=by_age)
+    rest = polynomial({m: c for m, c in dim.terms.items() if m[-1] is not atom}, dim.constant)
+    return rest, from_terms({m[:-1]: c for m, c in dim.terms.items() if m[-1] is atom}), atom
 
 
 def dim_text(dim: Dim, name: Namer = plain_name) -> str:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, TypeVar, cast
+
+Function = TypeVar("Function", bound=Callable[..., object])
 
 
 class Scope:
@@ -28,3 +31,16 @@ class Scope:
 # Rules call `unknown()` and `equal(a, b)` as plain functions, so the scope cannot be an argument.
 _entered: ContextVar[Scope] = ContextVar("scope")
 current_scope = _entered.get
+
+
+def once_a_scope(function: Function) -> Function:
+    """Keeps a pure function's results, which may not be None, until the check ends. Layers ask the same questions."""
+
+    def remembering(*arguments: object) -> object:
+        interned, key = current_scope().interned, (function, arguments)
+        result = interned.get(key)
+        if result is None:
+            result = interned[key] = function(*arguments)
+        return result
+
+    return cast("Function", remembering)
