@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...rules import Dim, Tensor, product
 from ...rules.algebra.notation import value_text
 from .operands import Operands, Unfollowed
-from .places import Batch, Held, Lost, quotient
+from .places import SHARED, Batch, Held, Lost, quotient
 
 SCRAMBLE_HINT = "a Reshape never moves data: Transpose first, or give the target the batch where the data has it"
 
@@ -33,6 +33,22 @@ def restored(loss: Lost, result: Tensor, batch: Batch) -> Held | Lost:
     """Items that one regrouping spread over several axes are still in order, so the next may set them apart again."""
     place = None if loss.before is None else located(loss.before, result, batch)
     return place._replace(folded_at=loss.visit) if place else loss._replace(suits_output=False)
+
+
+def still_in_order(operands: Operands, result: Tensor) -> Lost | None:
+    """Nor does an elementwise node disturb that order, if its other operands treat all elements alike."""
+    spread = [state for state in operands.given if isinstance(state, Lost)]
+    if not result.ranked or len({loss.before for loss in spread}) > 1 or spread[0].before is None:
+        return None
+    for fact, state in operands.states.items():
+        if isinstance(state, Lost):
+            is_alike = fact.ranked and fact.shape == result.shape
+        else:
+            is_filled = fact.span is not None and fact.span.is_uniform and not operands.batch.unsteady([fact.span.lo])
+            is_alike = is_filled or (state is SHARED and fact.ranked and fact.size == 1)
+        if not is_alike:
+            return None
+    return spread[0]
 
 
 def located(before: Dim, result: Tensor, batch: Batch) -> Held | None:

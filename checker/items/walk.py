@@ -15,7 +15,7 @@ from .moves import moved
 from .operands import Operands, Unfollowed
 from .paths import either, is_empty_sequence, passed_on, require_shared, sliced, stacked, state_of
 from .places import SHARED, SIZES, Batch, Held, Lost, State, has_all_items, shape_of, worst
-from .regrouping import restored
+from .regrouping import restored, still_in_order
 
 # Calls of a function share their propagation but not their states, and nesting multiplies them.
 MAX_VISITS = 1_000_000
@@ -92,6 +92,8 @@ class Walk:
         if loss := worst(given):
             if any(map(has_all_items, given)):
                 self.rejoined.add(loss.visit.node)
+            if Trait.ELEMENTWISE in traits and len(step.outputs) == 1:
+                loss = still_in_order(Operands(visit, given, self.batch), step.outputs[0]) or loss
             raise Unfollowed(loss)
         if Trait.OWN_SCALE in traits:
             self.scaled.append(visit)

@@ -47,6 +47,8 @@ PROVED = {
     "folded behind another axis": TIME_FIRST
     + "shape = Shape (t)\nflat = Reshape (t, rows)\ns = Softmax (flat)\ny = Reshape (s, shape)",
     "scrambled and put back": TIME_FIRST + "shape = Shape (t)\nwrong = Reshape (x, shape)\ny = Reshape (wrong, back)",
+    "scrambled, squared and put back": TIME_FIRST
+    + "shape = Shape (t)\nwrong = Reshape (x, shape)\ns = Mul (wrong, wrong)\ny = Reshape (s, back)",
     "a token for each item": COUNT
     + "shape = Concat <axis = 0> (n, at1, at1)\nown = Expand (token, shape)\ny = Concat <axis = 1> (own, x)",
     "the first of equal rows": COUNT
@@ -120,6 +122,9 @@ UNDECIDED = {
     "a sequence of the items": "parts = SplitToSequence (x)\na = SequenceAt (parts, zero)\ny = Mul (x, a)",
     "a sequence in two orders": "t = Transpose <perm = [1, 0, 2]> (x)\nboth = SequenceConstruct (x, t)\n"
     "a = SequenceAt (both, one)\ny = Softmax <axis = 1> (a)",
+    "scrambled, weighted and put back": TIME_FIRST
+    + "shape = Shape (t)\nwrong = Reshape (x, shape)\nw = Constant <value = float[2, 1, 1] {1, 5}> ()\n"
+    "s = Mul (wrong, w)\ny = Reshape (s, back)",
     "unique columns": "f = Flatten (x)\ny = Unique <axis = 1> (f)",
     "filters in groups": "v = Constant <value = float[1, 2, 1] {1, 5}> ()\n"
     "s = Constant <value = int64[3] {-1, 1, 1}> ()\nw = Reshape (x, s)\n"
