@@ -1,12 +1,26 @@
 """The Python API: `check` takes a path or a model, and returns a `Report`. `fix` returns a `Repair`."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from .errors import OptionError
 from .pipeline import check
 from .promise import Promise
 from .readable.report import Report
 from .report import Coverage, Example, Finding, Hop, Limitation, Operand, Port, SymbolInfo, TensorInfo
-from .rewrite.fix.api import fix
-from .rewrite.fix.result import Change, Repair
+
+if TYPE_CHECKING:
+    from .rewrite.fix.api import fix
+    from .rewrite.fix.result import Change, Repair
+else:
+
+    def __getattr__(name):
+        """A check does not wait for what only a repair needs."""
+        homes = {"fix": "api", "Change": "result", "Repair": "result"}
+        if name not in homes:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.rewrite.fix.{homes[name]}"), name)
+
 
 __all__ = [
     "Change",

@@ -16,7 +16,6 @@ from .diagnose.faults import branch_findings, fault_findings
 from .diagnose.ledger import Verdict, classify, coverage
 from .diagnose.signature import signature
 from .errors import NoGraph, Unreadable
-from .graph.input_shapes import replace_input_shapes
 from .graph.model import Fault, Model
 from .graph.structure import check_structure
 from .infer.engine import Engine
@@ -56,7 +55,10 @@ def check(
     try:
         with Scope():
             model = read(source)
-            replace_input_shapes(model, input_shapes or {})
+            if input_shapes:
+                from .graph.input_shapes import replace_input_shapes
+
+                replace_input_shapes(model, input_shapes)
             own_faults = [*model.faults, *check_structure(model)]
             if outputs is not None:
                 model.graph.outputs = [name for name in model.graph.outputs if name in outputs] or model.graph.outputs

@@ -13,7 +13,6 @@ from ...rules.findings import Requirement
 from ..graph.model import Declared, is_placeholder
 from ..infer.frames import Frame
 from ..infer.inputs import Inputs
-from ..infer.origins import axis_origin
 from ..infer.trace import Obligation, Trace, Visit
 from ..report import Finding
 from .describe import Describer
@@ -46,6 +45,8 @@ def _is_loose(frame: Frame, name: str, declared: Declared, fact: Tensor) -> bool
     """Whether it is an inner value whose declaration is wrong only on axes that a reduction has left at 1."""
     if name in frame.graph.outputs or declared.dims is None or len(declared.dims) != fact.rank:
         return False
+    from ..infer.origins import axis_origin
+
     wrong = [axis for axis, size in enumerate(declared.dims) if isinstance(size, int) and size != fact.shape[axis]]
     makers = [axis_origin(frame, name, axis).made if fact.shape[axis] == 1 else None for axis in wrong]
     return bool(wrong) and all(made and made[1].op and Trait.REDUCTION in made[1].op.traits for made in makers)
@@ -105,6 +106,8 @@ def _is_generated(label: str) -> bool:
 
 def _spelling_visit(frame: Frame, name: str, axis: int) -> Visit | None:
     """The node that makes this axis to the size of a stored number, if all nodes since then merely keep it."""
+    from ..infer.origins import axis_origin
+
     origin = axis_origin(frame, name, axis)
     if origin.made is None or origin.link is None or origin.link.how is not How.NEW or not origin.is_spelled_out:
         return None

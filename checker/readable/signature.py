@@ -11,9 +11,9 @@ from .spans import Line
 MAX_LINES = 12
 MAX_ALIGNED = 40
 MIN_RUN = 3
-NUMBERS = re.compile("([0-9]{1,9})")
+NUMBERS = "([0-9]{1,9})"
 # Exporters number the dims that they make up, so each input of a cache may have names of its own.
-NUMBER_IN_NAME = re.compile(r"(?<=[A-Za-z_.])[0-9]+(?![0-9]*\[[^0-9])")
+NUMBER_IN_NAME = r"(?<=[A-Za-z_.])[0-9]+(?![0-9]*\[[^0-9])"
 
 
 def lines(report: Record) -> Iterator[Line]:
@@ -32,7 +32,9 @@ def lines(report: Record) -> Iterator[Line]:
 
 def _rows(ports: Sequence[Port]) -> list[tuple[str, str]]:
     kinds = {port.name: port.text for port in ports}
-    runs = folded((port.name, (port.dtype, NUMBER_IN_NAME.sub("", port.text))) for port in ports)
+    if len(ports) < MIN_RUN:
+        return list(kinds.items())
+    runs = folded((port.name, (port.dtype, re.sub(NUMBER_IN_NAME, "", port.text))) for port in ports)
     rows = []
     for label, names in runs[:MAX_LINES]:
         is_uniform = len({kinds[name] for name in names}) == 1
@@ -47,7 +49,7 @@ def folded(entries: Iterable[tuple[str, object]]) -> list[tuple[str, list[str]]]
     entries = list(entries)
     groups: dict[object, list[str]] = {}
     for name, kind in entries:
-        groups.setdefault((*NUMBERS.split(name)[::2], kind), []).append(name)
+        groups.setdefault((*re.split(NUMBERS, name)[::2], kind), []).append(name)
     runs: dict[str, tuple[str, list[str]]] = {}
     for names in groups.values():
         if label := _label(names):
@@ -60,7 +62,7 @@ def folded(entries: Iterable[tuple[str, object]]) -> list[tuple[str, list[str]]]
 def _label(names: list[str]) -> str:
     if len(names) < MIN_RUN:
         return ""
-    columns = list(zip(*map(NUMBERS.split, names)))
+    columns = list(zip(*(re.split(NUMBERS, name) for name in names)))
     varying = [column for column in columns if len(set(column)) > 1]
     if len(varying) != 1:
         return ""

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from ...rules import Axis, Dim, Trait, divides
 from ...rules.algebra.dims import product
 from ...rules.facts.axes import How, Link
+from ...rules.records import NamedTuple
 from ..graph.model import Node
 from ..infer.frames import Frame, Step
 from ..infer.origins import deciding_source

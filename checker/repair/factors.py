@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, islice, pairwise, product
 from math import gcd
 from operator import mul
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from ...rules import Dim, Shape, divides
 from ...rules.algebra import dims
+from ...rules.records import NamedTuple
 from .held import Held
 
 MAX_PLACEMENTS = 16

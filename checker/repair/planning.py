@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Mapping
-from typing import NamedTuple
 
+from ...rules.records import NamedTuple
 from ..graph.model import Node
 from ..infer.engine import Engine
 from ..infer.frames import Frame

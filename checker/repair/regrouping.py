@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
-from typing import NamedTuple
 
 from ...rules import Dim, Shape, Tensor
 from ...rules.algebra.dims import is_known
 from ...rules.algebra.notation import shape_text
 from ...rules.ops.reshape import Reshape
+from ...rules.records import NamedTuple
 from .edits import Blocked, NewSizes, Size, Swap
 from .factors import Placement, placements
 from .site import Site

@@ -7,11 +7,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import accumulate, islice
 from operator import mul
-from typing import NamedTuple
 
 from ...rules import Dim, Trait
 from ...rules.algebra.conditions import Condition, is_by_size, substituted
 from ...rules.algebra.dims import Expr, Substitution, Symbol, is_known
+from ...rules.records import NamedTuple
 from ..graph.model import Node
 from ..infer.engine import Engine
 from ..infer.frames import Step

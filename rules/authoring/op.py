@@ -6,15 +6,17 @@ import sys
 from collections.abc import Callable, Iterable, Mapping
 from enum import Flag, auto
 from math import inf
-from typing import Any, ClassVar, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, TypeVar
 
 from ..algebra.dims import Dim
 from ..facts.axes import AxisMap, aligned
-from ..facts.flow import Addressing, Wiring
 from ..facts.layouts import Ports
 from ..facts.tensors import Shape, Tensor
 from .context import Context
 from .signature import Signature
+
+if TYPE_CHECKING:
+    from ..facts.flow import Addressing, Wiring
 
 # Domains. Any other string is an ONNX custom domain.
 ONNX = "ai.onnx"

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 import stat
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
+from ....rules.records import NamedTuple
 from ...errors import NoGraph, Unreadable
 from ...graph.model import Model
 from ..wire import Buffer, Malformed, MappedFile

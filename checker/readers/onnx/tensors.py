@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from math import prod
 from struct import pack
+from typing import TYPE_CHECKING
 
 from ....rules.algebra.dims import INT64_MAX
 from ....rules.algebra.notation import shape_text
@@ -14,7 +15,6 @@ from ...errors import MAX_NESTING, Unreadable, require_rank_limit
 from ...graph.model import Declared, Fault
 from ..common.contents import as_size_table, constant, is_followed, unpacked
 from ..wire import Buffer, Message
-from .external import DataFiles, Misfit, Unavailable
 from .fields import (
     DimensionField,
     EntryField,
@@ -26,6 +26,9 @@ from .fields import (
     TensorTypeField,
     TypeField,
 )
+
+if TYPE_CHECKING:
+    from .external import DataFiles
 
 EXTERNAL = 1  # A value of `data_location`.
 FIXED_FIELDS = {
@@ -39,7 +42,8 @@ class TensorReader:
     """Reads stored tensors. External data is looked for beside `model_path`, and nowhere if that is None."""
 
     def __init__(self, model_path: str | None, faults: list[Fault]) -> None:
-        self.files = DataFiles(model_path)
+        self.model_path = model_path
+        self.files: DataFiles | None = None
         self.faults = faults
         self.misfits: list[str] = []
         self.unread: dict[Tensor, str] = {}
@@ -120,6 +124,9 @@ class TensorReader:
         return constant(dtype, shape, [(value - lo) % (hi - lo + 1) + lo for value in values])
 
     def _external(self, proto: Message, dtype: str, shape: list[int], needed: int) -> Tensor:
+        from .external import DataFiles, Misfit, Unavailable
+
+        self.files = self.files or DataFiles(self.model_path)
         pairs = proto.messages(TensorField.EXTERNAL_DATA)
         entries = {pair.text(EntryField.KEY): pair.text(EntryField.VALUE) for pair in pairs}
         count = prod(shape)

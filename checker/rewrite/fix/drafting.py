@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 import onnx
 
+from ....rules.records import NamedTuple
 from ...graph.model import Model
 from ...graph.structure import check_structure
 from ...infer.engine import Engine

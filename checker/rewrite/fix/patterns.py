@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
+from ....rules.records import NamedTuple
 from ...repair.edits import Blocked, Extension, Offset
 
 Array: TypeAlias = "np.ndarray[Any, Any]"

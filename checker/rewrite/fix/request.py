@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
+from ....rules.records import NamedTuple
 from ...errors import OptionError
 from ...graph.model import Declared, Model, is_placeholder
 from ...infer.inputs import Inputs

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from typing import Literal
 
+from ....rules.records import NamedTuple
 from ...readable.report import Report
 from ...readable.summary import counted
 
