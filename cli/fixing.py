@@ -7,6 +7,7 @@ import os
 from collections.abc import Mapping
 from functools import partial
 from mmap import mmap
+from typing import NamedTuple
 
 from ..checker import OptionError, Report, fix
 from ..checker.readers.detect import file_contents
@@ -15,11 +16,17 @@ from .config.settings import InputOptions, UsageError
 from .files.paths import is_same_file, is_within
 from .files.writing import Output
 from .jobs import Job, failure
-from .output.terminal import tell
 
 
-def fix_and_tell(job: Job, output: Output) -> tuple[Report, bool]:
-    """The copy's report, or one of what stands in the way, and whether the repair was refused."""
+class Fixed(NamedTuple):
+    """The copy's report, or else one of what stands in the way. `remarks` say what became of the file."""
+
+    report: Report
+    remarks: list[str]
+    is_written: bool = False
+
+
+def fixed(job: Job, output: Output) -> Fixed:
     target = job.target
     source = target.path if target.data is None else target.data
     options = InputOptions(batch=job.default_batch)
@@ -28,15 +35,12 @@ def fix_and_tell(job: Job, output: Output) -> tuple[Report, bool]:
     try:
         repair = fix(source, input_shapes=options.shapes, dims=options.dims, batch=options.batch, shapes=job.shapes)
     except OptionError as error:
-        return failure(target.path, "invalid-option", str(error)), True
+        return Fixed(failure(target.path, "invalid-option", str(error)), [])
     if repair.model is None:
-        tell(f"{output.path}: not written")
-        return repair.report._replace(path=target.path), True
+        return Fixed(repair.report._replace(path=target.path), ["not written"])
     copied = _copy_data(repair.data_files, output)
     output.write(repair.model, seal_for(repair.model, REPAIRED, source, output.path))
-    for remark in (*repair.summary(), *copied):
-        tell(f"{output.path}: {remark}")
-    return repair.report._replace(path=output.path), False
+    return Fixed(repair.report._replace(path=output.path), [*repair.summary(), *copied], True)
 
 
 def _copy_data(files: Mapping[str, str], output: Output) -> list[str]:
@@ -49,7 +53,7 @@ def _copy_data(files: Mapping[str, str], output: Output) -> list[str]:
             raise output.refusal("is where the model's weights are looked for")
         if is_same_file(path, original):
             remarks.append(f"it shares the weights in {location} with the original")
-        elif output.is_stream or not is_within(os.path.realpath(path), os.path.realpath(folder)):
+        elif not is_within(os.path.realpath(path), os.path.realpath(folder)):
             raise UsageError(f"the weights in `{location}` cannot go beside {output.path}: write it beside the model")
         else:
             missing[Output("--fix", path, "a copy of the model's weights", partial(_are_alike, original, path))] = (

@@ -41,10 +41,8 @@ def run(settings: Settings) -> int:
     jobs = [plan(target, settings) for target in targets]
     is_refused = False
     if "--fix" in outputs:
-        from .fixing import fix_and_tell
-
-        report, is_refused = fix_and_tell(jobs[0], outputs["--fix"])
-        reports, passed_over = [(report, Selection(settings, jobs[0].tables))], 0
+        reports, is_refused = _fix(jobs[0], outputs["--fix"], settings)
+        passed_over = 0
     else:
         reports, passed_over = _check(jobs, settings)
     files, remark = _sifted(reports, baseline, outputs.get("--write-baseline"))
@@ -92,6 +90,21 @@ def _check(jobs: list[Job], settings: Settings) -> tuple[Reports, int]:
     # A run that was meant to cover more than it did is no pass.
     misses = [*_empty_folders(reports, settings), *_lapsed_tables(reports, passed_over, settings)]
     return reports + [(miss, Selection(settings)) for miss in misses], len(passed_over)
+
+
+def _fix(job: Job, output: Output, settings: Settings) -> tuple[Reports, bool]:
+    """The report, and whether the repair was refused."""
+    from .fixing import fixed
+
+    if output.is_stream:
+        raise UsageError(f"--fix takes the path of a file, but {output.path} is a stream")
+    report, remarks, is_written = fixed(job, output)
+    lines = [[(f"{output.path}: ", "bold"), (remark, "")] for remark in remarks]
+    if settings.output_format not in DOCUMENTS and not settings.output_file:
+        Screen(settings.color).show(lines)
+    elif lines:
+        tell(plain(lines).rstrip())
+    return [(report, Selection(settings, job.tables))], not is_written
 
 
 def _empty_folders(reports: Reports, settings: Settings) -> list[Report]:

@@ -104,7 +104,7 @@ FORMAT_UNSUPPORTED = Rule("format-unsupported", "error", "convert the operand wi
 FORMAT_CONFLICT = Rule("format-conflict", "warning", "insert a Transpose between the two layouts")
 
 # Input sizes
-INPUT_SHAPE = Rule("input-shape", "error", "export the model with this axis dynamic")
+INPUT_SHAPE = Rule("input-shape", "error", "export the model with this axis dynamic, or have --fix FILE free it")
 CONFLICTING_SIZES = Rule("conflicting-sizes", "error", "one of these nodes holds a wrong constant")
 BROKEN_PROMISE = Rule("broken-promise", "error", "narrow the promise, or mend the node")
 UNDECIDED_PROMISE = Rule("undecided-promise", "error", "promise a smaller range, or single sizes")

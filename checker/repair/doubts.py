@@ -9,12 +9,13 @@ from collections.abc import Iterator
 from math import isclose, sqrt
 
 from ...rules import Axis, Dim, Tensor, Trait
-from ...rules.algebra.dims import Kind, product
+from ...rules.algebra.dims import Kind, by_age, product
 from ...rules.algebra.notation import value_text
 from ...rules.facts.axes import How, Link
-from ...rules.ops.gather import Gather, GatherND
 from ...rules.ops.resize import Resize
 from ...rules.ops.slicing import FAR, Pad, Slice
+from ..infer.lineage import DATA, lineage
+from .edits import Stretch
 from .held import Held
 from .site import Site
 
@@ -32,7 +33,7 @@ class Doubts:
         self.held = held
         self.met: dict[int, Dim] = {}
         self.counts: dict[int, Dim] = {}  # Those of the inputs, and those that something was summed over.
-        for symbol in held.others:
+        for symbol in sorted(held.others, key=by_age):
             self._note(symbol.dim, self.counts, self.met)
 
     def about(self, site: Site) -> Iterator[str]:
@@ -60,15 +61,14 @@ class Doubts:
         own: dict[int, Dim] = {}
         for axis in freed:
             self._note(axis.size, own)
-        for position, fact in enumerate(site.step.inputs):
-            if fact and position not in site.edits and (number := _only_number(fact)):
-                for traced, size in self.met.items():
-                    if _is_made_of(number, traced, traced in own, traced in self.counts):
-                        yield f"it computes with {number:g}, which may come from the traced {size} = {traced}"
+        for number in _numbers(site):
+            for traced, size in self.met.items():
+                if _is_made_of(number, traced, traced in own, traced in self.counts):
+                    yield f"it computes with {number:g}, which may come from the traced {size} = {traced}"
 
     def _about_new_axes(self, site: Site) -> Iterator[str]:
         op = site.step.op
-        if op is None or op.traits & (Trait.REGROUPING | Trait.SLICE) or site.step.outputs[0].values:
+        if op is None or op.traits & (Trait.REGROUPING | Trait.SLICE) or site.step.outputs[0].is_short:
             return
         for link, size in zip(site.links(), site.step.outputs[0].shape if site.step.outputs[0].ranked else ()):
             if link.how is How.NEW and link.stated_by and isinstance(size, int) and size in self.met:
@@ -108,18 +108,23 @@ class Doubts:
                 for bound in (start, end) if op.x.at(named) == axis else ():
                     if not self._is_at_edge(bound, axis):
                         yield f"it cuts at {bound} {where}, and that may be counted from either end"
-        elif isinstance(op, (Gather, GatherND)):
-            indices = op.indices
-            is_live = any(map(self.held.has_others, indices.shape))
-            values = indices.values or ()
-            is_fixed = site.frame.is_constant(site.node.inputs[1]) or any(isinstance(v, int) for v in values)
-            is_edge = len(values) == 1 and self._is_at_edge(indices.dim(), axis)
-            if axis.tensor is op.data and is_fixed and not (is_live or is_edge):
-                yield f"it reads fixed positions {where}"
+        elif op and (addressing := op.addressing()):
+            if axis in addressing.axes and self._are_fixed(site, addressing.indices, axis):
+                yield f"it addresses fixed positions {where}"
         elif isinstance(op, Pad):
             for padded, before, after in op.amounts():
                 if op.x.at(padded) == axis and isinstance(before, int) and isinstance(after, int) and after > before:
                     yield f"it pads by {after} {where}, and that amount may have been computed from it"
+        elif self.held.traced(axis.size) in _numbers(site):
+            yield f"it is given a length or a count {where}, and that is the same number"
+
+    def _are_fixed(self, site: Site, indices: Tensor, axis: Axis) -> bool:
+        span = indices.extent()
+        if any(map(self.held.has_others, indices.shape)) or (span and self.held.has_others(span.hi)):
+            return False
+        if indices.size == 1 and indices.values and self._is_at_edge(indices.dim(), axis):
+            return False
+        return not lineage(site.frame, [site.node.inputs[site.position_of(indices)]]) & DATA
 
     def _is_at_edge(self, index: Dim, axis: Axis) -> bool:
         """Whether an index means the same at every size: it is live, or it is at the very start or end."""
@@ -147,11 +152,15 @@ class Doubts:
             yield f"it joins {source.size} with {before} more, which may or may not be the traced size"
 
 
-def _only_number(fact: Tensor) -> float | None:
-    """The value of a scalar, or of a short tensor that is uniform."""
-    values = set(fact.values or ())
-    value = values.pop() if len(values) == 1 else None
-    return abs(value) if isinstance(value, (int, float)) else None
+def _numbers(site: Site) -> Iterator[float]:
+    """The operands that are one fixed number throughout, without its sign."""
+    for position, fact in enumerate(site.step.inputs):
+        if isinstance(site.edits.get(position), Stretch):
+            fact = site.traced.inputs[position]
+        span = fact and fact.span
+        values = {span.lo} if span and span.is_uniform else set((fact and fact.values) or ())
+        if len(values) == 1 and isinstance(value := values.pop(), (int, float)):
+            yield abs(value)
 
 
 def _is_made_of(number: float, size: int, is_own: bool, is_count: bool) -> bool:

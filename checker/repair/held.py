@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
-from ...rules import Dim, Tensor, Truth
+from ...rules import Dim, Shape, Tensor, Truth
 from ...rules.algebra.conditions import substituted
 from ...rules.algebra.dims import Substitution, Symbol
 
@@ -28,6 +28,9 @@ class Held:
     @property
     def traced_batch(self) -> int:
         return self.sizes[self.batch] if self.batch else 1
+
+    def traced_shape(self, fact: Tensor) -> Shape:
+        return tuple(map(self.traced, fact.shape))
 
     def moves(self, size: Dim) -> bool:
         """Whether the size depends on a held dim."""

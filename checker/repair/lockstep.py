@@ -14,6 +14,7 @@ from ...rules.ops.views import Squeeze
 from ..graph.model import Node
 from ..infer.engine import Engine, Facts
 from ..infer.frames import Frame, Step
+from ..infer.numbering import Numbering
 from .demands import Wishes, grant, meet_demands
 from .doubts import Doubts
 from .edits import Blocked, Mend, Obstacle, Place
@@ -37,6 +38,7 @@ class Lockstep(Engine):
         super().__init__(plain.model, plain.inputs)
         self.plain, self.held, self.choices = plain, held, choices
         self.interned, self.instances = plain.interned, plain.instances
+        plain.numbering = Numbering()
         self.granted = {place: list(listed) for place, listed in wishes.items()}
         self.wishes = wishes
         self.mends: dict[Place, Mend] = {}
@@ -45,6 +47,7 @@ class Lockstep(Engine):
         self.stuck: list[tuple[Frame, Node]] = []
         self._traced = traced
         self._twins: dict[Frame, Frame] = {}
+        self._later_trips: set[Frame] = set()  # Of a loop, on other shapes than any traced trip.
         self._live: dict[Frame, LiveSizes] = {}
         self._scopes: dict[Frame, tuple[str, ...]] = {}
         self._layouts: Layouts = {}
@@ -68,11 +71,18 @@ class Lockstep(Engine):
             outer = self._live[parent] if frame.graph in caller.call.bodies else None
             entries = self._twins[parent].steps[len(parent.steps)].entries if parent in self._twins else ()
             if twins := [entry.frame for entry in entries if entry.frame.graph.original is frame.graph.original]:
-                self._twins[frame] = twins[0]
+                alike = [twin for twin in twins if self._starts_like(twin, inputs)]
+                self._twins[frame] = (alike or twins)[0]
+                if not alike and frame.graph in caller.call.bodies:
+                    self._later_trips.add(frame)
         live = self._live[frame] = LiveSizes(self.held.pinned, outer)
         for name, fact in inputs.items():
             live.add(name, fact)
         return super().run(frame, inputs, until)
+
+    def _starts_like(self, twin: Frame, inputs: Mapping[str, Tensor | None]) -> bool:
+        pairs = ((fact, twin.facts.get(name)) for name, fact in inputs.items())
+        return all(self.held.traced_shape(a) == b.shape for a, b in pairs if a and b and a.ranked and b.ranked)
 
     def new_step(self, frame: Frame, node: Node, key: tuple[Any, ...]) -> Step:
         """No step is kept for other nodes, as each has its own place."""
@@ -105,7 +115,9 @@ class Lockstep(Engine):
         call = node.call
         inputs = tuple(fact and self.intern(fact) for fact in inputs)
         key = (call, *inputs)
-        if call.bodies or (call.domain, call.name, call.overload) in self.model.functions:
+        # The plain engine takes nodes that read the same tensors for alike, which an override belies.
+        is_overridden = inputs != tuple(map(frame.facts.get, node.inputs))
+        if is_overridden or call.bodies or (call.domain, call.name, call.overload) in self.model.functions:
             return self.apply(frame, node, inputs)
         return self.plain.steps.get(key) or self.plain.new_step(frame, node, key)
 
@@ -148,13 +160,15 @@ class Lockstep(Engine):
             return
         if requirement := next(site.pinning(), None):
             raise Blocked(f"it works only as traced: {requirement.message}")
+        if site.frame in self._later_trips:
+            return
         op = site.step.op
         # A batch of one that a Squeeze no longer drops changes nothing for a node that broadcasts.
-        may_keep_batch = isinstance(op, Squeeze) or (op is not None and Trait.ELEMENTWISE in op.traits)
+        may_keep_batch = isinstance(op, Squeeze) or (op is not None and op.traits & (Trait.ELEMENTWISE | Trait.PRODUCT))
         for fact, meant in zip(site.step.outputs, site.traced.outputs):
-            if site.frame.parent or not (fact.ranked and meant.ranked and all(map(is_known, fact.shape + meant.shape))):
+            if not (fact.ranked and meant.ranked and all(map(is_known, fact.shape + meant.shape))):
                 continue
-            shape = tuple(map(self.held.traced, fact.shape))
+            shape = self.held.traced_shape(fact)
             has_kept_batch = may_keep_batch and shape == (1, *meant.shape) and self.held.has_batch(fact.shape[0])
             if shape != meant.shape and not has_kept_batch:
                 raise Blocked(f"it would give {fact}, which is not the {meant} that it gave as traced")

@@ -60,7 +60,8 @@ def _in_batches(site: Site, axis: Axis, count: Dim) -> Dim:
 
 def _mend_bounds(site: Site, op: Slice) -> None:
     held = site.held
-    starts, ends = list(op.starts.dims()), list(op.ends.dims())
+    old_starts, old_ends = list(op.starts.dims()), list(op.ends.dims())
+    starts, ends = old_starts.copy(), old_ends.copy()
     steps = op.steps.dims() if op.steps else (1,) * len(starts)
     for index, (axis, step) in enumerate(zip(map(op.x.at, op.named_axes()), steps)):
         if not held.moves(axis.size) or not isinstance(step, int) or step < 0:
@@ -70,8 +71,10 @@ def _mend_bounds(site: Site, op: Slice) -> None:
         if held.traced(axis.size) != held.traced_batch:
             starts[index] = _in_batches(site, axis, starts[index])
             ends[index] = _in_batches(site, axis, ends[index])
-    site.restate(op.starts, starts)
-    site.restate(op.ends, ends)
+    if starts != old_starts:
+        site.restate(op.starts, starts)
+    if ends != old_ends:
+        site.restate(op.ends, ends)
 
 
 def _mend_parts(site: Site, op: Split, joins: Joins) -> None:

@@ -77,9 +77,9 @@ class Site:
 
     def restate(self, operand: Tensor, entries: Sequence[Dim], written: NewSizes | None = None) -> None:
         """Gives an operand these entries. They are `written` in that way, or else each as a live size."""
-        position = self.position_of(operand)
         if tuple(entries) == operand.values:
             return
+        position = self.position_of(operand)
         sizes = written or NewSizes(tuple(map(self.live.size, entries)), operand.dtype or "int64", not operand.rank)
         self.edits[position] = sizes
         self.replace(position, Tensor(operand.dtype, operand.shape, entries))

@@ -15,6 +15,7 @@ from ...diagnose.describe import fault_finding
 from ...errors import OptionError, Unreadable
 from ...graph.model import Fault
 from ...graph.structure import check_structure
+from ...pipeline import check
 from ...promise import Promise
 from ...readable.report import Report
 from ...readers.detect import Draft, Source, file_contents, read
@@ -46,9 +47,16 @@ def repair_of(
             repairer = Repairer(original, model, shapes, promises, batch, lists_shapes)
             copy, report = repairer.repaired()
         data = copy.proto.SerializeToString()
-        return Repair(data, report, tuple(copy.changes), tuple(repairer.unproved), _data_files(copy.proto, original))
+        return Repair(
+            data,
+            report._replace(path="<copy>"),
+            tuple(copy.changes),
+            tuple(repairer.unproved),
+            _data_files(copy.proto, original),
+        )
     except Refusal as refusal:
-        return Repair(None, Report(label, refusal.findings))
+        as_it_is = check(original)
+        return Repair(None, as_it_is._replace(path=label, findings=refusal.findings, accepts=(), contract=()))
     except Unreadable as error:
         return Repair(None, Report(label, (fault_finding(Fault(findings.UNREADABLE, str(error))),)))
     except (CannotCopy, EncodeError) as error:

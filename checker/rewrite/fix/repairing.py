@@ -9,8 +9,8 @@ from ....rules import findings
 from ....rules.algebra.dims import Symbol
 from ...diagnose.describe import fault_finding
 from ...diagnose.fixable import SILENT_RULES, TRACED_RULES
-from ...diagnose.wording import listed
-from ...graph.model import Fault, Model
+from ...diagnose.wording import listed, quoted
+from ...graph.model import Declared, Fault, Model
 from ...infer.engine import Engine
 from ...infer.inputs import Inputs
 from ...items.batch_dim import batch_name, likely_batch
@@ -121,7 +121,10 @@ class Repairer:
         return bool(check(self.original, batch=(1, USUAL_BATCH)).errors)
 
     def _freed(self, sizes: dict[str, int], batch_label: str | None) -> tuple[Candidate, Report]:
-        staying = {label: size for label, size in sizes.items() if self.pins.get(label) == size}
+        # A pin that no constant contradicts is simply declared. A promised batch stays a dim, for its proof.
+        staying = {label: size for label, size in self.pins.items() if sizes.get(label, size) == size}
+        if self.batch and self.batch.hi > 1:
+            staying.pop(batch_label or "", None)
         self.engine = self._declared(staying)
         held = Held(self._symbols(sizes), self._batch_symbol(batch_label))
         if flat := [symbol.name for symbol in held.others if held.sizes[symbol] == 1]:
@@ -146,9 +149,8 @@ class Repairer:
     def _judged(self, planner: Planner, plan: Plan, batch_label: str | None) -> tuple[Candidate, Report]:
         """A copy that equals the original at the traced batch, and whose items stay apart, is right at every batch."""
         held = plan.held
-        is_batch_pinned = batch_label in self.pins
-        needs_proof = held.batch is not None or (self.batch is not None and batch_label not in self._static(held))
-        wanted = None if is_batch_pinned else self.promises.get(batch_label or "", Promise(1, USUAL_BATCH))
+        needs_proof = bool(held.batch or (self.batch and self._batch_symbol(batch_label)))
+        wanted = None if batch_label in self.pins else self.promises.get(batch_label or "", Promise(1, USUAL_BATCH))
         proved: tuple[str, ...] = ()
         if needs_proof and not (wanted and wanted.hi >= max(held.traced_batch, 2)):
             largest = max(self.pins.get(batch_label or "", 2), held.traced_batch, 2)
@@ -156,15 +158,10 @@ class Repairer:
             proved = self._checked(planner, plan, pins, Promise(1, largest))[1].proved
         candidate, report = self._checked(planner, plan, self.pins, wanted if needs_proof else None)
         if held.others:
-            names = listed(sorted(f"`{symbol.name}`" for symbol in held.others))
-            self.unproved.append(
-                f"that another {names} gives what a new export would; the copy equals the original at {held.text()}"
-            )
+            names = quoted(symbol for symbol in held.sizes if symbol in held.others)
+            claim = f"that other sizes of {names} give what a new export would"
+            self.unproved.append(f"{claim}; the copy equals the original at {held.text()}")
         return candidate, report._replace(proved=report.proved or proved)
-
-    def _static(self, held: Held) -> set[str | None]:
-        """The labels that are no dims in the run: None, and those that are pinned at their traced size."""
-        return {None, *self.pins} - {symbol.name for symbol in self.engine.inputs.axes}
 
     def _checked(
         self, planner: Planner, plan: Plan, pins: Mapping[str, int], batch: Promise | None
@@ -179,7 +176,18 @@ class Repairer:
         report = check(candidate.draft, dims=dims, batch=batch and tuple(batch), shapes=self.lists_shapes)
         if failing := [found for found in report.findings if found.severity == "error" or found.rule in UNMENDED]:
             raise Refusal(map(_in_the_way, failing))
+        if plan.held.batch is None:
+            self._require_same_ranks(candidate, report)
         return candidate, report
+
+    def _require_same_ranks(self, candidate: Candidate, report: Report) -> None:
+        """An output that is declared without an axis which a Squeeze now keeps shows that it was meant to go."""
+        squeezes = [change.name for change in candidate.changes if change.kind == "axes"]
+        for output in report.outputs if squeezes else ():
+            dims = self.model.graph.declared.get(output.name, Declared()).dims
+            if dims is not None and output.shape is not None and len(dims) != len(output.shape):
+                reason = f"output `{output.name}` is declared with rank {len(dims)}, so {listed(squeezes)} may be meant"
+                raise _refusal([Obstacle(f"{reason} to drop a dynamic axis")])
 
 
 def _refusal(obstacles: Iterable[Obstacle]) -> Refusal:

@@ -59,7 +59,7 @@ def request_for(model: Model, shapes: Mapping[str, Sequence[int | str]], batch: 
                 dim = new
             elif isinstance(new, int) and isinstance(old, int) and new != old:
                 # Axes that move alike move together, as the lengths of ids and of their mask do.
-                dim = moved.setdefault((old, new, axis == 0), f"{name}[{axis}]")
+                dim = moved.setdefault((old, new, axis == 0), _free_label(name, axis, declared, wanted))
             label = label_of(name, axis, dim)
             if isinstance(old, int) and dim != old:
                 _set_once(request.traced, label, old, "stands for axes of")
@@ -86,6 +86,12 @@ def _name_batch(
     for dims in wanted.values():
         if dims[:1] == [size]:
             dims[0] = "batch"
+
+
+def _free_label(name: str, axis: int, declared: dict[str, Dims], wanted: dict[str, list[int | str | None]]) -> str:
+    names = [*declared.values(), *wanted.values()]
+    is_batch = axis == 0 and name == next(iter(wanted)) and not any("batch" in dims for dims in names)
+    return "batch" if is_batch else f"{name}[{axis}]"
 
 
 def _renamed(declared: dict[str, Dims], wanted: dict[str, list[int | str | None]]) -> dict[str, str]:
