@@ -7,11 +7,11 @@ import os
 from collections.abc import Mapping
 from functools import partial
 from mmap import mmap
-from typing import NamedTuple
 
 from ..checker import OptionError, Report, fix
 from ..checker.readers.detect import file_contents
 from ..checker.rewrite.seal import REPAIRED, seal_for
+from ..rules.records import NamedTuple
 from .config.settings import InputOptions, UsageError
 from .files.paths import is_same_file, is_within
 from .files.writing import Output

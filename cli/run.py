@@ -99,11 +99,11 @@ def _fix(job: Job, output: Output, settings: Settings) -> tuple[Reports, bool]:
     if output.is_stream:
         raise UsageError(f"--fix takes the path of a file, but {output.path} is a stream")
     report, remarks, is_written = fixed(job, output)
-    lines = [[(f"{output.path}: ", "bold"), (remark, "")] for remark in remarks]
-    if settings.output_format not in DOCUMENTS and not settings.output_file:
-        Screen(settings.color).show(lines)
-    elif lines:
-        tell(plain(lines).rstrip())
+    for remark in remarks:
+        if settings.output_format in DOCUMENTS or settings.output_file:
+            tell(f"{output.path}: {remark}")
+        else:
+            Screen(settings.color).show([[(f"{output.path}: ", "bold"), (remark, "")]], [output.path])
     return [(report, Selection(settings, job.tables))], not is_written
 
 

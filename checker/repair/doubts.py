@@ -115,7 +115,7 @@ class Doubts:
             for padded, before, after in op.amounts():
                 if op.x.at(padded) == axis and isinstance(before, int) and isinstance(after, int) and after > before:
                     yield f"it pads by {after} {where}, and that amount may have been computed from it"
-        elif self.held.traced(axis.size) in _numbers(site):
+        elif any(number == self.held.traced(axis.size) for number in _numbers(site)):
             yield f"it is given a length or a count {where}, and that is the same number"
 
     def _are_fixed(self, site: Site, indices: Tensor, axis: Axis) -> bool:

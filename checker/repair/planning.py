@@ -94,8 +94,8 @@ class Planner:
 
 
 def _forks_before(frame: Frame, node: Node, forks: Mapping[tuple[Frame, str], Fork]) -> Iterator[Fork]:
-    """Those that a node's operands came through, nearest first."""
-    queue = [frame.home(name) for name in node.inputs]
+    """The node's own, and those that its operands came through, nearest first."""
+    queue = [frame.home(name) for name in (*node.outputs, *node.inputs)]
     seen = set(queue)
     for home, name in queue:
         if (home, name) in forks:

@@ -9,7 +9,7 @@ from itertools import accumulate, islice
 from operator import mul
 
 from ...rules import Dim, Trait
-from ...rules.algebra.conditions import Condition, is_by_size, substituted
+from ...rules.algebra.conditions import Comparison, Condition, Junction, is_by_size, substituted
 from ...rules.algebra.dims import Expr, Substitution, Symbol, is_known
 from ...rules.records import NamedTuple
 from ..graph.model import Node
@@ -90,6 +90,7 @@ class Detective:
         stated = Counter(clue.constant for clue in self.clues.elements())
         constants = [constant for constant, _ in stated.most_common(MAX_CONSTANTS)]
         pairs = [(clue.size, clue.constant) for clue in self.clues if clue.size.symbols == {symbol}]
+        pairs += [pair for need in self.needs for pair in _equations(need) if pair[0].symbols == {symbol}]
         if symbol is not self.batch:
             simplest = sorted(sizes, key=lambda size: (size.weight, repr(size)))[:MAX_RIVALS]
             pairs += [(size, constant) for size in simplest for constant in constants]
@@ -135,6 +136,17 @@ class Detective:
             elif len(stated) > 1 and stated >= need.symbols - {self.batch}:
                 held |= stated  # A -1 beside them takes up the slack.
         return {symbol: size for symbol, size in point.items() if symbol in held}
+
+
+def _equations(need: Condition) -> Iterator[tuple[Expr, int]]:
+    """Each size that the need, or a part of it, sets equal to a constant."""
+    if isinstance(need, Junction):
+        for part in need.parts:
+            yield from _equations(part)
+    elif isinstance(need, Comparison) and need.relation == "==":
+        rising = need.dim if need.dim.constant < 0 else -need.dim
+        if isinstance(rising, Expr) and isinstance(size := rising - rising.constant, Expr):
+            yield size, -rising.constant
 
 
 def _is_tied(need: Condition, symbol: Symbol, point: Point) -> bool:
