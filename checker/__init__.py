@@ -7,7 +7,7 @@ from .errors import OptionError
 from .pipeline import check
 from .promise import Promise
 from .readable.report import Report
-from .report import Coverage, Example, Finding, Hop, Limitation, Operand, Port, SymbolInfo, TensorInfo
+from .report import Coverage, Example, Finding, Hop, Largest, Limitation, Operand, Port, SymbolInfo, TensorInfo
 
 if TYPE_CHECKING:
     from .rewrite.fix.api import fix
@@ -28,6 +28,7 @@ __all__ = [
     "Example",
     "Finding",
     "Hop",
+    "Largest",
     "Limitation",
     "Operand",
     "OptionError",

@@ -22,6 +22,7 @@ class OptionError(ValueError):
 
     unknown_inputs: tuple[str, ...] = ()
     unknown_dims: tuple[str, ...] = ()
+    unknown_relations: tuple[str, ...] = ()  # Each names a dim that the model lacks.
 
 
 def require_rank_limit(rank: int) -> None:

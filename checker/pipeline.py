@@ -15,7 +15,7 @@ from .diagnose.describe import Describer, fault_finding
 from .diagnose.faults import branch_findings, fault_findings
 from .diagnose.ledger import Verdict, classify, coverage
 from .diagnose.signature import signature
-from .errors import NoGraph, Unreadable
+from .errors import NoGraph, OptionError, Unreadable
 from .graph.model import Fault, Model
 from .graph.structure import check_structure
 from .infer.engine import Engine
@@ -27,6 +27,8 @@ from .readable.report import Report
 from .readers.detect import Source, read
 from .report import Finding
 
+COMPILERS = ("atc", "tensorrt")
+
 
 def check(
     source: Source,
@@ -36,6 +38,10 @@ def check(
     input_formats: Mapping[str, str] | None = None,
     batch: Promised | None = None,
     outputs: Sequence[str] | None = None,
+    relations: Sequence[str] = (),
+    input_values: Mapping[str, float] | None = None,
+    gears: Sequence[Mapping[str, int]] = (),
+    compiler: str | None = None,
     shapes: bool = False,
 ) -> Report:
     """Check a model, given as a path, as a file's bytes or as an `onnx.ModelProto`.
@@ -45,43 +51,80 @@ def check(
     dim, and that each item gives what it gives alone. `shapes` fills the report's `tensors` and `symbols`.
     `outputs` are those that the caller fetches: only they are shown, and held to `batch`.
 
+    `relations` like `"past+seq<=2048"` narrow the promises. `input_values` sets inputs of one element. `gears` are
+    promised one by one, each with a size for the same dims. `compiler` is `"atc"`, whose shapes replace the declared
+    ones, or `"tensorrt"`, which adds warnings of what that refuses.
+
     A model that cannot be read gives an `unreadable` finding. Options that do not fit raise `OptionError`.
     """
     path = os.fspath(source) if isinstance(source, (str, os.PathLike)) else "<model>"
     promises = {name: promise_of(name, sizes) for name, sizes in (dims or {}).items()}
+    if compiler not in (None, *COMPILERS):
+        raise OptionError(f"the compiler must be {' or '.join(COMPILERS)}, not {compiler!r}")
+    set_shapes = input_shapes or {}
+    formats = input_formats or {}
+    values = input_values or {}
+    relations = [relations] if isinstance(relations, str) else relations
     # A check makes many small objects and next to no garbage, so collecting during one only costs time.
     was_collecting = gc.isenabled()
     gc.disable()
     try:
         with Scope():
             model = read(source)
-            if input_shapes:
-                from .graph.input_shapes import replace_input_shapes
+            if set_shapes or formats:
+                from .graph.compilers import fit_to_inputs
 
-                replace_input_shapes(model, input_shapes)
+                set_shapes, formats, promises = fit_to_inputs(model, set_shapes, formats, promises, gears, compiler)
             own_faults = [*model.faults, *check_structure(model)]
             if outputs is not None:
                 model.graph.outputs = [name for name in model.graph.outputs if name in outputs] or model.graph.outputs
 
             def inputs_under(promises: Mapping[str, Promise]) -> Inputs:
-                return Inputs(model, input_shapes or {}, promises, input_formats or {})
+                return Inputs(model, set_shapes, promises, formats, values)
+
+            @cache
+            def as_declared() -> Verdict:
+                return _analyse(Engine(model, Inputs(model, {}, {}, {})), [], None).verdict
 
             def check_under(promises: Mapping[str, Promise]) -> tuple[Report, Frame, Describer]:
-                inputs = inputs_under(promises)
-                analysis = _most_exact(model, inputs, [fault_finding(fault) for fault in (*own_faults, *inputs.faults)])
-                return _report(analysis, path, shapes), analysis.trace.top, analysis.describe
+                if relations:
+                    from .diagnose.relations import related_inputs
 
-            if batch is None:
-                return check_under(promises)[0]
-            from .diagnose.batches import batch_report
+                    inputs = related_inputs(inputs_under, promises, relations)
+                else:
+                    inputs = inputs_under(promises)
+                faults = [fault_finding(fault) for fault in (*own_faults, *inputs.faults)]
+                analysis = _most_exact(model, inputs, faults, as_declared)
+                return _report(analysis, path, shapes, compiler), analysis.trace.top, analysis.describe
 
-            return batch_report(check_under, inputs_under({}), promises, promise_of("batch", batch))
+            def report_under(promises: Mapping[str, Promise]) -> Report:
+                if batch is None:
+                    return check_under(promises)[0]
+                from .diagnose.batches import batch_report
+
+                return batch_report(check_under, inputs_under({}), promises, promise_of("batch", batch))
+
+            if not gears:
+                return _with_values(report_under(promises), values)
+            from .diagnose.gears import gear_report
+
+            return _with_values(gear_report(model, report_under, inputs_under, promises, gears), values)
     except Unreadable as error:
         finding = fault_finding(Fault(findings.UNREADABLE, str(error)))
         return Report(path, (finding,), holds_graph=not isinstance(error, NoGraph))
     finally:
         if was_collecting:
             gc.enable()
+
+
+def _with_values(report: Report, values: Mapping[str, float]) -> Report:
+    """The verdict holds only for the values that were set, and says so."""
+    if not values:
+        return report
+    settings = [f"{name}={str(value).lower()}" for name, value in values.items()]
+    if not report.proved:
+        return report._replace(assumes=(*settings, *report.assumes), complete=False)
+    return report._replace(proved=tuple(f"{text}, at {' '.join(settings)}" for text in report.proved), complete=False)
 
 
 class Analysis(NamedTuple):
@@ -104,13 +147,8 @@ def _has_errors(found: list[Finding]) -> bool:
     return any(finding.severity == "error" for finding in found)
 
 
-def _most_exact(model: Model, inputs: Inputs, faults: list[Finding]) -> Analysis:
+def _most_exact(model: Model, inputs: Inputs, faults: list[Finding], as_declared: Callable[[], Verdict]) -> Analysis:
     """The usual analysis takes a few things as given. Unless its contract bears them out, it is done without them."""
-
-    @cache
-    def as_declared() -> Verdict:
-        return _analyse(Engine(model, Inputs(model, {}, {}, {})), [], None).verdict
-
     reference = as_declared if inputs.is_narrowed else None
     usual = _analyse(Engine(model, inputs), faults, reference)
     if usual.is_complete or not usual.engine.has_taken_as_given:
@@ -165,9 +203,13 @@ def _with_diagnoses(found: list[Finding], declared: list[Finding]) -> list[Findi
     return result
 
 
-def _report(analysis: Analysis, path: str, lists_shapes: bool) -> Report:
+def _report(analysis: Analysis, path: str, lists_shapes: bool, compiler: str | None) -> Report:
     engine, trace, _, verdict = analysis
     found = [*verdict.findings, *_remarks(analysis)]
+    if compiler == "tensorrt":
+        from .diagnose.tensorrt import tensorrt_findings
+
+        found += tensorrt_findings(engine, trace, analysis.describe)
     inputs, outputs = signature(trace.top, engine.inputs)
     # A promise may admit fewer sizes than the signature can tell, and no limit is looked for beside a defect.
     is_all_told = not (engine.inputs.is_narrowed and engine.inputs.axes) and not verdict.defects
@@ -190,10 +232,12 @@ def _report(analysis: Analysis, path: str, lists_shapes: bool) -> Report:
 
         report = report._replace(assumes=assumption_lines(assumptions))
     if lists_shapes:
+        from .diagnose.largest import peak
         from .diagnose.tensors import list_tensors
 
         tensors, symbols = list_tensors(engine, trace, verdict.ledger if analysis.is_complete else None)
-        report = report._replace(tensors=tensors, symbols=symbols)
+        largest = None if analysis.has_errors else peak(engine, trace)
+        report = report._replace(tensors=tensors, symbols=symbols, largest=largest.summary if largest else None)
     for frame, scope in trace.frames.items():
         for node, crash in frame.crashes.items():
             found.append(fault_finding(Fault(findings.INTERNAL_ERROR, f"the rule raised {crash}", node, scope)))

@@ -106,6 +106,16 @@ class Port(NamedTuple):
     declared: tuple[int | str | None, ...] | None = None  # The shape that the file states.
 
 
+class Largest(NamedTuple):
+    """The largest tensor that a node computes, with the dims at these `sizes`: the greatest that they may have."""
+
+    name: str
+    dtype: str | None
+    shape: tuple[int, ...]
+    elements: int
+    sizes: dict[str, int]
+
+
 class Limitation(NamedTuple):
     """One term of the model's contract, on the dims at these axes of these inputs.
 
@@ -142,6 +152,7 @@ class Record(NamedTuple):
     holds_graph: bool = True  # False for a sound file of another kind.
     assumes: tuple[str, ...] = ()  # What the verdict takes for granted of the values that the caller feeds.
     contract: tuple[Limitation, ...] = ()  # `accepts` as data, and the limits that warnings state.
+    largest: Largest | None = None  # Beside `tensors`, if every dim has an upper end.
     inputs: tuple[Port, ...] = ()
     outputs: tuple[Port, ...] = ()
     complete: bool = False  # Whether the model is proved to run at all sizes that `inputs` and `contract` admit.

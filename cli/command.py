@@ -10,9 +10,10 @@ import click
 
 from ..rules.findings import RULES, SEVERITIES
 from . import VERSION
+from .config.input_flags import take_inputs
 from .config.resolve import resolve
 from .config.settings import OUTPUT_FORMATS, UsageError
-from .config.values import parse_inputs, parse_names
+from .config.values import parse_names
 from .output.terminal import Screen, write
 
 COMPLETE = "_GKCHECK_COMPLETE"
@@ -42,12 +43,31 @@ def _choice(name: str, metavar: str, choices: Sequence[str], help: str) -> click
 
 
 OPTIONS = [
-    _list("--input-shape", "NAME:SHAPE", "Set an input's shape: images:1,3,224,224. A -1 keeps that dim."),
-    _list("--dim", "NAME=SIZES", "Promise that the model works at these sizes: batch=8, batch=1..64 or h=32..640:32."),
+    _list(
+        "--input-shape",
+        "NAME:SHAPE",
+        "Set an input's shape: images:1,3,224,224. An axis may also be a name, a range like 1..8, or -1 to keep it.",
+    ),
+    _list(
+        "--dim",
+        "NAME=SIZES",
+        "Promise that the model works at these sizes: n=8, n=1..64, n=32..640:32, n=1,2,4 or 'past+seq<=2048'.",
+    ),
     _option(
         "--batch", "Promise these batch sizes, and that each item gives what it gives alone: 1..64.", metavar="SIZES"
     ),
+    _list("--input-value", "NAME=VALUE", "Set an input of one element: sr=16000 or use_cache_branch=false."),
     _list("--input-format", "NAME:FORMAT", "Declare an input's layout: images:NHWC."),
+    _option("--minShapes", "The least shapes of a profile: ids:1x1,mask:1x1.", metavar="SHAPES"),
+    _option("--optShapes", "The shapes to tune for. Alone, they are the only ones.", metavar="SHAPES"),
+    _option("--maxShapes", "The greatest shapes.", metavar="SHAPES"),
+    click.Option(
+        ["--input_shape", "atc_shape"], help="Shapes that replace the declared ones: 'a:-1,3;b:1~8'.", metavar="SHAPES"
+    ),
+    click.Option(["--input_format", "atc_format"], help="One layout for all inputs: NCHW.", metavar="FORMAT"),
+    _option("--dynamic_batch_size", "Gears for a -1 at axis 0: 1,2,4,8.", metavar="GEARS"),
+    _option("--dynamic_image_size", "Gears for height and width: '416,416;832,832'.", metavar="GEARS"),
+    _option("--dynamic_dims", "Gears with a size for each -1: '1,128;2,256'.", metavar="GEARS"),
     _list("--select", "RULES", "Report only these rules (comma-separated).", shell_complete=_complete_rules),
     _list("--ignore", "RULES", "Do not report these rules.", shell_complete=_complete_rules),
     _choice("--fail-on", "SEVERITY", SEVERITIES, "The least severity that fails the run: {}. Default: warning."),
@@ -114,8 +134,7 @@ def command(**options: Any) -> int:
 
 def _as_fields(flags: dict[str, Any]) -> dict[str, Any]:
     """The flags as fields of `Settings`."""
-    shapes, dims, formats = (flags.pop(name, ()) for name in ("input_shape", "dim", "input_format"))
-    flags["inputs"] = parse_inputs(shapes, dims, formats, flags.pop("batch", None))
+    flags["inputs"] = take_inputs(flags)
     flags["plugins"] = [(name, os.getcwd()) for name in flags.pop("plugin", ())]
     flags["exclude"] = [(pattern, os.getcwd()) for pattern in flags.get("exclude", ())]
     return flags | {name: parse_names(flags[name]) for name in ("select", "ignore") if name in flags}

@@ -76,23 +76,17 @@ def _fitted(job: Job) -> Outcome:
     unfit: dict[tuple[str, str], str] = {}
     notes: list[Finding] = []
     while True:
-        shapes, dims, formats, batch = configured.updated(flags)
+        options = configured.updated(flags)
         try:
-            report = check(
-                source, input_shapes=shapes, dims=dims, input_formats=formats, batch=batch, shapes=job.shapes
-            )
+            report = check(source, **options.arguments, shapes=job.shapes)
             return Outcome(report._replace(path=path, findings=(*report.findings, *notes)), unfit)
         except OptionError as error:
-            is_about_names = error.unknown_inputs or error.unknown_dims
+            is_about_names = error.unknown_inputs or error.unknown_dims or error.unknown_relations
             if lacked := _lacked(flags, error):
                 unfit |= dict.fromkeys(lacked, str(error))
-                flags = flags._replace(
-                    shapes=_without(flags.shapes, error.unknown_inputs),
-                    dims=_without(flags.dims, error.unknown_dims),
-                    formats=_without(flags.formats, error.unknown_inputs),
-                )
+                flags = _fitting(flags, error)
             elif not is_about_names and flags.has_sizes and configured.has_sizes:
-                configured = InputOptions(formats=configured.formats)
+                configured = InputOptions(formats=configured.formats, values=configured.values)
                 notes.append(Finding("unused-option", "note", f"the config's sizes gave way to the flags: {error}"))
             else:
                 return Outcome(failure(path, "invalid-option", str(error)), unfit)
@@ -100,9 +94,24 @@ def _fitted(job: Job) -> Outcome:
 
 def _lacked(flags: InputOptions, error: OptionError) -> list[tuple[str, str]]:
     """The names in the flags that the model lacks, each after its kind."""
-    inputs = [("input", name) for name in error.unknown_inputs if name in flags.shapes or name in flags.formats]
+    inputs = [
+        ("input", name) for name in error.unknown_inputs if name in {*flags.shapes, *flags.formats, *flags.values}
+    ]
     dims = [("dynamic dim", name) for name in error.unknown_dims if name in flags.dims]
-    return inputs + dims
+    relations = [("dim for", text) for text in error.unknown_relations if text in flags.relations]
+    return inputs + dims + relations
+
+
+def _fitting(flags: InputOptions, error: OptionError) -> InputOptions:
+    """The flags without those names. Gears fill shapes, and go when the last of those does."""
+    fitting = flags._replace(
+        shapes=_without(flags.shapes, error.unknown_inputs),
+        dims=_without(flags.dims, error.unknown_dims),
+        formats=_without(flags.formats, error.unknown_inputs),
+        values=_without(flags.values, error.unknown_inputs),
+        relations=[text for text in flags.relations if text not in error.unknown_relations],
+    )
+    return fitting if fitting.shapes else fitting._replace(gears=(), compiler=None)
 
 
 def _without(values: Mapping[str, Value], names: tuple[str, ...]) -> dict[str, Value]:

@@ -118,6 +118,10 @@ TRACED_COUNT = Rule("traced-count", "warning", "take the size from the tensor (x
 SIZE_CONTRACT = Rule("size-contract", "note")
 UNDECIDED_SIZES = Rule("undecided-sizes", "note", "pin sizes with --input-shape or --dim to get an answer")
 
+# What TensorRT refuses
+BRANCH_RANKS = Rule("branch-ranks", "warning", "in place of x.squeeze(dim), index or reshape: x[:, 0]")
+LARGE_TENSOR = Rule("large-tensor", "warning", "lower --maxShapes, or build several engines")
+
 # Mistakes that run
 RANK_VARIES = Rule("rank-varies", "warning", "name the axes: x.squeeze(dim), not x.squeeze()")
 ACCIDENTAL_BROADCAST = Rule("accidental-broadcast", "warning", "give both operands the same rank")

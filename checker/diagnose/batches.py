@@ -18,6 +18,7 @@ from ..readable.report import Report
 from ..report import Finding
 from .describe import Describer, fault_finding
 from .items import APART, Proof, prove, some
+from .relations import require_single_items
 
 BATCH_LINTS = (findings.SWALLOWED_BATCH, findings.UNREAD_ITEMS)
 FIX_HINT = "for an ONNX model, --fix FILE writes a copy whose batch is free"
@@ -50,15 +51,21 @@ def batch_report(check: Checker, inputs: Inputs, promises: Mapping[str, Promise]
         if reference.errors:
             return _with_findings(report, [_cannot_compare(reference.errors[0], promised, whole.text(name))])
         symbol = next(symbol for symbol in describe.inputs.promised if symbol.name == name)
+        require_single_items(describe.inputs, symbol)
         proof = prove(top, describe, symbol, promised)
         if not proof.findings and (tie := _tie(reference, describe.inputs, symbol, proof.shared)):
             message = f"could not decide {promised}: the model needs {tie}, which ties another input to the batch"
             proof.findings.append(fault_finding(Fault(findings.UNDECIDED_PROMISE, message, hint=SHARED_HINT)))
     if proof.findings:
         return _with_findings(report, proof.findings)
-    proved = (f"{text}, and {proof.claim}" if text.startswith(f"{name}=") else text for text in report.proved)
+    proved = (f"{text}, and {proof.claim}" if _is_about(text, promised) else text for text in report.proved)
     shared = [f"all items share {some(list(proof.shared))}"] if proof.shared else []
     return report._replace(proved=tuple(proved), assumes=(*shared, *report.assumes))
+
+
+def _is_about(proved: str, promised: str) -> bool:
+    """Dims that a relation narrows share a line."""
+    return any(part.startswith(promised) for part in proved.split(", "))
 
 
 def _static_report(report: Report, inputs: Inputs, batch: Promise) -> Report:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from ...rules import Truth, findings
 from ...rules.algebra.dims import BY_DATA, Kind
@@ -26,7 +26,7 @@ from .replay import Replayer
 from .settling import Settled, obligations_of, settle
 from .sizes import Sizes, admitted_sizes, conflict_finding, limit_text, limitation, size_findings, undecided_sizes
 from .switches import switched_contract
-from .wording import listed
+from .wording import joined, promise_text
 
 TOO_HARD = "the model's conditions are past what the solver can settle"
 
@@ -76,9 +76,10 @@ def judge(
     verdict = _with_data_sizes(verdict, solution, examples)
     if inputs.promises and as_declared:
         is_solved = not solution.abandoned and all(outcome.is_decided for outcome in kept)
-        verdict = _with_promises(
-            verdict, promises, is_solved, [_proved_text(name, inputs, sizes, as_declared) for name in inputs.promises]
-        )
+        related = inputs.relations.names
+        lines = [*([name] for name in inputs.promises if name not in related), *([related] if related else ())]
+        texts = [_proved_text(names, inputs, sizes, as_declared) for names in lines]
+        verdict = _with_promises(verdict, promises, is_solved, texts)
     unsolved = [*solution.abandoned, *(admitted.group for admitted in sizes if not admitted.is_complete)]
     has_free_dims = [group for group in unsolved if not _names(group) <= inputs.promises.keys()]
     is_said = any(f.severity == "error" or f.rule == findings.UNDECIDED_SIZES.name for f in verdict.findings)
@@ -154,17 +155,19 @@ def _with_promises(verdict: Verdict, promises: Promises, is_solved: bool, texts:
     return verdict._replace(ledger=ledger, findings=[*verdict.findings, *promises.tolerated()], proved=tuple(texts))
 
 
-def _proved_text(name: str, inputs: Inputs, admitted: list[Sizes], as_declared: Callable[[], Verdict]) -> str:
-    """The promise, and how its proof chose the other dims."""
-    promise = inputs.promises[name]
-    if promise.lo < promise.hi:
-        leaned_on = [limit_text(limit) for sizes in admitted if name in _names(sizes.group) for limit in sizes.limits]
+def _proved_text(
+    names: Sequence[str], inputs: Inputs, admitted: list[Sizes], as_declared: Callable[[], Verdict]
+) -> str:
+    """The promises, and how their proof chose the other dims."""
+    if all(inputs.promises[name].lo < inputs.promises[name].hi for name in names):
+        bearing = [sizes for sizes in admitted if not _names(sizes.group).isdisjoint(names)]
+        leaned_on = [limit_text(limit) for sizes in bearing for limit in sizes.limits]
     else:
         # A single size is no symbol, so it shows in what the other dims now have to be.
         texts = [limit_text(limit) for sizes in admitted for limit in sizes.limits]
         leaned_on = [text for text in texts if text not in as_declared().limits]
-    conditions = " and ".join(f"({text})" if " or " in text else text for text in leaned_on)
-    return f"{promise.text(name)} where {conditions}" if conditions else promise.text(name)
+    promised = promise_text(names, inputs)
+    return f"{promised} where {joined(leaned_on)}" if leaned_on else promised
 
 
 def _undecided(promises: Promises) -> list[Finding]:
@@ -177,6 +180,6 @@ def _undecided(promises: Promises) -> list[Finding]:
             reason.hint or "only a change to the model can make this certain",
             gaps[0].visit.node,
         )
-    texts = listed([promise.text(name) for name, promise in promises.inputs.promises.items()])
+    texts = promise_text(list(promises.inputs.promises), promises.inputs)
     scope = gaps[0].visit.scope if gaps else ()
     return [fault_finding(Fault(findings.UNDECIDED_PROMISE, f"could not decide {texts}: {why}", node, scope, hint))]

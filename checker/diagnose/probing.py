@@ -62,7 +62,7 @@ def _points(solution: Solution, probes: tuple[tuple[int, ...], ...]) -> Iterator
     for sizes in probes:
         near = dict(zip(solution.base, cycle(sizes)))
         point = {symbol: solution.search.default(symbol, near) for symbol in near}
-        suited = solution.search.attempt(natural, point)
+        suited = solution.search.attempt([*natural, *solution.search.relations_on(point)], point)
         if suited is not None and (point | suited) not in seen:
             seen.append(point | suited)
             yield seen[-1]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain, product
 from math import prod
@@ -20,12 +20,14 @@ from ..solver.constraints import Constraint, Group
 from ..solver.promises import breach, without_chance
 from ..solver.search import QUESTION, Point, isolate, symbols_of
 from .examples import Examples
+from .relations import is_promised
 from .replay import Outcome
 from .settling import Settled, obligations_of
-from .wording import listed
+from .wording import promise_text
 
 MAX_PROBES = 48
 MAX_COUNTEREXAMPLES = 8
+MAX_SIFTED = 50_000  # Sizes within the ranges that a sweep holds against the relations.
 BY_CHANCE = "it runs there only if another dim is 1 and happens to broadcast"
 BY_BRANCH = "it fails whenever the data takes this branch"
 
@@ -94,7 +96,7 @@ class Promises:
     def _broken(self, point: Point, group: Group, failure: Obligation, works: Point, fails: Point) -> Finding:
         promises = self.inputs.promises
         sizes = {symbol.name: size for symbol, size in point.items()} or {n: p.lo for n, p in promises.items()}
-        texts = listed([promises[name].text(name) for name in sizes])
+        texts = promise_text(list(sizes), self.inputs)
         at = " ".join(f"{name}={size}" for name, size in sizes.items())
         message = f"promised {texts}, but the model fails at {at}"
         return self.examples.finding(findings.BROKEN_PROMISE, message, group, failure, works, fails)
@@ -104,19 +106,40 @@ class Promises:
         replayer = self.examples.replayer
         may_be_proved = True
         with suppress(GaveUp):
-            for point in self._probes():
+            for point in filter(None, map(self._promised_near, self._probes())):
                 outcome = replayer.at(point)
                 if broken := self._broken_in(outcome, point):
                     return Replayed(broken)
                 may_be_proved &= self._is_met(outcome, point)
-            if not may_be_proved or prod(len(p.sizes) for p in self.inputs.promised.values()) > replayer.affordable:
+            if not may_be_proved:
                 return Replayed()
-            for point in _grid({symbol: promise.sizes for symbol, promise in self.inputs.promised.items()}):
+            for point in self._all_promised(replayer.affordable):
                 outcome = replayer.at(point)
                 if not self._is_met(outcome, point):
                     return Replayed(self._broken_in(outcome, point))
             return Replayed(is_proved=True)
         return Replayed()
+
+    def _promised_near(self, point: Point) -> Point | None:
+        if is_promised(point, self.inputs) is True:
+            return point
+        found = self.search.attempt([self.inputs.relations.truth], point) or {}
+        moved = {symbol: found.get(symbol, size) for symbol, size in point.items()}
+        return moved if is_promised(moved, self.inputs) is True else None
+
+    def _all_promised(self, most: int) -> list[Point]:
+        """Raises `GaveUp` if they are too many, or if a value that is fed decides which they are."""
+        sizes = {symbol: promise.sizes for symbol, promise in self.inputs.promised.items()}
+        if prod(map(len, sizes.values())) > (most if self.inputs.relations.truth is True else MAX_SIFTED):
+            raise GaveUp
+        points: list[Point] = []
+        for point in _grid(sizes):
+            is_member = is_promised(point, self.inputs)
+            if not isinstance(is_member, bool) or len(points) > most:
+                raise GaveUp
+            if is_member:
+                points.append(point)
+        return points
 
     def _is_met(self, outcome: Outcome, point: Point) -> bool:
         """Whether the model runs at these promised sizes, for any data and any other dims that the contract admits."""
@@ -170,7 +193,7 @@ def _is_by_flag(when: Truth) -> bool:
     return not isinstance(when, bool) and all(symbol.lo == 0 and symbol.hi == 1 for symbol in when.symbols)
 
 
-def _grid(sizes: dict[Symbol, range] | dict[Symbol, list[int]]) -> Iterator[Point]:
+def _grid(sizes: Mapping[Symbol, Sequence[int]]) -> Iterator[Point]:
     return (dict(zip(sizes, point)) for point in product(*sizes.values()))
 
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ...rules import Truth, divides
+from ...rules import Truth, any_of, divides, equal
 from ...rules.algebra.conditions import is_by_size
-from ...rules.algebra.dims import Kind
+from ...rules.algebra.dims import Kind, Symbol
 from ...rules.findings import UNJUDGED
 from ...rules.records import NamedTuple
 from ..infer.inputs import Inputs
 from ..infer.trace import Obligation
+from ..promise import Promise
 from ..solver.budget import Budget
 from ..solver.constraints import Constraint, Demand, Group, connected, gather
 from ..solver.search import QUESTION, Search
@@ -32,10 +33,9 @@ class Settled(NamedTuple):
 
 
 def settle(ledger: Ledger, inputs: Inputs) -> Settled:
-    steps = {symbol: divides(p.step, symbol.dim - p.lo) for symbol, p in inputs.promised.items()}
     allowance = MODEL_BUDGET + 4 * PER_CONSTRAINT * len(ledger.contract) + PROMISE_BUDGET * bool(inputs.promises)
-    search = Search(Budget(allowance), steps)
-    solution = solve(constraints_of(ledger.contract), inputs.axes, search)
+    search = search_within(inputs, allowance)
+    solution = solve(constraints_of(ledger.contract), inputs.axes, search, inputs.relations.start)
     _prefer_every_branch(ledger, solution)
     with search.budget.at_most(OPEN_BUDGET * (4 if inputs.promises else 1)):
         proved = _proved([*ledger.failing_branches, *ledger.open], solution, bool(inputs.promises))
@@ -47,6 +47,18 @@ def settle(ledger: Ledger, inputs: Inputs) -> Settled:
         impossible = _impossible([*branches, *still_open], solution)
     ledger = ledger._replace(failing_branches=branches, open=still_open)
     return Settled(ledger, solution, [*solution.conflicts, *impossible])
+
+
+def search_within(inputs: Inputs, allowance: int) -> Search:
+    """A search that keeps to what is promised."""
+    given = {symbol: _is_member(symbol, promise) for symbol, promise in inputs.promised.items()}
+    return Search(Budget(allowance), given, inputs.relations.truth)
+
+
+def _is_member(symbol: Symbol, promise: Promise) -> Truth:
+    if promise.members:
+        return any_of(*(equal(symbol.dim, size) for size in promise.members))
+    return divides(promise.step, symbol.dim - promise.lo)
 
 
 def constraints_of(obligations: Iterable[Obligation]) -> list[Constraint]:

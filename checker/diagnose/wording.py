@@ -8,6 +8,7 @@ from itertools import groupby
 from ...rules import Truth, at_most, maximum, minimum
 from ...rules.algebra.dims import Symbol, by_age, plain_name
 from ...rules.findings import Assumption
+from ..infer.inputs import Inputs
 
 MAX_TEXT = 120
 
@@ -20,6 +21,19 @@ def listed(items: Sequence[str], most: int = 6) -> str:
 
 def quoted(symbols: Iterable[Symbol]) -> str:
     return listed([f"`{symbol.name}`" for symbol in symbols])
+
+
+def promise_text(names: Sequence[str], inputs: Inputs) -> str:
+    """The promises on these dims, and the relations that narrow them."""
+    ranges = [inputs.promises[name].text(name) for name in names]
+    if set(names).isdisjoint(inputs.relations.names):
+        return listed(ranges)
+    return f"{', '.join(ranges)} with {joined(inputs.relations.texts)}"
+
+
+def joined(conditions: Sequence[str]) -> str:
+    is_loose = [" or " in text or (" where " in text and len(conditions) > 1) for text in conditions]
+    return " and ".join(f"({text})" if brackets else text for text, brackets in zip(conditions, is_loose))
 
 
 def runs(sizes: Sequence[int]) -> list[str]:

@@ -9,14 +9,14 @@ from functools import cache
 from .model import Call, Declared, Model
 
 
-def replace_input_shapes(model: Model, shapes: Mapping[str, Sequence[int | str]]) -> None:
+def replace_input_shapes(model: Model, shapes: Mapping[str, Sequence[int | str]], is_forced: bool = False) -> None:
     """Replace each static size that a shape contradicts, and drop the shapes that the file states further on."""
     inputs = model.graph.inputs
     replaced = {name: _redeclared(inputs[name], shape) for name, shape in shapes.items() if name in inputs}
     if all(kind == inputs[name] for name, kind in replaced.items()):
         return
     nodes = [node for graph in model.graphs() for node in graph.nodes if node.call.descriptors]
-    if not model.dialect.replaces_input_shapes(node.call.descriptors for node in nodes):
+    if not is_forced and not model.dialect.replaces_input_shapes(node.call.descriptors for node in nodes):
         return
     inputs.update(replaced)
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from math import inf
 
-from ...rules import Dim, Tensor, Unranked, findings, unknown, untracked
+from ...rules import Dim, Tensor, Truth, Unranked, findings, unknown, untracked
 from ...rules.algebra.dims import INT64_MAX, INT64_MIN, Kind, Substitution, Symbol
 from ...rules.algebra.notation import shape_text
 from ...rules.dialects import FormatPolicy
@@ -14,9 +14,10 @@ from ...rules.facts import tensors
 from ...rules.facts.dtypes import INTEGER_RANGES
 from ...rules.facts.layouts import LETTERED, ND
 from ...rules.facts.spans import Span
+from ...rules.records import NamedTuple
 from ..errors import OptionError
 from ..graph.model import Declared, Fault, Model, is_placeholder
-from ..promise import Promise
+from ..promise import Promise, axis_name
 
 
 def fact_of(declared: Declared, named: Callable[[str], Dim | None]) -> Tensor:
@@ -38,6 +39,15 @@ def _wrapped(declared: Declared, shape: list[Dim] | None) -> Tensor:
     return Tensor(declared.dtype, shape, format=declared.format)
 
 
+class Relations(NamedTuple):
+    """What narrows the promises beyond their ranges."""
+
+    truth: Truth = True
+    texts: tuple[str, ...] = ()  # As the user wrote them.
+    names: tuple[str, ...] = ()  # The promises that they narrow.
+    start: Mapping[Symbol, int] = {}  # Promised sizes that meet them.
+
+
 class Inputs:
     """The model's inputs as facts, with a symbol for each dynamic dim."""
 
@@ -47,19 +57,22 @@ class Inputs:
         shapes: Mapping[str, Sequence[int | str]],
         promises: Mapping[str, Promise],
         formats: Mapping[str, str],
+        values: Mapping[str, float] = {},
     ) -> None:
         graph = model.graph
         self.named: dict[str, Dim] = {}
         self.axes: dict[Symbol, tuple[str, int]] = {}
         self.promised: dict[Symbol, Promise] = {}
         self.faults: list[Fault] = []
-        self.defaults = graph.constants.keys() & graph.inputs.keys()
-        self.is_narrowed = bool(shapes or promises)
-        if missing := tuple(name for name in (*shapes, *formats) if name not in graph.inputs):
-            error = _no_such("input", missing[0], [name for name in graph.inputs if name not in self.defaults])
+        self.relations = Relations()
+        self.defaults = (graph.constants.keys() & graph.inputs.keys()) - values.keys()
+        self.is_narrowed = bool(shapes or promises or values)
+        if missing := tuple(name for name in (*shapes, *formats, *values) if name not in graph.inputs):
+            error = no_such("input", missing[0], [name for name in graph.inputs if name not in self.defaults])
             error.unknown_inputs = missing
             raise error
-        pins: dict[str, int] = {}
+        self.pins: dict[str, int] = {}  # The named dims that a shape sets.
+        pins = self.pins
         declared = {
             name: self._pinned(name, kind, shapes[name], pins) if name in shapes else kind
             for name, kind in graph.inputs.items()
@@ -86,6 +99,10 @@ class Inputs:
             if kind.dims is not None and "(" not in (kind.dtype or ""):
                 kind = kind._replace(dims=tuple(labels[name]))
             self.facts[name] = _fed(name, fact_of(kind, self.named.get if labels[name] else lambda _: None))
+        for name, value in values.items():
+            from .values import with_value
+
+            self.facts[name] = with_value(name, self.facts[name], value)
 
     @cached_property
     def owners(self) -> dict[Symbol, set[str]]:
@@ -102,7 +119,7 @@ class Inputs:
         return any(format != ND for format in self.formats.values())
 
     def _pinned(self, name: str, kind: Declared, shape: Sequence[int | str], pins: dict[str, int]) -> Declared:
-        """The input with the user's shape, in which -1 keeps a dim as declared."""
+        """The input with the user's shape, in which -1 or the axis's own name keeps a dim as declared."""
         if any(isinstance(size, int) and not -1 <= size <= INT64_MAX for size in shape):
             raise OptionError(f"the shape of `{name}` must hold sizes, names or -1, but is {shape_text(list(shape))}")
         if len(shape) > tensors.MAX_RANK:
@@ -112,7 +129,8 @@ class Inputs:
             raise OptionError(f"input `{name}` is {shape_text(stated)}, so its shape needs {len(stated)} sizes")
         for axis, (dim, size) in enumerate(zip(stated, shape)):
             if isinstance(size, str) and isinstance(dim, int):
-                message = f"axis {axis} of input `{name}` is declared as {dim}, so a runtime refuses any other `{size}`"
+                other = "size" if size == axis_name(name, axis) else f"`{size}`"
+                message = f"axis {axis} of input `{name}` is declared as {dim}, so a runtime refuses any other {other}"
                 self.faults.append(Fault(findings.INPUT_SHAPE, message))
             if not isinstance(size, int) or size < 0:
                 continue
@@ -125,7 +143,11 @@ class Inputs:
                 self.faults.append(Fault(findings.INPUT_SHAPE, message))
             if isinstance(dim, str) and not is_placeholder(dim):
                 pins.setdefault(dim, size)
-        return kind._replace(dims=tuple(dim if size == -1 else size for dim, size in zip(stated, shape)))
+        keeps = [
+            size == -1 or (size == axis_name(name, axis) and not isinstance(dim, int))
+            for axis, (dim, size) in enumerate(zip(stated, shape))
+        ]
+        return kind._replace(dims=tuple(dim if is_kept else size for dim, size, is_kept in zip(stated, shape, keeps)))
 
     @staticmethod
     def _labels(name: str, kind: Declared) -> list[int | str]:
@@ -133,7 +155,7 @@ class Inputs:
         if "(" in (kind.dtype or ""):
             return []  # The tensors of a sequence need not agree with each other.
         return [
-            f"{name}[{axis}]" if dim is None or (isinstance(dim, str) and is_placeholder(dim)) else dim
+            axis_name(name, axis) if dim is None or (isinstance(dim, str) and is_placeholder(dim)) else dim
             for axis, dim in enumerate(kind.dims or ())
         ]
 
@@ -142,14 +164,23 @@ class Inputs:
     ) -> dict[str, Promise]:
         if not promises:
             return {}
-        dynamic = {f"{name}[{i}]": d for name, dims in labels.items() for i, d in enumerate(dims) if isinstance(d, str)}
+        dynamic = {
+            axis_name(name, i): d for name, dims in labels.items() for i, d in enumerate(dims) if isinstance(d, str)
+        }
         known = {label: label for label in dynamic.values()} | dynamic
         if missing := tuple(name for name in promises if name not in known and name not in pins):
-            error = _no_such("dynamic dim", missing[0], list(dict.fromkeys(dynamic.values())))
+            error = no_such("dynamic dim", missing[0], list(dict.fromkeys(dynamic.values())))
             error.unknown_dims = missing
             raise error
-        if both := [name for name in promises if name in pins]:
+        if both := [label for name in promises if (label := known.get(name, name)) in pins]:
             raise OptionError(f"`{both[0]}` is promised, and also set by an input shape")
+        first: dict[str, str] = {}
+        for name, promise in promises.items():
+            other = first.setdefault(known[name], name)
+            if promises[other] != promise:
+                raise OptionError(
+                    f"`{known[name]}` has two promises: {promises[other].text(other)} and {promise.text(name)}"
+                )
         return {known[name]: promise for name, promise in promises.items()}
 
     def _new_dim(self, label: str, name: str, axis: int, kind: Declared) -> Dim:
@@ -161,7 +192,10 @@ class Inputs:
         if promise and kind.ranges and not lo <= promise.lo <= promise.hi <= hi_bound:
             message = f"`{label}` is declared as {lo}..{'' if hi is None else hi}, which the promise exceeds"
             self.faults.append(Fault(findings.INPUT_SHAPE, message))
-        symbol = Symbol(label, *(promise[:2] if promise else (min(max(lo, 1), hi_bound), hi_bound)))
+        if promise:
+            symbol = Symbol(label, promise.lo, inf if promise.lo < promise.hi == INT64_MAX else promise.hi)
+        else:
+            symbol = Symbol(label, min(max(lo, 1), hi_bound), hi_bound)
         if symbol.lo < symbol.hi:
             self.axes[symbol] = name, axis
             if promise:
@@ -211,7 +245,7 @@ def _format(name: str, kind: Declared, format: str) -> str:
     return format.upper()
 
 
-def _no_such(what: str, name: str, known: list[str]) -> OptionError:
+def no_such(what: str, name: str, known: list[str]) -> OptionError:
     from ...rules.authoring.suggestions import did_you_mean
 
     listed = ", ".join(known[:20]) + (f" and {len(known) - 20} more" if len(known) > 20 else "")

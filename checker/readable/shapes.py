@@ -26,6 +26,10 @@ def table(report: Record, width: int) -> Iterator[Line]:
             row = ("", *row[1:])
         styles = ("bold",) * len(row) if row is HEADINGS else STYLES
         yield [("  ", ""), *((f"{cell:<{size or 1}}  ", style) for cell, size, style in zip(row, widths, styles))]
+    if largest := report.largest:
+        at = " ".join(f"{name}={size}" for name, size in largest.sizes.items())
+        amount = f"{largest.dtype or '?'}{list(largest.shape)}, {largest.elements:,} elements{at and f' at {at}'}"
+        yield [("  largest computed tensor: ", "bold"), (f"{largest.name} ", ""), (amount, "cyan")]
 
 
 def _widest(column: tuple[str, ...], limit: int) -> int:

@@ -24,7 +24,12 @@ def without_chance(constraint: Constraint, promised: Collection[Symbol]) -> Trut
 
 def breach(truths: Iterable[Truth], bound: list[Symbol], base: Point, search: Search) -> Point | None:
     """Sizes of the `bound` dims at which no choice of the others meets the truths. None proves that there are none."""
+    relations = search.relations_on(bound)
+    bound = list(dict.fromkeys([*bound, *(symbol for symbol in symbols_of(relations) if symbol.is_input)]))
     lowest = {symbol: int(symbol.lo) for symbol in bound}
+    if relations:
+        first = search.find(relations, lowest) or {}
+        lowest = {symbol: first[symbol] for symbol in bound}
     exact = conjuncts(truths)
     if exact is None:
         return lowest
@@ -39,7 +44,7 @@ def breach(truths: Iterable[Truth], bound: list[Symbol], base: Point, search: Se
         formulas, _ = eliminate(search, list(_equations(exact, witness, search)), free.__contains__)
         if formulas:
             uncovered.append(negate(_covered(exact, formulas, fixed, search)))
-        point = search.find(uncovered, lowest)
+        point = search.find([*uncovered, *relations], lowest)
         if point is None:
             return None  # Each promised size is covered by one of the ways.
         point = {symbol: point.get(symbol, lowest[symbol]) for symbol in bound}

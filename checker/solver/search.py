@@ -89,10 +89,15 @@ def within_range(symbol: Symbol, value: Dim) -> Truth:
 
 
 class Search:
-    """`given` holds what a promise's step says of a symbol, and is part of every question about it."""
+    """`given` holds what a promise's step or list says of a symbol, and is part of every question about it.
 
-    def __init__(self, budget: Budget, given: Mapping[Symbol, Truth]) -> None:
+    `relations` narrow several promises together. They are part of every search for a point.
+    """
+
+    def __init__(self, budget: Budget, given: Mapping[Symbol, Truth], relations: Truth = True) -> None:
         self.budget, self.given = budget, given
+        groups = components(conjuncts([relations]) or [])
+        self._relations = {symbol: group for group in groups for symbol in symbols_of(group)}
         self._size_sets: dict[tuple[frozenset[Condition], Symbol], SizeSet] = {}
 
     def _solve(self, conditions: list[Condition], symbol: Symbol) -> SizeSet:
@@ -124,9 +129,15 @@ class Search:
     def _with_given(self, truths: Iterable[Truth], symbols: Iterable[Symbol]) -> list[Condition] | None:
         return conjuncts([*truths, *(self.given.get(symbol, True) for symbol in symbols)])
 
+    def relations_on(self, symbols: Iterable[Symbol]) -> list[Condition]:
+        """Those that bear on the symbols, also by way of others."""
+        return list(dict.fromkeys(relation for symbol in symbols for relation in self._relations.get(symbol, ())))
+
     def find(self, truths: Iterable[Truth], near: Point | None = None) -> Point | None:
         """Sizes at which all hold, close to `near` or else small. None is a proof that there are none."""
         conditions = conjuncts(truths)
+        if conditions and self._relations:
+            conditions += self.relations_on(symbols_of(conditions))
         if conditions is None or (conditions := self._with_given(conditions, symbols_of(conditions))) is None:
             return None
         return self._find(conditions, near or {})

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from ...rules.algebra.conditions import Condition, Truth, negate
 from ...rules.algebra.dims import Symbol
 from ...rules.records import NamedTuple
 from .budget import GaveUp
-from .constraints import Constraint, Group, connected
-from .search import Point, Search
+from .constraints import Constraint, Group
+from .search import Point, Search, components, symbols_of
 
 GROUP_BUDGET = 400_000
 PER_CONSTRAINT = 200  # Even the plainest has to be looked at a few times.
@@ -38,9 +38,13 @@ class Solution(NamedTuple):
         return truth if isinstance(truth, bool) else self.search.refutes([negate(truth), *self.given(truth)], budget)
 
 
-def solve(constraints: list[Constraint], symbols: Iterable[Symbol], search: Search) -> Solution:
-    solution = Solution(search, {symbol: search.default(symbol, {}) for symbol in symbols}, [], [], [], {})
-    for group in connected(constraints):
+def solve(
+    constraints: list[Constraint], symbols: Iterable[Symbol], search: Search, start: Mapping[Symbol, int] = {}
+) -> Solution:
+    """`start` meets the search's relations."""
+    base = {symbol: search.default(symbol, {}) for symbol in symbols}
+    solution = Solution(search, {**base, **start}, [], [], [], {})
+    for group in _related(constraints, search):
         try:
             point = _satisfying(group, search)
         except GaveUp:
@@ -49,10 +53,17 @@ def solve(constraints: list[Constraint], symbols: Iterable[Symbol], search: Sear
         if point is None:
             solution.conflicts.append(core(group, search))
             continue
-        solution.base.update(point)
+        solution.base.update((symbol, size) for symbol, size in point.items() if symbol.is_input)
         solution.group_of.update((s, len(solution.solved)) for constraint in group for s in constraint.exact.symbols)
         solution.solved.append(group)
     return solution
+
+
+def _related(constraints: list[Constraint], search: Search) -> list[Group]:
+    """The constraints in groups that share no symbol, and that no relation joins."""
+    by_condition = {constraint.exact: constraint for constraint in constraints}
+    conditions = list(dict.fromkeys([*by_condition, *search.relations_on(symbols_of(by_condition))]))
+    return [[by_condition[c] for c in group if c in by_condition] for group in components(conditions)]
 
 
 def _satisfying(group: Group, search: Search) -> Point | None:

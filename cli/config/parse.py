@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from ...checker import Promise
 from ...checker.errors import Unreadable
+from ...checker.pipeline import COMPILERS
 from ...checker.promise import parse_promise
 from ...checker.readers.common.values import as_list, as_name, as_names, as_object, member, mistyped, one_of, refuse
 from ...rules.findings import SEVERITIES, Severity
@@ -29,7 +30,18 @@ KEYS = (
     "batch",
     "per-file",
 )
-PER_FILE_KEYS = ("batch", "dims", "input-shapes", "input-formats", "ignore", "ignore-nodes")
+PER_FILE_KEYS = (
+    "batch",
+    "dims",
+    "input-shapes",
+    "input-formats",
+    "input-values",
+    "relations",
+    "gears",
+    "compiler",
+    "ignore",
+    "ignore-nodes",
+)
 
 
 def parse_config(data: bytes, path: str) -> Settings | None:
@@ -106,6 +118,10 @@ def _per_file(pattern: str, table: Table) -> PerFile:
         table.each("dims", _promise),
         table.each("input-formats", as_name),
         table.get("batch", _promise, None),
+        table.names("relations"),
+        table.each("input-values", _number),
+        table.get("gears", _gears, []),
+        table.get("compiler", _compiler, None),
     )
     return PerFile(pattern, inputs, table.names("ignore"), table.each("ignore-nodes", as_names))
 
@@ -118,9 +134,29 @@ def _output_format(value: Any, path: str) -> str:
     return one_of(value, path, OUTPUT_FORMATS)
 
 
+def _compiler(value: Any, path: str) -> str:
+    return one_of(value, path, COMPILERS)
+
+
+def _number(value: Any, path: str) -> float:
+    if not isinstance(value, (int, float)):
+        mistyped(path, "a number, true or false", value)
+    return value
+
+
+def _gears(value: Any, path: str) -> list[dict[str, int]]:
+    gears = []
+    for index, gear in enumerate(as_list(value, path, "a list of tables")):
+        gears.append(as_object(gear, f"{path}[{index}]", wanted="a table of sizes"))
+        for name, size in gears[-1].items():
+            if type(size) is not int:
+                mistyped(member(f"{path}[{index}]", name), "a size", size)
+    return gears
+
+
 def _promise(value: Any, path: str) -> Promise:
     if type(value) not in (int, str):
-        mistyped(path, 'a size or "LO..HI"', value)
+        mistyped(path, 'a size or "LO..HI", or a list in quotes like "1,2,4"', value)
     return _parsed(parse_promise, str(value), path)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from ...checker import Promise
 from ...rules.findings import Severity
@@ -23,10 +24,14 @@ class InputOptions(NamedTuple):
     dims: Mapping[str, Promise] = {}
     formats: Mapping[str, str] = {}
     batch: Promise | None = None
+    relations: Sequence[str] = ()
+    values: Mapping[str, float] = {}
+    gears: Sequence[Mapping[str, int]] = ()
+    compiler: str | None = None
 
     @property
     def has_sizes(self) -> bool:
-        return bool(self.shapes or self.dims or self.batch)
+        return bool(self.shapes or self.dims or self.batch or self.relations or self.gears)
 
     def updated(self, other: InputOptions) -> InputOptions:
         return InputOptions(
@@ -34,7 +39,17 @@ class InputOptions(NamedTuple):
             {**self.dims, **other.dims},
             {**self.formats, **other.formats},
             other.batch or self.batch,
+            list(dict.fromkeys([*self.relations, *other.relations])),
+            {**self.values, **other.values},
+            other.gears or self.gears,
+            other.compiler or self.compiler,
         )
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """As `check` takes them."""
+        renamed = {"shapes": "input_shapes", "formats": "input_formats", "values": "input_values"}
+        return {renamed.get(field, field): value for field, value in self._asdict().items()}
 
 
 class PerFile(NamedTuple):

@@ -31,6 +31,7 @@ def _file(results: Results, file: Checked) -> dict[str, Any]:
         "complete": report.complete,
     }
     if results.with_shapes:
+        entry["largest"] = report.largest and report.largest._asdict()
         entry["symbols"] = {name: symbol._asdict() for name, symbol in report.symbols.items()}
         entry["tensors"] = {
             name: {"dtype": tensor.dtype, "format": tensor.format, "shape": tensor.shape, "range": tensor.range}

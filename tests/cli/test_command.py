@@ -53,7 +53,7 @@ def test_exit_code(gkcheck, model, options, code):
         (["--dim", "batch=1,height=2"], "with `;` between them"),
         (["--input-shape", "1,4"], "like images:1,3,224,224"),
         (["--input-shape", "x:1.5,4"], "is no shape"),
-        (["--input-shape", "x:1~8,4"], "give a range with --dim"),
+        (["--input-shape", "x:8~1,4"], "must run upward"),
         (["--input-shape", "x:1x4,w:2x4"], "with `;` between them"),
         (["--output-format", "yaml"], "is not one of"),
         (["--output-format", "sarif", "--shapes"], "no place for --shapes"),
