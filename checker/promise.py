@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from operator import index
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from ..rules.algebra.dims import INT64_MAX
 from ..rules.records import NamedTuple
@@ -62,7 +62,7 @@ def promise_of(name: str, sizes: Promised) -> Promise:
         if isinstance(sizes, range):
             last = sizes[-1] if sizes else sizes.start - 1
             return _checked(Promise(sizes.start, last, sizes.step if len(sizes) > 1 else 1), str(sizes))
-        numbers = list(map(index, sizes)) if isinstance(sizes, Sequence) else [index(sizes)] * 2
+        numbers = [sizes, sizes] if not isinstance(sizes, (tuple, list)) else list(sizes)
         return _checked(_stepped(*numbers), str(sizes))
     except TypeError:
         forms = 'a size, (lo, hi), (lo, hi, step), a range, a set, or a string like "1..64"'
@@ -95,8 +95,8 @@ def is_range(text: str) -> bool:
     return bool(re.fullmatch(rf"{SIZE}(\.\.|~){SIZE}(:{SIZE})?", text))
 
 
-def _stepped(lo: int, hi: int, step: int = 1) -> Promise:
-    return Promise(lo, hi, step)
+def _stepped(lo: Any, hi: Any, step: Any = 1) -> Promise:
+    return Promise(index(lo), index(hi), index(step))
 
 
 def _listed(sizes: Sequence[int]) -> Promise:

@@ -27,6 +27,10 @@ class Fixed(NamedTuple):
 
 
 def fixed(job: Job, output: Output) -> Fixed:
+    if job.flags.relations or job.flags.values or job.flags.compiler:
+        raise UsageError(
+            "--fix takes no relations, input values, or flags of ATC or trtexec: check the copy with those"
+        )
     target = job.target
     source = target.path if target.data is None else target.data
     options = InputOptions(batch=job.default_batch)

@@ -65,8 +65,8 @@ def gear_report(
         largest=largest and largest._replace(sizes=heaviest.sizes | largest.sizes),
         findings=tuple(sorted(_findings(gears), key=lambda finding: -SEVERITIES.index(finding.severity))),
         coverage=max((report.coverage for report in reports), key=lambda nodes: (nodes.unchecked, -nodes.unreached)),
-        contract=contract,
-        accepts=tuple(limitation.text for limitation in contract),
+        contract=tuple(contract),
+        accepts=tuple(term.text for term, is_accepted in contract.items() if is_accepted),
         assumes=tuple(dict.fromkeys(text for report in reports for text in report.assumes)),
         proved=_proved(gears) if all(report.proved for report in reports) else (),
     )
@@ -114,15 +114,16 @@ def _named(gears: list[Gear]) -> str:
     return f"{','.join(names)}={(';' if len(names) > 1 else ',').join(gear.text for gear in gears)}"
 
 
-def _contract(gears: list[Gear]) -> tuple[Limitation, ...]:
-    """A term that not all gears have is said of its own gear."""
-    terms: dict[Limitation, None] = {}
+def _contract(gears: list[Gear]) -> dict[Limitation, bool]:
+    """Each term, and whether `accepts` lists it. One that not all gears have is said of its own gear."""
+    terms: dict[Limitation, bool] = {}
     for gear in gears:
         when = " and ".join(f"{name} == {size}" for name, size in gear.sizes.items())
         for term in gear.report.contract:
             is_common = all(term in other.report.contract for other in gears)
-            terms[term if is_common else term._replace(text=f"{term.text} where {when}", when=when)] = None
-    return tuple(terms)
+            said = term if is_common else term._replace(text=f"{term.text} where {when}", when=when)
+            terms[said] = term.text in gear.report.accepts
+    return terms
 
 
 def _proved(gears: list[Gear]) -> tuple[str, ...]:

@@ -22,6 +22,7 @@ from ...readers.detect import Draft, Source, file_contents, read
 from ...readers.onnx.external import DataFiles, Unavailable
 from ..protos import CannotCopy, external_files
 from .repairing import Refusal, Repairer
+from .request import named_ranges
 from .result import Repair
 
 TOO_LARGE = "it holds more than 2 GB: save its weights as external data, and give its path"
@@ -44,7 +45,8 @@ def repair_of(
             faults = [fault for fault in (*model.faults, *check_structure(model)) if fault.rule.severity == "error"]
             if faults:
                 raise Refusal(map(fault_finding, faults))
-            repairer = Repairer(original, model, shapes, promises, batch, lists_shapes)
+            shapes, ranges = named_ranges(model, shapes)
+            repairer = Repairer(original, model, shapes, {**ranges, **promises}, batch, lists_shapes)
             copy, report = repairer.repaired()
         data = copy.proto.SerializeToString()
         return Repair(

@@ -172,8 +172,7 @@ class Repairer:
         if candidate.obstacles:
             raise _refusal(candidate.obstacles)
         promises = {label: sizes for label, sizes in self.promises.items() if not batch or label != self.batch_label}
-        dims = {label: tuple(sizes) for label, sizes in promises.items()}
-        report = check(candidate.draft, dims=dims, batch=batch and tuple(batch), shapes=self.lists_shapes)
+        report = check(candidate.draft, dims=promises, batch=batch, shapes=self.lists_shapes)
         if failing := [found for found in report.findings if found.severity == "error" or found.rule in UNMENDED]:
             raise Refusal(map(_in_the_way, failing))
         if plan.held.batch is None:

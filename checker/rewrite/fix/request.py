@@ -10,7 +10,7 @@ from ...errors import OptionError
 from ...graph.model import Declared, Model, is_placeholder
 from ...infer.inputs import Inputs
 from ...items.batch_dim import first_input
-from ...promise import Promise
+from ...promise import Promise, split_ranges
 
 Dims: TypeAlias = "tuple[int | str | None, ...]"
 
@@ -33,6 +33,25 @@ class Request(NamedTuple):
 def label_of(name: str, axis: int, dim: int | str | None) -> str:
     """The name by which a check knows a dynamic axis of an input."""
     return dim if isinstance(dim, str) and not is_placeholder(dim) else f"{name}[{axis}]"
+
+
+def named_ranges(
+    model: Model, shapes: Mapping[str, Sequence[int | str]]
+) -> tuple[dict[str, list[int | str]], dict[str, Promise]]:
+    """The shapes without their ranges, and those as promises. Static axes that are freed alike get one name."""
+    plain, ranges = split_ranges(shapes)
+    names: dict[tuple[int, Promise, bool], str] = {}
+    for name, shape in plain.items():
+        declared = model.graph.inputs.get(name, Declared()).dims or (None,) * len(shape)
+        for axis, (old, label) in enumerate(zip(declared, shape)):
+            if not isinstance(label, str) or label not in ranges:
+                continue
+            shape[axis] = -1
+            if isinstance(old, int):
+                fresh = "batch" if axis == 0 and "batch" not in names.values() else f"{name}_{axis}"
+                dim = shape[axis] = names.setdefault((old, ranges[label], axis == 0), fresh)
+                ranges[dim] = ranges.pop(label)
+    return plain, ranges
 
 
 def request_for(model: Model, shapes: Mapping[str, Sequence[int | str]], batch: Promise | None) -> Request:

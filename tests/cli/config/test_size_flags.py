@@ -2,8 +2,9 @@
 
 import shlex
 
+import onnx
 import pytest
-from support.command_line import healthy, put
+from support.command_line import ROOT, fenced, healthy, put
 from support.forms import blocks, decoder, detector, runs
 from support.models import parse
 
@@ -194,3 +195,26 @@ def test_a_broken_flag_is_one_line(gkcheck, flags, words):
 def test_atc_needs_a_shape_for_each_open_input(gkcheck):
     code, out, _ = gkcheck(put("m.onnx", decoder()), "--input_shape=cache:1,4,4;new:1,1,4")
     assert code == 2 and "`mask` is given none" in out
+
+
+@pytest.mark.parametrize(
+    "block",
+    [block for page in ("usage.md", "recipes.md") for block in fenced(page, "console") if "decoder.onnxtxt" in block],
+)
+def test_the_docs_show_what_the_command_prints(gkcheck, block):
+    path = "docs/examples/decoder.onnxtxt"
+    put(path, (ROOT / path).read_text())
+    command, shown = block.replace("\\\n", "").split("\n", 1)
+    assert gkcheck(*shlex.split(command)[2:]) == (0, shown, "")
+
+
+def test_a_repair_frees_the_axes_that_have_a_range(gkcheck):
+    model = parse("float[1, 4] a, float[1, 4] b", "c = Add (a, b)\ny = Reshape (c, t)", "int64[3] t = {1, 2, 2}")
+    assert gkcheck(put("m.onnx", model), "--input-shape=a:1~8,4;b:1..8,4", "--fix=f.onnx").code == 0
+    assert runs(onnx.load("f.onnx"), {"a": [8, 4], "b": [8, 4]})
+    assert "check the copy with those" in gkcheck("m.onnx", "--optShapes=a:2x4,b:2x4", "--fix=g.onnx").err
+
+
+def test_help_starts_with_the_common_options(gkcheck):
+    text = gkcheck("--help").out
+    assert text.index("Sizes:") < text.index("--dim") < text.index("as ATC takes") < text.index("-h, --help")
