@@ -84,6 +84,16 @@ def equal_dims(conditions: Iterable[Truth]) -> list[list[Symbol]]:
     return [members for group in components(equations) if len(members := symbols_of(group)) >= MANY_EQUAL]
 
 
+def has_crossed_bounds(conditions: Iterable[Condition]) -> bool:
+    """Whether they hold one sum above a number and below a smaller one. The ranges of its parts do not show that."""
+    least: dict[Dim, int] = {}
+    for condition in conditions:
+        if isinstance(condition, Comparison) and condition.relation == ">=":
+            terms, bound = condition.dim - condition.dim.constant, -condition.dim.constant
+            least[terms] = max(least.get(terms, bound), bound)
+    return any(-terms in least and bound > -least[-terms] for terms, bound in least.items())
+
+
 def within_range(symbol: Symbol, value: Dim) -> Truth:
     return all_of(at_most(int(symbol.lo), value), symbol.hi == inf or at_most(value, int(symbol.hi)))
 
@@ -189,6 +199,8 @@ class Search:
         if not {negate(c) for c in conditions if isinstance(c, Comparison) and c.relation == "!="}.isdisjoint(
             conditions
         ):
+            return None
+        if self._relations and has_crossed_bounds(conditions):
             return None
         values, rest = eliminate(self, conditions)
         if values:
