@@ -9,7 +9,7 @@ from math import prod
 
 from ...rules import Truth, any_of, equal, findings, negate
 from ...rules.algebra.conditions import Condition
-from ...rules.algebra.dims import Symbol
+from ...rules.algebra.dims import INT64_MAX, Symbol
 from ...rules.records import NamedTuple
 from ..graph.model import Node
 from ..infer.trace import Obligation
@@ -26,6 +26,7 @@ from .settling import Settled, obligations_of
 from .wording import promise_text
 
 MAX_PROBES = 48
+OPEN_END = 1024
 MAX_COUNTEREXAMPLES = 8
 MAX_SIFTED = 50_000  # Sizes within the ranges that a sweep holds against the relations.
 BY_CHANCE = "it runs there only if another dim is 1 and happens to broadcast"
@@ -198,7 +199,8 @@ def _grid(sizes: Mapping[Symbol, Sequence[int]]) -> Iterator[Point]:
 
 
 def _telling_sizes(promise: Promise) -> list[int]:
-    sizes = promise.sizes
+    # Near 2^63 every model overflows, which nobody meant to promise by leaving a dim without an upper end.
+    sizes = promise.sizes[:OPEN_END] if promise.hi == INT64_MAX else promise.sizes
     middle = len(sizes) // 2
     indices = (0, len(sizes) - 1, 1, len(sizes) - 2, 2, middle, middle + 1, len(sizes) // 3 | 1)
     return [sizes[index] for index in dict.fromkeys(indices) if 0 <= index < len(sizes)]
