@@ -70,7 +70,7 @@ def layers(count, is_faulty=False):
             yield op, [names.get(name, name) for name in inputs], attributes, names[step]
 
 
-def write_onnx(path, nodes, is_faulty=False, spare_weights=0, table=None):
+def write_onnx(path, nodes, is_faulty=False, spare_weights=0, table=None, shape=("batch", "sequence", WIDTH)):
     made = [
         helper.make_node(op, ins, [out], f"/{out}/{op}", **attrs)
         for op, ins, attrs, out in layers(nodes // 10, is_faulty)
@@ -86,10 +86,28 @@ def write_onnx(path, nodes, is_faulty=False, spare_weights=0, table=None):
             ("Gather", ["table", "p2"]),
         ]
         made[:0] = [helper.make_node(op, inputs, [f"p{i}"]) for i, (op, inputs) in enumerate(chain)]
-    x, y = (helper.make_tensor_value_info(name, 1, ["batch", "sequence", WIDTH]) for name in ("x", made[-1].output[0]))
-    graph = helper.make_graph(made, "g", [x], [y], [numpy_helper.from_array(a, name) for name, a in arrays.items()])
+    return save(path, made, arrays, shape, shape)
+
+
+def save(path, nodes, arrays, takes, gives):
+    """A model from the input `x` to its last node's output."""
+    x = helper.make_tensor_value_info("x", onnx.TensorProto.FLOAT, takes)
+    y = helper.make_tensor_value_info(nodes[-1].output[0], onnx.TensorProto.FLOAT, gives)
+    graph = helper.make_graph(nodes, "g", [x], [y], [numpy_helper.from_array(a, name) for name, a in arrays.items()])
     onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 21)]), path)
     return path
+
+
+def write_distinct(path, count):
+    """Every other node makes the tensor longer, so no two apply their rule to the same facts."""
+    nodes = []
+    for index in range(count):
+        source = f"t{index - 1}" if index else "x"
+        if index % 2:
+            nodes.append(helper.make_node("Relu", [source], [f"t{index}"]))
+        else:
+            nodes.append(helper.make_node("Concat", [source, "row"], [f"t{index}"], axis=0))
+    return save(path, nodes, {"row": np.zeros((1, WIDTH), "f")}, [1, WIDTH], [None, WIDTH])
 
 
 def json_graph(count):
