@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any, Protocol
 
 from ...rules import Context, Dim, Tensor, Truth, Unranked, findings
@@ -10,6 +10,7 @@ from ...rules.algebra.conditions import is_by_size
 from ...rules.algebra.dims import Kind, between
 from ...rules.algebra.scope import current_scope
 from ...rules.authoring.context import Run
+from ...rules.authoring.signature import Dtypes
 from ..graph.model import Call, Function, Graph, Node
 from .frames import Entry, Frame
 from .inputs import Inputs, fact_of
@@ -29,6 +30,7 @@ class Propagator(Protocol):
     has_taken_as_given: bool
     has_summarised: bool
     instances: dict[Call, Graph]
+    fitting: dict[Hashable, Dtypes]
     calling: list[Function]
 
     def run(self, frame: Frame, inputs: Mapping[str, Tensor | None]) -> Frame: ...

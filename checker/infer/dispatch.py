@@ -52,10 +52,11 @@ def infer(target: Target, call: Call, step: Step, ctx: NodeContext) -> list[Tens
         if spelling:
             step.spelling = spelling
             if signature:
-                dtypes = signature.verify(ctx, call.attributes)
+                dtypes = _verified(signature, call, ctx)
             adapter = step.adapter = ctx.op = bind(spelling, ctx, call.attributes)
-            if not all(fact.is_described for fact in ctx.inputs if fact):
-                ctx.leave_open(UNKNOWN_RANK)
+            for fact in ctx.inputs:
+                if fact and not fact.is_described:
+                    ctx.leave_open(UNKNOWN_RANK)
             op = step.op = adapter.lower(ctx)
             outputs = list(ctx.apply(op))
         elif function:
@@ -79,6 +80,17 @@ def infer(target: Target, call: Call, step: Step, ctx: NodeContext) -> list[Tens
     if spelling and step.adapter:
         outputs = dialect.with_formats(ctx, spelling, step.adapter, outputs)
     return dialect.leave(ctx, call.descriptors, spelling, outputs) if call.descriptors else outputs
+
+
+def _verified(signature: Signature, call: Call, ctx: NodeContext) -> Dtypes:
+    """A call that fits its signature fits it again wherever its operands have the same dtypes."""
+    case = call, *[fact and (fact.dtype or "") for fact in ctx.inputs]
+    dtypes = ctx.engine.fitting.get(case)
+    if dtypes is None:
+        dtypes = signature.verify(ctx, call.attributes)
+        if not (ctx.requirements or any(output.choose for output in signature.outputs)):
+            ctx.engine.fitting[case] = dtypes
+    return dtypes
 
 
 def _is_current(call: Call, schema: Signature | None, spelling: Spelling) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 
 from ...rules import Tensor, Trait, Unranked, findings, negate
 from ...rules.algebra.scope import current_scope
+from ...rules.authoring.signature import Dtypes
 from ...rules.facts.dtypes import INTEGER_RANGES
 from ...rules.facts.tensors import Either, assuming, either
 from ..errors import MAX_NESTING, Unreadable, describe_exception
@@ -40,6 +41,7 @@ class Engine:
         self.steps: dict[tuple[Any, ...], Step] = {}
         self.targets: dict[tuple[str, str, int, str], Target] = {}
         self.instances: dict[Call, Graph] = {}
+        self.fitting: dict[Hashable, Dtypes] = {}  # See `dispatch._verified`.
         self.calling: list[Function] = []
         self.numbering = Numbering()
         self.visits = self.inner_steps = 0

@@ -117,8 +117,10 @@ def fields(data: Buffer) -> list[tuple[int, Any]]:
 
 
 def _payload(piece: Buffer) -> Buffer:
-    if len(piece) <= SMALL or isinstance(piece, bytes):
-        return bytes(piece)
+    if isinstance(piece, bytes):
+        return piece
+    if len(piece) <= SMALL:
+        return piece.tobytes()
     if isinstance(piece.obj, MappedFile):
         piece.obj.step_over(len(piece))
     return piece

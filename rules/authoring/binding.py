@@ -83,7 +83,7 @@ def bind(spelling: Spelling, ctx: Context, attributes: Mapping[str, Any]) -> Op:
             filled[name] = value if value is None else _converted(ctx, field, value)
         elif type(source) is Inputs:
             # An omitted input keeps its place, as a tensor of which nothing is known.
-            filled[name] = tuple(Unranked() if tensor is None else tensor for tensor in inputs[source.positions])
+            filled[name] = tuple([tensor or Unranked() for tensor in inputs[source.positions]])
         elif type(source) is OutputCount:
             filled[name] = ctx.output_count
         elif type(source) is Setting:
@@ -139,7 +139,7 @@ def _converted(ctx: Context, field: Field, value: Any) -> Any:
     if field.kind == "Tensor" and not field.is_tuple:
         return value if isinstance(value, Tensor) else _constant(ctx, field, value)
     types = SCALARS.get("int" if field.kind == "Dim" else field.kind)
-    if types is None:
+    if types is None or (type(value) in types and not field.is_tuple):
         return value
     items = value if field.is_tuple and type(value) is tuple else (value,)
     if not all(isinstance(item, types) for item in items):

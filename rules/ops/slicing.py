@@ -270,6 +270,8 @@ class Concat(Op):
     def seams(self, parts: list[Tensor]) -> Iterator[Seam]:
         shape = list(parts[0].shape)
         joined_axis = self.axis % len(shape)
+        if len({part.shape[:joined_axis] + part.shape[joined_axis + 1 :] for part in parts}) == 1:
+            return
         were_empty = self.is_skipped(parts[0])
         for part in parts[1:]:
             is_empty = self.is_skipped(part)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from ....rules import GE, Rule, Tensor, findings
@@ -21,6 +22,7 @@ VARIABLE_TYPES = ("Variable", "VariableV2")
 COMPILER_MARKS = ("imply_type", "_fe_imply_type", "_ge_attr_op_kernel_lib_name", "fusion_scope")
 FRAMEWORK_FORMATS = {0: "NCHW", 1: "NCHW", 3: "NHWC", 5: "NCHW"}  # Caffe, MindSpore, TensorFlow and ONNX.
 MAX_OUTPUTS = 4096
+EDGE = re.compile(r"(.+):(-1|[0-9]{1,9})", re.DOTALL)
 
 
 def build_model(record: Record, may_lack_attributes: bool = False) -> Model:
@@ -44,23 +46,21 @@ def build_model(record: Record, may_lack_attributes: bool = False) -> Model:
 class Operator:
     """An OpDef with its edges and descriptors read."""
 
-    def __init__(self, record: Record, is_compiled: bool) -> None:
+    def __init__(self, record: Record, describe: Callable[[Record, bool], Descriptor]) -> None:
         self.record, self.name, self.type = record, record.get("name", ""), record.get("type", "")
         if not (self.name and self.type):
             raise Unreadable(f"the operator `{self.name or self.type}` has no {'type' if self.name else 'name'}")
         edges = [self._edge(text) for text in record.get("input", ())]
         self.edges = [(source, index) for source, index in edges if index >= 0]
         self.controls = [source for source, index in edges if index < 0]
-        self.inputs, self.outputs = (
-            [read_descriptor(port, is_compiled or self._states_scalar(port)) for port in record.get(side, ())]
-            for side in ("input_desc", "output_desc")
-        )
+        self.inputs = [describe(port, self._states_scalar(port)) for port in record.get("input_desc", ())]
+        self.outputs = [describe(port, self._states_scalar(port)) for port in record.get("output_desc", ())]
         self.inputs += [Descriptor()] * (len(self.edges) - len(self.inputs))
 
     def _edge(self, text: str) -> tuple[str, int]:
         if not text:
             return "", 0
-        if not (match := re.fullmatch(r"(.+):(-1|[0-9]{1,9})", text, re.DOTALL)):
+        if not (match := EDGE.fullmatch(text)):
             raise Unreadable(f"the operator `{self.name}` has the input {text[:80]!r}, which is no `producer:index`")
         return match[1], int(match[2])
 
@@ -69,8 +69,9 @@ class Operator:
 
         GE marks a shape as set. TorchAir notes PyTorch's own description beside it.
         """
-        is_set = attribute(port, "origin_shape_initialized", int) or attribute(port, "_meta", str)
-        return self.type in INPUT_TYPES and bool(is_set)
+        if self.type not in INPUT_TYPES:
+            return False
+        return bool(attribute(port, "origin_shape_initialized", int) or attribute(port, "_meta", str))
 
     @property
     def is_fused(self) -> bool:
@@ -84,6 +85,7 @@ class Builder:
         self.unused: dict[str, Record] = {}
         self.used: set[str] = set()
         self.calls: dict[tuple[Any, ...], Call] = {}
+        self.descriptors: dict[tuple[int, bool], Descriptor] = {}
         self.is_compiled = "memory_size" in model.get("attr", ()) or any(
             op.get("output_i") or not op.get("attr", {}).keys().isdisjoint(COMPILER_MARKS) for op in ops
         )
@@ -94,9 +96,16 @@ class Builder:
         default = chosen[1] if chosen else FRAMEWORK_FORMATS.get(-1 if framework is None else framework)
         self.default_format = default if default in LETTERED else ND
 
+    def descriptor(self, port: Record, states_scalar: bool) -> Descriptor:
+        """Ports that are written alike may share a record, which is then read once."""
+        key = id(port), states_scalar
+        if key not in self.descriptors:
+            self.descriptors[key] = read_descriptor(port, self.is_compiled or states_scalar)
+        return self.descriptors[key]
+
     def graph(self, record: Record, parent: Node | None, scope: tuple[str, ...]) -> Graph:
         graph = Graph(record.get("name", ""))
-        ops = [Operator(op, self.is_compiled) for op in record.get("op", ())]
+        ops = [Operator(op, self.descriptor) for op in record.get("op", ())]
         by_name = {op.name: op for op in ops}
         for op in ops:
             for source, index in op.edges:
@@ -159,7 +168,8 @@ class Builder:
     def own_faults(self, op: Operator, by_name: dict[str, Operator]) -> list[tuple[Rule, str]]:
         missing = (name for name in op.controls if name not in by_name)
         found = [(findings.UNDEFINED_TENSOR, f"it waits for `{name}`, which is never defined") for name in missing]
-        if not self.is_compiled and (message := data_fault(attribute(op.record, "value", dict) or {})):
+        value = None if self.is_compiled else attribute(op.record, "value", dict)
+        if value and (message := data_fault(value)):
             found.append((findings.INVALID_TENSOR, message))
         return found
 

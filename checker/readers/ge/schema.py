@@ -98,10 +98,19 @@ def from_wire(message: Message, kind: str = "ModelDef", depth: int = 0) -> Any:
     return _finished(kind, record)
 
 
-def from_json(value: Any, kind: str = "ModelDef", path: str = "", depth: int = 0) -> Any:
-    """ATC writes an empty message as null. Fields that the schema here lacks are passed over."""
+def from_json(value: Any, ports: dict[str, Record], kind: str = "ModelDef", path: str = "", depth: int = 0) -> Any:
+    """Most of a file is descriptors, and most of those repeat, so `ports` keeps one record for each."""
     if kind not in FIELDS:
         return _json_scalar(value, kind, path)
+    if kind != "TensorDescriptor":
+        return _json_message(value, ports, kind, path, depth)
+    if (written := repr(value)) not in ports:
+        ports[written] = _json_message(value, ports, kind, path, depth)
+    return ports[written]
+
+
+def _json_message(value: Any, ports: dict[str, Record], kind: str, path: str, depth: int) -> Any:
+    """ATC writes an empty message as null. Fields that the schema here lacks are passed over."""
     _check_depth(depth)
     if value is not None and not isinstance(value, dict):
         mistyped(path, "an object", value)
@@ -114,9 +123,9 @@ def from_json(value: Any, kind: str = "ModelDef", path: str = "", depth: int = 0
         place = f"{path}.{name}" if path else name
         if is_repeated:
             items = enumerate(as_list(given, place))
-            record[name] = tuple([from_json(item, inner, f"{place}[{i}]", depth + 1) for i, item in items])
+            record[name] = tuple([from_json(item, ports, inner, f"{place}[{i}]", depth + 1) for i, item in items])
         else:
-            record[name] = from_json(given, inner, place, depth + 1)
+            record[name] = from_json(given, ports, inner, place, depth + 1)
     return _finished(kind, record)
 
 

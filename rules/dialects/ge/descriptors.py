@@ -48,6 +48,8 @@ class Descriptor(NamedTuple):
         if not self.is_sound:
             return Unranked(self.dtype, self.origin_format)
         dims = self.dims or ()
+        if -1 not in dims and not self.value_ranges:
+            return Tensor(self.dtype, dims, format=self.origin_format)
         ranges = self.ranges or ((0, None),) * len(dims)
         shape = [_within(*pair) if dim < 0 else dim for dim, pair in zip(dims, ranges)]
         has_values = len(dims) <= 1 and len(self.value_ranges or ()) == count(dims)
@@ -79,14 +81,14 @@ def _within(lo: int, hi: int | None) -> Dim:
 
 
 def _size_fault(dims: Dims) -> str:
-    if min(dims, default=0) < -1:
+    if dims and min(dims) < -1:
         return "but a dim is a size or -1"
     return "with more elements than 64 bits can count" if abs(prod(filter(None, dims))) > INT64_MAX else ""
 
 
 def count(dims: Dims | None) -> int | None:
     """The number of elements, if it is known."""
-    return None if dims is None or min(dims, default=0) < 0 else prod(dims)
+    return None if dims is None or (dims and min(dims) < 0) else prod(dims)
 
 
 def descriptor_fault(described: Descriptor) -> tuple[Rule, str] | None:
