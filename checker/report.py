@@ -54,6 +54,14 @@ class Location(NamedTuple):
     line: int | None
 
 
+class Change(NamedTuple):
+    """A difference from an earlier model. A side that it is missing from is empty."""
+
+    subject: str
+    before: str
+    after: str
+
+
 class Finding(NamedTuple):
     rule: str
     severity: Severity
@@ -72,6 +80,7 @@ class Finding(NamedTuple):
     held_in: tuple[str, ...] = ()  # Every node that holds the traced size that it is about.
     fixable: bool = False  # Whether `fix` mends it.
     config: Location | None = None  # The place in a server's config that it is about.
+    change: Change | None = None
 
 
 class TensorInfo(NamedTuple):
@@ -128,6 +137,7 @@ class Limitation(NamedTuple):
     numbers: tuple[int, ...]
     text: str
     when: str = ""  # The setting of an input, such as a sample rate, under which alone it applies.
+    formula: str = ""  # The condition however long it is, and without `when`.
 
 
 class Coverage(NamedTuple):

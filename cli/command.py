@@ -71,6 +71,7 @@ GROUPS = {
         _choice("--color", "WHEN", ("auto", "always", "never"), "When to use colour: {}. Default: auto."),
     ],
     "What fails the run": [
+        _option("--compatible-with", "Fail on what would break a caller of this model, or JSON report.", metavar="OLD"),
         _list("--select", "RULES", "Report only these rules (comma-separated).", shell_complete=_complete_rules),
         _list("--ignore", "RULES", "Do not report these rules.", shell_complete=_complete_rules),
         _choice("--fail-on", "SEVERITY", SEVERITIES, "The least severity that fails the run: {}. Default: warning."),

@@ -19,8 +19,7 @@ def guarded_outputs(settings: Settings, targets: list[Target]) -> dict[str, Outp
     """Each by its option."""
     outputs = list(_requested(settings, targets))
     in_use = [os.path.join(folder, name) for name, folder in settings.plugins if name.endswith(".py")]
-    if settings.config:
-        in_use.append(settings.config)
+    in_use += filter(None, (settings.config, settings.compatible_with))
     if settings.baseline and not settings.write_baseline:
         in_use.append(settings.baseline)
     for output in outputs:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from ..checker import Finding, OptionError, Promise, Report, check
@@ -21,6 +21,7 @@ class Job(NamedTuple):
     tables: list[PerFile]
     shapes: bool
     default_batch: Promise | None = None
+    compare: Callable[[Report, str | bytes], Report] | None = None  # Adds what changed since an earlier model.
 
 
 class Outcome(NamedTuple):
@@ -62,6 +63,8 @@ def _deployed(report: Report, job: Job) -> Report:
         from ..checker.deployment.triton import with_triton
 
         report = with_triton(report, path, placement)
+    if report.outputs and job.compare:
+        report = job.compare(report, path if data is None else data)
     return report
 
 

@@ -39,6 +39,10 @@ def run(settings: Settings) -> int:
     baseline = _baseline(settings)
 
     jobs = [plan(target, settings) for target in targets]
+    if settings.compatible_with:
+        from .comparing import with_earlier
+
+        jobs = with_earlier(jobs, settings.compatible_with, settings)
     is_refused = False
     if "--fix" in outputs:
         reports, is_refused = _fix(jobs[0], outputs["--fix"], settings)

@@ -135,6 +135,9 @@ SOFTMAX_FLATTENS = Rule("softmax-flattens", "warning", "export at opset 13 or la
 
 # Deployment
 TRITON_CONFIG = Rule("triton-config", "error")
+BREAKING_CHANGE = Rule("breaking-change", "error")
+UNDECIDED_CHANGE = Rule("undecided-change", "warning", "compare the two in a runtime, at the sizes that you serve")
+COMPATIBLE_CHANGE = Rule("compatible-change", "note")
 
 # The check itself
 UNCHECKED_OPERATOR = Rule("unchecked-operator", "note", "a plug-in can add a rule for it")

@@ -183,6 +183,7 @@ def _among(numbers: tuple[int, ...]) -> str:
 
 
 def limitation(limit: Limit, inputs: Inputs) -> Limitation:
-    return Limitation(
-        limit.kind, tuple(inputs.axes[symbol] for symbol in limit.symbols), limit.numbers, limit_text(limit)
-    )
+    axes = tuple(inputs.axes[symbol] for symbol in limit.symbols)
+    text = limit_text(limit)
+    formula = str(limit.truth) if limit.kind == "relation" else text
+    return Limitation(limit.kind, axes, limit.numbers, text, formula=formula)

@@ -38,17 +38,25 @@ class Reader:
         self.used: list[str] = []
         self.unknown: list[str] = []
 
+    def read_size(self, text: str) -> Dim:
+        try:
+            return self._size(ast.parse(self._plain(text), mode="eval").body)
+        except (SyntaxError, RecursionError, MemoryError):
+            raise ValueError(SYNTAX) from None
+
     def read(self, text: str) -> Truth:
-        # A dim may be called `input:0[1]` or `lambda`, so each name gives way to an identifier first.
-        names = "|".join(map(re.escape, sorted(self.named, key=len, reverse=True))) or "(?!)"
-        plain = re.sub(rf"(?<!\w)(?:{names})(?![\w(\[])", self._identifier, text)
-        plain = re.sub(r"([0-9]+)\s*\.\.\s*([0-9]+)", r"_run(\1, \2)", plain)
+        plain = re.sub(r"([0-9]+)\s*\.\.\s*([0-9]+)", r"_run(\1, \2)", self._plain(text))
         claim, *settings = re.split(r"\bwhere\b", plain)
         try:
             truths = [self._truth(ast.parse(part.strip(), mode="eval").body) for part in (claim, *settings)]
         except (SyntaxError, RecursionError, MemoryError):
             raise ValueError(SYNTAX) from None
         return implies(all_of(*truths[1:]), truths[0])
+
+    def _plain(self, text: str) -> str:
+        # A dim may be called `input:0[1]` or `lambda`, so each name gives way to an identifier first.
+        names = "|".join(map(re.escape, sorted(self.named, key=len, reverse=True))) or "(?!)"
+        return re.sub(rf"(?<!\w)(?:{names})(?![\w(\[])", self._identifier, text)
 
     def _identifier(self, match: re.Match[str]) -> str:
         self.used.append(match[0])

@@ -11,7 +11,14 @@ from ...rules.records import NamedTuple
 from .settings import PerFile, Settings
 
 # A promise asks for these itself, so `select` need not name them.
-PROMISED = ("broken-promise", "undecided-promise", "unused-option", "not-fixable")
+PROMISED = (
+    "broken-promise",
+    "undecided-promise",
+    "unused-option",
+    "not-fixable",
+    "breaking-change",
+    "undecided-change",
+)
 
 
 class Selection(NamedTuple):

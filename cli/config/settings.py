@@ -81,6 +81,7 @@ class Settings(NamedTuple):
     output_file: str | None = None
     color: str = "auto"
     shapes: bool = False
+    compatible_with: str | None = None
     annotate: str | None = None
     fix: str | None = None
     jobs: int | None = None

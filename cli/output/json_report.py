@@ -47,6 +47,7 @@ def _port(port: Port) -> dict[str, Any]:
 def _finding(finding: Finding) -> dict[str, Any]:
     entry = finding._asdict()
     entry["config"] = finding.config and finding.config._asdict()
+    entry["change"] = finding.change and finding.change._asdict()
     entry["operands"] = [o._asdict() | {"origin": [hop._asdict() for hop in o.origin]} for o in finding.operands]
     return entry | {
         name: example and example.shapes for name, example in (("works", finding.works), ("fails", finding.fails))

@@ -15,6 +15,9 @@ WIDTH = 100
 # GitHub cuts a comment at 65,536 characters.
 MAX_FINDINGS = 25
 MAX_FILES = 100
+MAX_CHANGES = 50
+CHANGE_HEADINGS = ("What", "Before", "After", "Effect", "Example")
+EFFECTS = {"breaking-change": "**breaks callers**", "undecided-change": "undecided", "compatible-change": "gained"}
 # Mermaid reads HTML and Markdown in a label. An underscore inside a word is neither.
 UNSAFE_IN_LABEL = r"[^A-Za-z0-9_ ,./=()\[\]+-]|(?<![A-Za-z0-9])_"
 
@@ -26,7 +29,11 @@ def render(results: Results) -> str:
     blocks.append(_table(("File", "Result", "Findings", "Nodes", "Sizes"), [_row(results, file) for file in shown]))
     if len(files) != 1:
         blocks.append(plain([summary.overall(results)]).rstrip() + ".")
+    for file in shown:
+        blocks += _changes(file)
     findings = [(file.report.path, finding) for file in files for finding in results.listed(file)]
+    # A change to the signature has all that there is to say in its row.
+    findings = [(path, finding) for path, finding in findings if not finding.change or finding.fails]
     findings.sort(key=lambda pair: not results.is_failing(pair[1]))
     for path, finding in findings[:MAX_FINDINGS]:
         blocks.append(f"### {finding.severity} {_code(finding.rule)} in {_code(position(path, finding))}")
@@ -51,6 +58,22 @@ def _row(results: Results, file: Checked) -> tuple[str, ...]:
     ]
     verdict, _ = summary.verdict(results, [file])
     return _code(report.path), verdict, summary.tally(results, [file]), summary.coverage([file]), "; ".join(sizes)
+
+
+def _changes(file: Checked) -> list[str]:
+    """What differs from the model that it was compared with."""
+    rows = []
+    for finding in file.report.findings:
+        if finding.change:
+            cells = [_code(text) if text else "none" for text in finding.change]
+            example = _code(str(finding.fails)) if finding.fails and finding.fails.sizes else ""
+            rows.append((*cells, EFFECTS[finding.rule], example))
+    if not rows:
+        return []
+    blocks = [f"### Changes in {_code(file.report.path)}", _table(CHANGE_HEADINGS, rows[:MAX_CHANGES])]
+    if len(rows) > MAX_CHANGES:
+        blocks.append(f"And {summary.counted(len(rows) - MAX_CHANGES, 'more change')}: run gkcheck to see all.")
+    return blocks
 
 
 def _table(headings: tuple[str, ...], rows: Iterable[Iterable[str]]) -> str:
