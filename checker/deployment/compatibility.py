@@ -15,6 +15,7 @@ from ...rules.algebra.notation import shape_text
 from ...rules.algebra.scope import Scope
 from ...rules.records import NamedTuple
 from ..diagnose.settling import PROMISE_BUDGET
+from ..diagnose.wording import listed
 from ..pipeline import check
 from ..readable.report import Report
 from ..readers.detect import Source
@@ -97,8 +98,9 @@ class Review:
 
     def claim(self) -> str:
         claim = f"it takes all that {self.name} accepts, and gives the same shapes"
-        is_by_data = any(None in (pair.new.shape or ()) for pair in self.outputs)
-        return f"{claim}, but for the sizes that the inputs' do not tell" if is_by_data else claim
+        ports = [pair.new for pair in (*self.inputs, *self.outputs)]
+        untold = [f"`{port.name}`" for port in ports if port.shape is None or None in port.shape]
+        return f"{claim}, leaving aside the sizes in {listed(untold)} that no input dim tells" if untold else claim
 
     def _axes(self) -> Iterator[tuple[Pair, int, Dim, int | str | None]]:
         """Each axis of an input that both have, with its size and what the new model declares for it."""

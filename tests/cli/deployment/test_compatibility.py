@@ -168,6 +168,11 @@ def test_what_is_not_decided_is_said(compare, old, new):
     assert not any(finding["fails"] for finding in found if finding["rule"] == "breaking-change")
 
 
+def test_a_size_that_the_data_decides_is_left_out_of_the_proof(gkcheck):
+    path = put("m.onnx", relu(more="z = NonZero (x)", outputs="y, z"))
+    assert "leaving aside the sizes in `z`" in gkcheck(path, "--compatible-with", path).out
+
+
 def test_a_size_that_never_worked_is_no_break(compare):
     fixed = parse("float[2, 4] x", "y = Reshape (x, target)", "int64[1] target = {8}")
     assert compare(traced(), fixed) == []
