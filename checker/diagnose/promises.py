@@ -17,7 +17,7 @@ from ..promise import Promise
 from ..report import Finding
 from ..solver.budget import GaveUp
 from ..solver.constraints import Constraint, Group
-from ..solver.promises import breach, without_chance
+from ..solver.promises import breach, holds_at_strides, without_chance
 from ..solver.search import QUESTION, Point, isolate, symbols_of
 from .examples import Examples
 from .relations import is_promised
@@ -66,7 +66,7 @@ class Promises:
 
         natural = [c._replace(natural=c.exact) if c.exact.symbols <= promised.keys() else c for c in group]
         with suppress(GaveUp), self.search.budget.at_most(8 * QUESTION):
-            if breach_of(natural) is None:
+            if holds_at_strides((c.natural for c in natural), bound, self.search) or breach_of(natural) is None:
                 return Kept(natural)
         try:
             if (point := breach((c.exact for c in group), bound, base, self.search)) is not None:

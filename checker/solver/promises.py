@@ -3,8 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
+from math import inf
 
-from ...rules.algebra.conditions import Comparison, Condition, Junction, Truth, all_of, any_of, equal, implies, negate
+from ...rules.algebra.conditions import (
+    Comparison,
+    Condition,
+    Junction,
+    Truth,
+    all_of,
+    any_of,
+    at_most,
+    divides,
+    equal,
+    implies,
+    negate,
+)
 from ...rules.algebra.dims import Dim, Symbol
 from .budget import GaveUp
 from .constraints import Constraint
@@ -20,6 +34,20 @@ def without_chance(constraint: Constraint, promised: Collection[Symbol]) -> Trut
     sides = [side for side in constraint.matched if all(symbol in promised for symbol in getattr(side, "symbols", ()))]
     broadcasts = implies(constraint.demands[0].when, any_of(*(equal(side, 1) for side in sides)))
     return any_of(constraint.natural, all_of(constraint.exact, broadcasts))
+
+
+def holds_at_strides(truths: Iterable[Truth], bound: list[Symbol], search: Search) -> bool:
+    """Whether they plainly hold once each dim that a relation keeps to a stride is written as `first + stride * k`."""
+    multiples: dict[Symbol, Dim] = {}
+    for symbol in bound:
+        own = [relation for relation in search.relations_on([symbol]) if relation.symbols == {symbol}]
+        sizes = list(islice(search.sizes_of(own, symbol).upward(), 2)) if own else []
+        if len(sizes) == 2 and (stride := sizes[1] - sizes[0]) > 1:
+            is_on_stride = all_of(at_most(sizes[0], symbol.dim), divides(stride, symbol.dim - sizes[0]))
+            if search.refutes([negate(is_on_stride)]):
+                multiples[symbol] = symbol.within(0, inf).dim * stride + sizes[0]
+    conditions = conjuncts(truths)
+    return bool(multiples) and conditions is not None and search.put(conditions, multiples) == []
 
 
 def breach(truths: Iterable[Truth], bound: list[Symbol], base: Point, search: Search) -> Point | None:
