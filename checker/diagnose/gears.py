@@ -14,7 +14,6 @@ from ..promise import Promise, promise_of
 from ..readable.report import Report
 from ..report import Example, Finding, Limitation
 from .signature import signature
-from .wording import listed
 
 Promises = Mapping[str, Promise]
 MAX_NAMED = 8
@@ -102,7 +101,8 @@ def _merged(alike: list[tuple[Gear, Finding]], gear_count: int, works: Example |
         note = "at every gear"
     else:
         note = f"at the gear {_named([first])}"
-        note += f", and also at {listed([gear.text for gear, _ in others], MAX_NAMED)}" if others else ""
+        note += f", and also at {'; '.join(gear.text for gear, _ in others[:MAX_NAMED])}" if others else ""
+        note += f" and {len(others) - MAX_NAMED} more" if len(others) > MAX_NAMED else ""
     finding = finding._replace(notes=(*finding.notes, note))
     if finding.severity == "error" and finding.node and finding.rule != "undecided-promise" and not finding.fails:
         return finding._replace(works=works, fails=first.example)

@@ -20,7 +20,6 @@ from ..solver.constraints import Constraint, Group
 from ..solver.promises import breach, holds_at_strides, without_chance
 from ..solver.search import QUESTION, Point, isolate, symbols_of
 from .examples import Examples
-from .relations import is_promised
 from .replay import Outcome
 from .settling import Settled, obligations_of
 from .wording import promise_text
@@ -122,11 +121,11 @@ class Promises:
         return Replayed()
 
     def _promised_near(self, point: Point) -> Point | None:
-        if is_promised(point, self.inputs) is True:
+        if self.inputs.relations.at(point) is True:
             return point
         found = self.search.attempt([self.inputs.relations.truth], point) or {}
         moved = {symbol: found.get(symbol, size) for symbol, size in point.items()}
-        return moved if is_promised(moved, self.inputs) is True else None
+        return moved if self.inputs.relations.at(moved) is True else None
 
     def _all_promised(self, most: int) -> list[Point]:
         """Raises `GaveUp` if they are too many, or if a value that is fed decides which they are."""
@@ -135,7 +134,7 @@ class Promises:
             raise GaveUp
         points: list[Point] = []
         for point in _grid(sizes):
-            is_member = is_promised(point, self.inputs)
+            is_member = self.inputs.relations.at(point)
             if not isinstance(is_member, bool) or len(points) > most:
                 raise GaveUp
             if is_member:

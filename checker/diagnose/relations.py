@@ -13,7 +13,7 @@ from ..infer.inputs import Inputs, Relations, no_such
 from ..infer.relation_text import Reader
 from ..promise import Promise
 from ..solver.budget import GaveUp
-from ..solver.search import Point, Search
+from ..solver.search import Search
 from .settling import PROMISE_BUDGET, search_within
 from .wording import listed, quoted
 
@@ -37,6 +37,11 @@ def related_inputs(
         implied |= {s.name: _implied_promise(s, inputs.relations.start, search) for s in symbols if s.name in unranged}
         inputs = inputs_under({**promises, **implied})
         symbols = _relate(inputs, texts)
+    if not names and inputs.relations.truth is not True:
+        # What is left of them limits a fed value, and no promise may be told without that.
+        if not inputs.promises:
+            raise OptionError(f"`{texts[0]}` names no dynamic dim: give an input its value with --input-value")
+        names = set(inputs.promises)
     inputs.relations = inputs.relations._replace(names=tuple(name for name in inputs.promises if name in names))
     return inputs
 
@@ -122,11 +127,6 @@ def farthest(start: int, end: int, holds: Callable[[int], bool]) -> int:
         else:
             end = middle
     return start
-
-
-def is_promised(point: Point, inputs: Inputs) -> Truth:
-    """Whether sizes within the ranges also meet the relations. That may hang on a value that is fed."""
-    return substituted(inputs.relations.truth, Substitution(point))
 
 
 def require_single_items(inputs: Inputs, batch: Symbol) -> None:

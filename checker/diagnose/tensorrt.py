@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
 
-from ...rules import Tensor, findings
+from ...rules import Tensor, equal, findings
 from ...rules.algebra.dims import Symbol
 from ...rules.algebra.notation import shape_text
 from ...rules.findings import Requirement
@@ -12,9 +13,11 @@ from ...rules.ops.control import If
 from ..infer.engine import Engine
 from ..infer.trace import Trace, Visit
 from ..report import Finding
+from ..solver.search import Point
 from .describe import Describer
 from .largest import Peak, peak, peak_at
-from .relations import farthest, is_promised
+from .relations import farthest
+from .settling import PROMISE_BUDGET, search_within
 
 MAX_ELEMENTS = 2**31 - 1
 MAX_LOWERED = 6
@@ -45,23 +48,33 @@ def _unlike_ranks(visit: Visit, engine: Engine, describe: Describer) -> Iterator
 def _too_large(largest: Peak, engine: Engine, describe: Describer) -> Finding:
     template = "`{}` has {} elements at the greatest sizes, and some TensorRT releases take at most 2^31 - 1"
     requirement = Requirement(False, findings.LARGE_TENSOR, template, (largest.name, f"{largest.elements:,}"))
-    at = " ".join(f"{symbol.name}={size}" for symbol, size in largest.point.items())
+    at = _sizes_text(largest.point)
     notes = [f"{at and f'at {at} '}it is {shape_text(largest.fact.shape)}"]
-    lowered = list(engine.inputs.promised)[:MAX_LOWERED]
-    if limits := [f"{s.name}={size}" for s in lowered if (size := _greatest_fitting(s, largest, engine)) is not None]:
+    fitting = (_greatest_fitting(symbol, largest, engine) for symbol in list(engine.inputs.promised)[:MAX_LOWERED])
+    changes = [
+        {symbol: size for symbol, size in point.items() if size != largest.point[symbol]} for point in fitting if point
+    ]
+    if limits := list(dict.fromkeys(map(_sizes_text, changes))):
         others = ", with the other dims as they are" if len(largest.point) > 1 else ""
         notes.append(f"every tensor fits at {' or at '.join(limits)}{others}")
     return describe.finding(largest.visit, requirement)._replace(notes=tuple(notes))
 
 
-def _greatest_fitting(symbol: Symbol, largest: Peak, engine: Engine) -> int | None:
-    sizes = engine.inputs.promised[symbol].sizes
+def _sizes_text(point: Point) -> str:
+    return " ".join(f"{symbol.name}={size}" for symbol, size in point.items())
 
-    def fits(index: int) -> bool:
-        found = peak_at(engine, largest.point | {symbol: sizes[index]})
-        return found is not None and found.elements <= MAX_ELEMENTS
 
-    if not fits(0):
-        return None
-    size = sizes[farthest(0, len(sizes) - 1, fits)]
-    return size if is_promised(largest.point | {symbol: size}, engine.inputs) is True else None
+def _greatest_fitting(symbol: Symbol, largest: Peak, engine: Engine) -> Point | None:
+    """Lowers one dim, and with it those that a relation makes follow."""
+    inputs = engine.inputs
+    sizes = inputs.promised[symbol].sizes
+    search = search_within(inputs, PROMISE_BUDGET)
+
+    @cache
+    def fitting(index: int) -> Point | None:
+        found = search.attempt([equal(symbol.dim, sizes[index])], largest.point)
+        point = {other: (found or {}).get(other, size) for other, size in largest.point.items()}
+        there = peak_at(engine, point) if found else None
+        return point if there and there.elements <= MAX_ELEMENTS else None
+
+    return fitting(0) and fitting(farthest(0, len(sizes) - 1, lambda index: fitting(index) is not None))

@@ -7,6 +7,7 @@ from functools import cached_property
 from math import inf
 
 from ...rules import Dim, Tensor, Truth, Unranked, findings, unknown, untracked
+from ...rules.algebra.conditions import substituted
 from ...rules.algebra.dims import INT64_MAX, INT64_MIN, Kind, Substitution, Symbol
 from ...rules.algebra.notation import shape_text
 from ...rules.dialects import FormatPolicy
@@ -46,6 +47,10 @@ class Relations(NamedTuple):
     texts: tuple[str, ...] = ()  # As the user wrote them.
     names: tuple[str, ...] = ()  # The promises that they narrow.
     start: Mapping[Symbol, int] = {}  # Promised sizes that meet them.
+
+    def at(self, point: Mapping[Symbol, Dim]) -> Truth:
+        """Whether these sizes meet them. That may hang on a value that is fed."""
+        return substituted(self.truth, Substitution(point))
 
 
 class Inputs:

@@ -97,6 +97,12 @@ ROUND_TRIPS = {
     "odd names": blocks('float[lambda, 1, "image height", "in:0"] x'),
     "where": detector(),
     "a chain": parse(", ".join(f"float[n{i}, 2] x{i}" for i in range(5)), "y = Concat <axis = 1> (x0, x1, x2, x3, x4)"),
+    "a tangle of strides": parse(
+        "float[1, 1, H, W] x",
+        """small = MaxPool <kernel_shape = [1, 1], strides = [4, 4]> (x)
+        y = Reshape (small, windows)""",
+        "int64[2] windows = {-1, 49}",
+    ),
     "a least size": parse("float[1, 1, n] x, float[1, 1, 5] w", "y = Conv (x, w)"),
     "a quotient": parse(
         "float[1, 1, n] x, float[1, 1, m] z",
@@ -120,7 +126,9 @@ def test_what_a_model_accepts_can_be_promised(name):
     accepts = check(ROUND_TRIPS[name]).accepts
     report = check(ROUND_TRIPS[name], relations=accepts)
     assert accepts and report.proved and not alarms(report) and not report.accepts
-    assert not check(ROUND_TRIPS[name], relations=[f"not ({accepts[0].split(' where ')[0]})"]).proved
+    # The opposite fails, unless another dim can make up for it.
+    opposite = check(ROUND_TRIPS[name], relations=[f"not ({accepts[0].split(' where ')[0]})"])
+    assert not opposite.proved or opposite.accepts
 
 
 @pytest.mark.parametrize(
@@ -175,6 +183,14 @@ def test_a_value_picks_its_branch():
 
 def test_a_relation_for_one_setting_proves_nothing_of_the_others():
     assert not check(detector(), dims={"samples": (1, 16)}, relations=["samples % 8 == 0 where sr == 16000"]).proved
+
+
+def test_a_relation_on_a_value_alone_is_never_left_unsaid():
+    assert not runs(detector(), {"x": [4]}, sr=16000)
+    report = check(detector(), dims={"samples": "4..64:4"}, relations=["sr != 16000"])
+    assert report.proved == ("samples=4..64:4 with sr != 16000",)
+    with pytest.raises(OptionError, match="names no dynamic dim"):
+        check(detector(), relations=["sr == 8000"])
 
 
 @pytest.mark.parametrize("values", [{"sr": 0.5}, {"sr": 2**63}, {"sr": "1"}, {"x": 1}, {"rate": 1}])
