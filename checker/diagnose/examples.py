@@ -16,7 +16,6 @@ from ..solver.search import Point
 from .describe import Describer
 from .replay import Replayer
 from .settling import obligations_of
-from .traced import traced_constant
 
 MAX_NAMED = 8
 TRACER_HINT = (
@@ -66,6 +65,8 @@ class Examples:
         if rule.severity == "note":
             finding = self.describe.brief(cause.visit, rule, message)
         else:
+            from .traced import traced_constant
+
             may_be_traced = rule in (findings.FIXED_DIM, findings.BROKEN_PROMISE)
             constant = traced_constant(cause, works) if may_be_traced else None
             requirement = Requirement(False, rule, message, blamed=cause.requirement.blamed)

@@ -7,17 +7,16 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from ...rules import AxisMap, Dim, Op, Rule, Tensor, Trait
-from ...rules.authoring.site import Site
 from ...rules.dialects import FormatPolicy
 from ...rules.findings import Requirement
 from ..graph.model import Node
 from ..infer.frames import Frame, Step
 from ..infer.trace import Trace, Visit
-from ..items.batch_dim import likely_batch
 from ..report import Finding
 from .describe import Describer
 
 if TYPE_CHECKING:
+    from ...rules.authoring.site import Site
     from ..items.survey import Survey
 
 
@@ -64,6 +63,8 @@ class NodeSite:
 
     @property
     def batch(self) -> Dim | None:
+        from ..items.batch_dim import likely_batch
+
         symbol = likely_batch(self.describe.inputs)
         return symbol.dim if symbol else None
 

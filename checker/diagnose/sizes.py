@@ -21,7 +21,6 @@ from ..solver.search import Point, symbols_of
 from ..solver.solution import GROUP_BUDGET, Solution
 from .describe import Describer
 from .examples import Examples
-from .features import is_feature_axis
 from .settling import obligations_of
 from .wording import listed, only, quoted, readable, runs
 
@@ -80,7 +79,13 @@ def admitted_sizes(
     return Sizes(group, [], [*equalities, *map(spread, terms)], is_complete and len(equalities) == len(merged.terms))
 
 
+def names_in(group: Group) -> set[str]:
+    return {symbol.name for symbol in symbols_of(constraint.exact for constraint in group)}
+
+
 def _is_meant(defect: Defect, inputs: Inputs) -> bool:
+    from .features import is_feature_axis
+
     term = defect.term
     return is_feature_axis(term.limit.symbols[0], obligations_of(term.constraints[0])[0], inputs)
 
