@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...rules.algebra.notation import shape_text
+from ..diagnose.signature import type_text
 from ..errors import Unreadable
 from ..readers.common.values import as_axes, as_integer, as_list, as_object, as_string, mistyped, refuse
 from ..report import Limitation, Port, Record
@@ -49,12 +49,12 @@ def _port(value: Any, path: str) -> Port:
     dtype = None if entry.get("dtype") is None else as_string(entry["dtype"], f"{path}.dtype")
     is_required = entry.get("required") is not False
     if entry.get("shape") is None:
-        return Port(name, dtype, None, None, is_required, dtype if dtype and "(" in dtype else f"{dtype or '?'}[...]")
+        return Port(name, dtype, None, None, is_required, type_text(dtype, None))
     shape = tuple(_dim(dim, f"{path}.shape") for dim in as_axes(entry["shape"], f"{path}.shape"))
     ranges = tuple(_range(*item) for item in _items(entry, "range", path))
     if len(ranges) != len(shape):
         refuse(f"{path}.range", "must have one pair for each axis")
-    return Port(name, dtype, shape, ranges, is_required, f"{dtype or '?'}{shape_text(shape)}")
+    return Port(name, dtype, shape, ranges, is_required, type_text(dtype, shape))
 
 
 def _dim(value: Any, path: str) -> int | str | None:
