@@ -88,7 +88,7 @@ def _orders(factors: list[Dim], held: Held) -> Iterator[list[Dim]]:
 def _placements(factors: list[Dim], traced: Shape, held: Held) -> list[Placement]:
     marks = _running_products([held.traced(factor) for factor in factors])
     edges = _running_products(traced)
-    if marks[-1] != edges[-1]:
+    if marks[-1] != edges[-1] or edges[-1] == 0:  # No factor has a place among no elements.
         return []
     spots = [Spot(*spot) for spot in zip(factors, marks, marks[1:]) if held.moves(spot[0])]
     options = [
