@@ -87,7 +87,7 @@ class NodeContext(Context):
 
         kind = self.decider(mask)
         count = between(0, mask.size, Kind.COUNT if kind is Kind.DATA and is_free(self.frame, name) else kind)
-        return self.engine.numbering.first_count(*counted_tensor(self.frame, name), count)
+        return self.engine.numbering.first_count(*counted_tensor(self.frame, name), mask.size, count)
 
     def run(self, body: Any, inputs: Iterable[Tensor], when: Truth | None = True) -> Run:
         given = list(inputs)

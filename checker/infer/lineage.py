@@ -74,15 +74,22 @@ def _given(frame: Frame, name: str) -> int:
     if name not in frame.graph.inputs or frame.facts.get(name) is None:
         return 0
     if frame.parent is None or frame.caller is None:
-        return DATA | CONTENTS
+        return 0 if _is_empty(frame.facts[name]) else DATA | CONTENTS
     return _by_contents(frame.facts[name], lineage(frame.parent, _reads(frame.caller)))
 
 
 def _by_contents(fact: Tensor | None, marks: int) -> int:
     """Known elements tell for themselves: the shape of an image does not depend on its pixels."""
+    if _is_empty(fact):
+        return marks & ~(DATA | CONTENTS)
     if fact is None or not fact.values or None in fact.values:
         return marks
     dims = [dim for value in fact.values for dim in (value if isinstance(value, Ratio) else (value,))]
     kinds = {symbol.kind for dim in dims if isinstance(dim, Expr) for symbol in dim.symbols}
     marks &= ~CONTENTS
     return marks & ~DATA if kinds.isdisjoint(BY_DATA) else marks | DATA
+
+
+def _is_empty(fact: Tensor | None) -> bool:
+    """What is computed from no elements is the same for any data."""
+    return fact is not None and fact.ranked and 0 in fact.shape

@@ -27,9 +27,9 @@ class Numbering:
         looks = node.call, *(_looks(frame, name) for name in node.inputs)
         return self._first(looks, lambda: self._key(frame, node, step), step)
 
-    def first_count(self, frame: Frame, name: str, count: Dim) -> Dim:
-        """The earliest size that stands for how many elements of this tensor are set."""
-        return self._first(_looks(frame, name), lambda: self._of(frame, name), count)
+    def first_count(self, frame: Frame, name: str, size: Dim, count: Dim) -> Dim:
+        """The earliest dim for how many elements of this tensor are set. Each of its cases has its own `size`."""
+        return self._first((_looks(frame, name), size), lambda: (self._of(frame, name), size), count)
 
     def _first(self, looks: Hashable, key: Callable[[], Hashable], result: Result) -> Result:
         """The earliest result with this key. A key takes a sweep, which is needless until two look alike."""

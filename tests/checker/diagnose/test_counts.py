@@ -89,3 +89,8 @@ def test_a_limit_that_changes_with_the_input_sizes_is_not_given_as_a_number():
     body = f"{KEEP} n = Shape(x) wide = Mod(n, seven) y, at = TopK(kept, wide)"
     report = check(parse("float[N] x", body, f"{CONSTANTS}, int64[1] seven = {{7}}"))
     assert (alarms(report), report.coverage.unchecked) == ([], 1)
+
+
+def test_each_case_of_a_tensor_has_a_count_of_its_own():
+    report = checked("float[4,N] x", "s = Squeeze(x) mask = Greater(s, half) y = NonZero(mask)", CONSTANTS)
+    assert report.tensors["y"].range == ((1, 2), (0, None))

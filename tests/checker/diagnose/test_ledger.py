@@ -116,3 +116,11 @@ def test_an_example_suits_every_branch():
     model = parse("float[N,2] x, float[M,2] w, bool flag", body, "int64 zero = {0}, int64 nine = {9}", "y, z")
     sizes = check(model).findings[0].works.sizes
     assert [runs(model, sizes, flag=np.array(flag)) for flag in (False, True)] == [True, True]
+
+
+def test_no_data_decides_a_branch_on_the_sum_of_nothing():
+    body = "s = ReduceSum<keepdims=0>(x) flag = Greater(s, nought)\n" + BRANCHES.format(
+        "ArgMax<keepdims=0>(x)", "Size(x)"
+    )
+    model = parse("float[N] x", body, "float nought = {0}")
+    assert (verdict(model, N=(0, 3)), runs(model, {"N": 0})) == ("undecided", True)
