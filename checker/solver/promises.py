@@ -57,7 +57,7 @@ def breach(truths: Iterable[Truth], bound: list[Symbol], base: Point, search: Se
     lowest = {symbol: int(symbol.lo) for symbol in bound}
     if relations:
         first = search.find(relations, lowest) or {}
-        lowest = {symbol: first[symbol] for symbol in bound}
+        lowest = {symbol: first.get(symbol, size) for symbol, size in lowest.items()}
     exact = conjuncts(truths)
     if exact is None:
         return lowest

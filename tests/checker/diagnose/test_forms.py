@@ -47,6 +47,11 @@ def test_a_dim_without_a_range_is_promised_wherever_the_relation_holds():
     assert assert_broken(blocks(), check(blocks(), relations=["H % 4 == 0 or H > 100000"]))["H"] > 100000
 
 
+def test_a_relation_may_name_only_one_of_the_dims_that_go_together():
+    assert check(decoder(), dims={"past": (1, 8)}, relations=["seq <= 8"]).proved
+    assert assert_broken(decoder(), check(decoder(), dims={"past": (1, 8)}, relations=["seq <= 9"]))["seq"] == 9
+
+
 def test_a_relation_joins_dims_that_the_model_keeps_apart():
     assert check(blocks(), dims={"H": "4..64:4"}, relations=["W == H + 8"]).proved
     sizes = assert_broken(blocks(), check(blocks(), dims={"H": "4..64:4"}, relations=["2 * W == H"]))
