@@ -9,7 +9,7 @@ from ..algebra.dims import is_known
 from ..authoring.site import Site
 from ..facts.axes import How, is_split_and_merge
 
-REACH = 4
+REACH = 2
 
 
 def reshape_scramble(site: Site) -> None:
@@ -46,7 +46,7 @@ def _scramble(old: Shape, new: Shape, is_evident: bool, site: Site) -> None:
         return
     # Heads are split on the way into a batched product, and merged on the way out.
     neighbours = upstream if len(old) > len(new) else downstream
-    if is_evident or any(Trait.PRODUCT in other.traits for other in neighbours[:2]):
+    if is_evident or any(Trait.PRODUCT in other.traits for other in neighbours):
         data, result = site.inputs[0], site.outputs[0]
         assert data is not None
         template = "reshaping {} to {} mixes the axes {}: their elements keep the old order"
@@ -63,17 +63,18 @@ def _upstream(site: Site) -> Iterator[Site]:
 
 
 def _downstream(site: Site) -> Iterator[Site]:
+    """All that read the elements, so that the order of the nodes does not count."""
+    level = [site]
     for _ in range(REACH):
-        consumers = [other for other in site.consumers() if not other.outputs or other.outputs[0].values is None]
-        if not consumers:
-            return
-        yield (site := consumers[0])
+        consumers = (other for member in level for other in member.consumers())
+        level = [other for other in consumers if not other.outputs or other.outputs[0].values is None]
+        yield from level
 
 
 def _is_undone(site: Site, upstream: list[Site], downstream: list[Site]) -> bool:
     """Whether this is one of two Reshapes that cancel, around a group normalisation for one."""
     shapes = repr(site.outputs[0]), repr(site.inputs[0])
-    twins = (other for other in (*upstream[:2], *downstream[:2]) if Trait.REGROUPING in other.traits)
+    twins = (other for other in (*upstream, *downstream) if Trait.REGROUPING in other.traits)
     return any((repr(other.inputs[0]), repr(other.outputs[0])) == shapes for other in twins)
 
 
