@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Mapping
 
+from ...rules import findings
 from ...rules.records import NamedTuple
 from ..graph.model import Node
 from ..infer.engine import Engine
@@ -44,10 +45,16 @@ class Planner:
             if requirement.is_fault and visit.when is True
         ]
 
+    def _has_varying_rank(self) -> bool:
+        return any(requirement.rule is findings.RANK_VARIES for requirement, _ in Trace(self.traced).obligations)
+
     def plans(self) -> Iterator[Plan]:
         """The likeliest first. There is another only after one with obstacles, or one that was `rejected`."""
         if self.held.sizes and (faults := self.faults()):
             yield Plan(self.held, {}, faults)
+            return
+        if not self.held.sizes and not self._has_varying_rank():
+            yield Plan(self.held, {}, [])
             return
         while self._untried and len(self._tried) < MAX_ATTEMPTS:
             choices = self._untried.pop()
@@ -66,7 +73,8 @@ class Planner:
 
     def rejected(self, label: str) -> None:
         """The last plan went wrong at this node of the main graph."""
-        assert self._last is not None
+        if self._last is None:
+            return
         top = self._last[1]
         for node in top.graph.nodes:
             if node.label == label:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from ...rules import Axis, AxisMap, Context, Dim, Op, Tensor
 from ...rules.findings import Requirement
 from ..graph.model import Node
+from ..graph.structure import UNUSED
 from ..infer.engine import Facts
 from ..infer.frames import Frame, Step
 from .edits import Blocked, Edit, NewSizes, Place, Stretch
@@ -18,8 +19,13 @@ from .live import LiveSizes
 Layouts = dict[tuple[Frame, str], dict[int, Factors]]
 
 
+def outputs_of(node: Node) -> tuple[str, ...]:
+    """As the file names them."""
+    return tuple("" if name == UNUSED else name for name in node.outputs)
+
+
 def place_of(frame: Frame, node: Node) -> Place:
-    return Place(frame.graph.original, tuple(node.outputs))
+    return Place(frame.graph.original, outputs_of(node))
 
 
 class Site:

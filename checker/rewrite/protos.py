@@ -12,6 +12,7 @@ from google.protobuf import message
 from ..errors import Unreadable
 from ..readers.detect import detect
 from ..readers.detect.formats import Format
+from ..readers.onnx.in_memory import PLAIN_ATTRIBUTES
 from ..readers.onnx.text import parse_document, parse_syntax, parse_textproto
 from ..readers.wire import Buffer
 
@@ -41,6 +42,8 @@ def external_files(proto: Any) -> Iterator[str]:
     if isinstance(proto, onnx.TensorProto):
         if proto.data_location == onnx.TensorProto.EXTERNAL:
             yield from (os.fsdecode(entry.value) for entry in proto.external_data if entry.key == "location")
+        return
+    if isinstance(proto, onnx.NodeProto) and all(attribute.type in PLAIN_ATTRIBUTES for attribute in proto.attribute):
         return
     for field, value in proto.ListFields():
         if field.message_type and field.message_type.name != "ValueInfoProto":

@@ -11,6 +11,7 @@ import onnx
 from ....rules.authoring.op import ONNX
 from ...graph.model import Graph, Model
 from ...readers.onnx.binary import IR_WITH_DEFAULTS
+from ...repair.site import outputs_of
 
 Body: TypeAlias = "onnx.GraphProto | onnx.FunctionProto"
 
@@ -27,7 +28,7 @@ def _paired(graph: Graph, body: Body) -> Iterator[tuple[Graph, Body]]:
     protos = by_outputs(body)
     for node in graph.nodes:
         for inner, label in node.call.bodies.items():
-            for attribute in protos[tuple(node.outputs)].attribute:
+            for attribute in protos[outputs_of(node)].attribute:
                 if attribute.name == label and attribute.HasField("g"):
                     yield from _paired(inner, attribute.g)
     yield graph, body

@@ -43,10 +43,14 @@ def drafted(original: Draft, model: Model, plan: Plan, shapes: Mapping[str, Dims
     changes += editor.changes
     if plan.obstacles or editor.obstacles:
         return Candidate(proto, original, changes, [*plan.obstacles, *editor.obstacles])
-    copy = read(original._replace(data=without_weights(proto)))
+    draft = original._replace(data=without_weights(proto)) if changes else original
+    copy = read(draft)
+    tidied: list[Change] = []
     if not any(fault.rule.severity == "error" for fault in check_structure(copy)):
         inputs = Inputs(copy, {}, {}, {})
         trace = Trace(Engine(copy, inputs).propagate(inputs.facts))
-        changes += refresh(copy, proto, trace, inputs, is_reshaped)
-        changes += inline_decided(copy, proto, trace, inputs)
-    return Candidate(proto, original._replace(data=without_weights(proto)), changes, [])
+        tidied += refresh(copy, proto, trace, inputs, is_reshaped)
+        tidied += inline_decided(copy, proto, trace, inputs)
+    if tidied:
+        draft = original._replace(data=without_weights(proto))
+    return Candidate(proto, draft, changes + tidied, [])

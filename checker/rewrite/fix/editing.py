@@ -13,6 +13,7 @@ from ...graph.model import Graph, Model
 from ...readers.onnx.external import DataFiles, Misfit, Unavailable
 from ...repair.edits import Blocked, Edit, EqualParts, Mend, NamedAxes, NewSizes, Obstacle, Place, Stretch, Swap
 from ...repair.planning import Plan
+from ...repair.site import outputs_of
 from .bodies import Body, Names, by_outputs, paired, prune, remove, roots, set_nodes, walk
 from .builder import Builder
 from .patterns import Array
@@ -43,12 +44,14 @@ class Editor:
         if len(protos) < len(body.node):
             self.obstacles.append(Obstacle(f"graph `{graph.name}` has several nodes without any output"))
             return
-        if list(protos) != [tuple(node.outputs) for node in graph.nodes]:
+        if list(protos) != [outputs_of(node) for node in graph.nodes]:
             self.changes.append(Change("order", graph.name))
+        elif not any(place.graph is graph for place in plan.mends):
+            return
         build = Builder(self.proto, body, self.names)
         for node in graph.nodes:
-            proto = protos[tuple(node.outputs)]
-            if mend := plan.mends.get(Place(graph, tuple(node.outputs))):
+            proto = protos[outputs_of(node)]
+            if mend := plan.mends.get(Place(graph, outputs_of(node))):
                 self._mend(build, proto, mend)
             build.nodes.append(proto)
         set_nodes(body, build.nodes)

@@ -166,7 +166,7 @@ class Repairer:
     def _checked(
         self, planner: Planner, plan: Plan, pins: Mapping[str, int], batch: Promise | None
     ) -> tuple[Candidate, Report]:
-        if pins:
+        if pins and plan.mends:
             plan = planner.plan(Held(plan.held.sizes, plan.held.batch, self._symbols(pins)), plan.choices)
         candidate = drafted(self.original, self.model, plan, self.request.declared(pins))
         if candidate.obstacles:

@@ -105,6 +105,12 @@ def test_an_old_model_lists_its_new_constants_as_inputs():
     assert_batches(copy, model)
 
 
+def test_a_node_with_an_omitted_output():
+    body = 'n, "", spread = LayerNormalization (x, scale) y = Reshape (n, t)'
+    model = parse("float[1,4] x", body, "float[4] scale = {1,2,3,4}, int64[3] t = {1,2,2}")
+    assert_batches(copy_of(fix(model, batch=(1, 8))), model)
+
+
 def test_a_model_with_an_error_is_not_copied():
     model = parse("float[1,4] x", "[sum] y = Add (x, w)", "float[3] w = {1,2,3}")
     assert list(reasons(fix(model))) == list(reasons(fix(model, batch=(1, 8)))) == ["sum"]
