@@ -12,7 +12,7 @@ from ..graph.model import Node
 from ..infer.frames import Frame, Step
 from ..infer.origins import deciding_source
 from .edits import Blocked, Extension, Place
-from .factors import Factors
+from .factors import Factors, plain_factors
 from .site import Site, place_of
 
 
@@ -33,8 +33,7 @@ def meet_demands(site: Site, wishes: Wishes) -> None:
     for position, axis, factors in list(_demands(site)):
         operand = site.step.inputs[position]
         assert operand is not None
-        is_one_item = site.held.traced_batch == 1 and not any(map(site.held.has_others, factors))
-        if is_one_item:
+        if _is_one_item(site, factors):
             _extend(site, Wish(position, axis, factors=factors))
             continue
         try:
@@ -44,15 +43,39 @@ def meet_demands(site: Site, wishes: Wishes) -> None:
             site.replace(position, operand.resized(axis, product(factors)))
 
 
+def demand_first_states(site: Site, wishes: Wishes) -> None:
+    """What a loop carries has to start out in the shape that its body hands on."""
+    held = site.held
+    wiring = site.step.op and site.step.op.wiring()
+    if not (wiring and wiring.repeats and site.step.entries):
+        return
+    body = site.step.entries[0].frame
+    for first, name in zip(wiring.arguments, body.graph.outputs[wiring.flags :]):
+        later, position = body.facts.get(name), site.step.position_of(first)
+        if position is None or not (later and later.ranked and first.ranked and later.rank == first.rank):
+            continue
+        for axis, (size, grown) in enumerate(zip(first.shape, later.shape)):
+            if held.moves(grown) and held.traced(grown) == size:
+                place, wish = site.place, Wish(position, axis, factors=plain_factors(grown, held))
+                if not _is_one_item(site, wish.factors):
+                    place, wish = _holder(site.frame, site.node, wish)
+                wishes.setdefault(place, {})[wish] = None
+
+
+def _is_one_item(site: Site, factors: Factors) -> bool:
+    """What has the size of a single item can be repeated on the spot, wherever it comes from."""
+    return site.held.traced_batch == 1 and not any(map(site.held.has_others, factors))
+
+
 def grant(site: Site, wish: Wish) -> None:
-    operand = site.step.inputs[wish.position]
+    operand = site.inputs[wish.position]
     assert operand is not None
     if wish.value is None:
         _extend(site, wish)
     elif isinstance(operand.dims()[wish.at], int):
         entries = list(operand.dims())
         entries[wish.at] = wish.value
-        site.restate(operand, entries)
+        site.restate(site.step.inputs[wish.position] or operand, entries)
 
 
 def _demands(site: Site) -> Iterator[tuple[int, int, Factors]]:
@@ -71,7 +94,7 @@ def _demands(site: Site) -> Iterator[tuple[int, int, Factors]]:
 
 
 def _extend(site: Site, wish: Wish) -> None:
-    held, operand = site.held, site.step.inputs[wish.position]
+    held, operand = site.held, site.inputs[wish.position]
     assert operand is not None
     if held.moves(operand.shape[wish.at]):
         return

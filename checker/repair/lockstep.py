@@ -15,7 +15,7 @@ from ..graph.model import Node
 from ..infer.engine import Engine, Facts
 from ..infer.frames import Frame, Step
 from ..infer.numbering import Numbering
-from .demands import Wishes, grant, meet_demands
+from .demands import Wishes, demand_first_states, grant, meet_demands
 from .doubts import Doubts
 from .edits import Blocked, Mend, Obstacle, Place
 from .factors import joined_factors
@@ -122,11 +122,14 @@ class Lockstep(Engine):
         return self.plain.steps.get(key) or self.plain.new_step(frame, node, key)
 
     def _mend(self, site: Site) -> None:
-        if site.step.op is None or site.step.entries or not site.node.outputs:
-            return
         for wish in self.granted.get(site.place, ()):
             grant(site, wish)
         op = site.step.op
+        if op is None or not site.node.outputs:
+            return
+        if site.step.entries:
+            demand_first_states(site, self.wishes)
+            return
         if isinstance(op, Squeeze):
             name_axes(site, op)
         if not site.is_moved:
@@ -158,7 +161,8 @@ class Lockstep(Engine):
         """The node works at other sizes, and gives at the traced ones what it gave."""
         if not self.held.sizes:
             return
-        if requirement := next(site.pinning(), None):
+        # What a node asks of its subgraph's declarations is met once those are refreshed.
+        if not site.node.call.bodies and (requirement := next(site.pinning(), None)):
             raise Blocked(f"it works only as traced: {requirement.message}")
         if site.frame in self._later_trips:
             return

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 
 from ...rules import Axis, AxisMap, Context, Dim, Op, Tensor
 from ...rules.findings import Requirement
@@ -46,8 +47,11 @@ class Site:
         self.held, self.live, self.layouts = held, live, layouts
         self.place = place_of(frame, node)
         self.edits: dict[int, Edit] = {}
-        self._apply = apply
-        self.step = apply(inputs)
+        self.inputs, self._apply = inputs, apply
+
+    @cached_property
+    def step(self) -> Step:
+        return self._apply(self.inputs)
 
     @property
     def is_moved(self) -> bool:
@@ -78,8 +82,8 @@ class Site:
         return plain_factors(axis.size, self.held)
 
     def replace(self, position: int, fact: Tensor) -> None:
-        inputs = self.step.inputs
-        self.step = self._apply((*inputs[:position], fact, *inputs[position + 1 :]))
+        self.inputs = (*self.inputs[:position], fact, *self.inputs[position + 1 :])
+        vars(self).pop("step", None)
 
     def restate(self, operand: Tensor, entries: Sequence[Dim], written: NewSizes | None = None) -> None:
         """Gives an operand these entries. They are `written` in that way, or else each as a live size."""
@@ -92,7 +96,7 @@ class Site:
 
     def stretch_of(self, position: int) -> Stretch:
         """What is planned for an operand so far."""
-        edit, operand = self.edits.get(position), self.step.inputs[position]
+        edit, operand = self.edits.get(position), self.inputs[position]
         assert operand is not None
         return edit if isinstance(edit, Stretch) else Stretch(operand.rank, operand.dtype or "")
 

@@ -66,6 +66,18 @@ AT_ONE = {
             out = Reshape (q, flat) }>""",
         "int64 trips = {3}, int64[3] grid = {1,2,2}, int64[2] flat = {1,4}",
     ),
+    "the first state of a loop": (
+        "float[1,2] x",
+        """y = Loop (trips, "", h0) <body = b (int64 i, bool go, float[1,2] h) => (bool on, float[1,2] out) {
+            on = Identity (go) both = Concat <axis = 1> (h, x) out = MatMul (both, w) }>""",
+        f"int64 trips = {{3}}, float[1,2] h0 = {{1,2}}, float[4,2] w = {numbers(8)}",
+    ),
+    "the first state of a scan": (
+        "float[1,3,2] x",
+        """y = Scan (h0, x) <num_scan_inputs = 1, scan_input_axes = [1], body = b (float[1,2] h, float[1,2] v) =>
+            (float[1,2] out) { sum = Add (h, v) out = Tanh (sum) }>""",
+        "float[1,2] h0 = {1,2}",
+    ),
 }
 AT_TWO = {
     "a target": ("float[2,2,4] x", "y = Reshape (x, t)", "int64[4] t = {2,2,2,2}"),
