@@ -52,7 +52,7 @@ def _mend_stated_sizes(site: Site) -> None:
 def _in_batches(site: Site, axis: Axis, count: Dim) -> Dim:
     """A number of positions of an axis along which whole batches follow each other."""
     held = site.held
-    is_innermost = held.batch and site.factors(axis)[-1] == held.batch.dim
+    is_innermost = held.batch and site.factors(axis)[-1:] == (held.batch.dim,)
     if held.batch and is_innermost and isinstance(count, int) and abs(count) < FAR and not count % held.traced_batch:
         return count // held.traced_batch * held.batch.dim
     return count
@@ -95,7 +95,7 @@ def _mend_parts(site: Site, op: Split, joins: Joins) -> None:
 def _address_items(site: Site, axis: Axis, indices: Tensor, tuple_length: int) -> None:
     """Indices into the whole batch, in which the export folded the position of each item to a constant."""
     held = site.held
-    if held.batch is None or site.factors(axis)[0] != held.batch.dim or indices.rank < (2 if tuple_length else 1):
+    if held.batch is None or site.factors(axis)[:1] != (held.batch.dim,) or indices.rank < (2 if tuple_length else 1):
         return
     batch = held.batch.dim
     span = indices.parts_along(-1)[0] if tuple_length and indices.parts_along(-1) else indices.extent()

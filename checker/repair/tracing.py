@@ -90,7 +90,6 @@ class Detective:
         stated = Counter(clue.constant for clue in self.clues.elements())
         constants = [constant for constant, _ in stated.most_common(MAX_CONSTANTS)]
         pairs = [(clue.size, clue.constant) for clue in self.clues if clue.size.symbols == {symbol}]
-        pairs += [pair for need in self.needs for pair in _equations(need) if pair[0].symbols == {symbol}]
         if symbol is not self.batch:
             simplest = sorted(sizes, key=lambda size: (size.weight, repr(size)))[:MAX_RIVALS]
             pairs += [(size, constant) for size in simplest for constant in constants]
@@ -107,13 +106,23 @@ class Detective:
         symbol = self.symbols[len(start)]
         settled = {*start, symbol}
         needs = [need for need in self.needs if symbol in need.symbols and need.symbols <= settled]
-        for size in candidates[symbol]:
+        for size in dict.fromkeys((*candidates[symbol], *self._implied(symbol, start, needs))):
             point = {**start, symbol: size}
             at = Substitution(point)
             if all(substituted(need, at) is True for need in needs):
                 yield from self._points(point, candidates)
             else:
                 yield None
+
+    def _implied(self, symbol: Symbol, start: Point, needs: list[Condition]) -> Iterator[int]:
+        """The sizes that follow from those of the dims before it."""
+        at = Substitution(start)
+        for need in needs:
+            rest = substituted(need, at)
+            for size, constant in _equations(rest) if isinstance(rest, Condition) else ():
+                value = _solved(size, symbol, constant)
+                if value and symbol.lo <= value <= symbol.hi and not self._has_flat_axis({symbol: value}):
+                    yield value
 
     def _has_flat_axis(self, point: Point) -> bool:
         """A length or a side of 1 fits the constants by chance, and cannot be freed anyway."""
