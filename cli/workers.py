@@ -64,7 +64,7 @@ def _in_workers(jobs: list[Job], workers: int, settings: Settings) -> Iterator[O
     done = 0
     while done < len(jobs):
         pool = ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(settings,))
-        batch = 1 if workers == 1 else min(len(jobs) // (8 * workers) + 1, MAX_BATCH)
+        batch = 1 if workers == 1 else min(len(jobs) // (32 * workers) + 1, MAX_BATCH)
         try:
             for outcome in pool.map(perform, jobs[done:], chunksize=batch):
                 done += 1

@@ -98,7 +98,7 @@ def _message(text: str) -> dict[str, str]:
 
 
 def _uri(path: str, checkout: Checkout) -> str:
-    if path != STDIN and is_outside(relative_path(path, str(checkout.root))):
+    if path != STDIN and is_outside(relative_path(path, checkout.root)):
         return Path(os.path.abspath(path)).as_uri()
     return quote(os.fsencode(checkout.name(path)))
 

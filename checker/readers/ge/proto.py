@@ -25,7 +25,7 @@ def read_air(proto: Message) -> Model:
 def read_dump(text: str) -> Model:
     from google.protobuf import text_format
 
-    proto = _model_class(set(re.findall(r"\bdtype\s*:\s*(DT_\w+)", text, re.ASCII)))()
+    proto = model_class(set(re.findall(r"\bdtype\s*:\s*(DT_\w+)", text, re.ASCII)))()
     try:
         text_format.Parse(text, proto, allow_unknown_field=True)
     except RecursionError:
@@ -37,7 +37,7 @@ def read_dump(text: str) -> Model:
     return model
 
 
-def _model_class(dtype_names: set[str]) -> Any:
+def model_class(dtype_names: set[str]) -> Any:
     """The schema as protobuf's text parser needs it. A dtype that is newer than our table gets a spare number."""
     from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 

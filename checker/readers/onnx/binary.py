@@ -84,7 +84,7 @@ def read_model(proto: Message, path: str | None) -> Model:
     tensors.report_misfits()
     # Of PyTorch's two exporters, only the newer records where each node came from in its metadata.
     if proto.text(ModelField.PRODUCER_NAME) == "pytorch":
-        model.is_traced_by_torch = not any(b"stack_trace" in node.notes[:40] for node in graph.nodes)
+        model.is_traced_by_torch = not any(b"stack_trace" in node.notes[:40] for node in graph.nodes if node.notes)
     if tensors.unread:
         record_unread(model, tensors.unread.get)
     return model
