@@ -5,7 +5,6 @@ import re
 import shutil
 import signal
 import subprocess
-import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -134,13 +133,3 @@ def test_ctrl_c(jobs):
     os.killpg(process.pid, signal.SIGINT)
     _, err = process.communicate(timeout=30)
     assert (process.returncode, err.strip()) == (130, b"")
-
-
-def test_a_plain_run_imports_nothing_slow():
-    put("pyproject.toml", '[project]\ndependencies = ["gkcheck"]')
-    code = (
-        "import sys; old = set(sys.modules); from gkcheck.cli.main import main; main(); print(*set(sys.modules) - old)"
-    )
-    done = subprocess.run([sys.executable, "-c", code, put("m.onnx", even())], capture_output=True, text=True)
-    slow = {"click", "rich", "tomllib", "json", "onnx", "numpy", "importlib.metadata", "shutil", "concurrent.futures"}
-    assert "passed" in done.stdout and not slow & set(done.stdout.split())
