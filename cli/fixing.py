@@ -44,7 +44,8 @@ def fixed(job: Job, output: Output) -> Fixed:
         return Fixed(repair.report._replace(path=target.path), ["not written"])
     copied = _copy_data(repair.data_files, output)
     output.write(repair.model, seal_for(repair.model, REPAIRED, source, output.path))
-    return Fixed(repair.report._replace(path=output.path), [*repair.summary(), *copied], True)
+    report = repair.report._replace(path=output.path)
+    return Fixed(job.compare(report, output.path) if job.compare else report, [*repair.summary(), *copied], True)
 
 
 def _copy_data(files: Mapping[str, str], output: Output) -> list[str]:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ...rules import Axis, Dim, Trait, divides
+from ...rules import Axis, Dim, Element, Trait, divides
 from ...rules.algebra.dims import product
 from ...rules.facts.axes import How, Link
 from ...rules.records import NamedTuple
 from ..graph.model import Node
 from ..infer.frames import Frame, Step
-from ..infer.origins import deciding_source
+from ..infer.origins import deciding_source, element_origins
 from .edits import Blocked, Extension, Place
 from .factors import Factors, plain_factors
 from .site import Site, place_of
@@ -131,8 +131,25 @@ def _holder(frame: Frame, node: Node, wish: Wish) -> tuple[Place, Wish]:
             wish = wish._replace(position=position, at=source.position)
         elif links and (stated := _stating(step, links[wish.at], size, product(wish.factors))):
             return place_of(frame, node), stated
+        elif links and (measure := _measured(frame, node, step, links[wish.at].stated_by)):
+            frame, node, position, axis = measure
+            wish = wish._replace(position=position, at=axis)
         else:
             raise Blocked(f"an operand has the traced size from {node.label} ({node.call.name}), which cannot follow")
+
+
+def _measured(frame: Frame, node: Node, step: Step, part: Axis | Element | None) -> tuple[Frame, Node, int, int] | None:
+    """If an entry was read from a shape: the node that read it, and the position and the axis of that operand."""
+    while part and (position := step.position_of(part.tensor)) is not None:
+        if isinstance(part, Axis):
+            return frame, node, position, part.position
+        frame, name = frame.home(node.inputs[position])
+        if (made := frame.producer(name)) is None:
+            break
+        node, step = made
+        origins = element_origins(step, node.outputs.index(name), part.position)
+        part = next((origin.source for origin in origins if origin.is_copy), None)
+    return None
 
 
 def _passed_on(link: Link, size: Dim) -> Axis | None:

@@ -5,11 +5,12 @@ A freed batch has a proof. Other axes have none, so whatever looks like their tr
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 from math import isclose, sqrt
 
 from ...rules import Axis, Dim, Tensor, Trait
-from ...rules.algebra.dims import Kind, by_age, product
+from ...rules.algebra.dims import Expr, Kind, by_age, product
 from ...rules.algebra.notation import value_text
 from ...rules.facts.axes import How, Link
 from ...rules.ops.resize import Resize
@@ -24,6 +25,8 @@ LEAST_TELLING = 3
 # A halving pool is common. One that shrinks more was mostly fitted to its input.
 MAX_SHRINKING = 2
 HALF_PRECISION = 1e-3
+SINGLE_PRECISION = 1e-6  # For the entries of a vector, which are mostly weights.
+MAX_SCALES = 6
 
 
 class Doubts:
@@ -48,31 +51,48 @@ class Doubts:
 
     def _note(self, size: Dim, *tables: dict[int, Dim]) -> None:
         traced = self.held.traced(size)
-        if isinstance(traced, int) and traced >= LEAST_TELLING and not self.held.has_batch(size):
+        is_freed = self.held.has_others(size) and not self.held.has_batch(size)
+        if is_freed and isinstance(traced, int) and traced >= LEAST_TELLING:
             for table in tables:
                 table.setdefault(traced, size)
 
     def _about_scalars(self, site: Site, freed: list[Axis]) -> Iterator[str]:
         op = site.step.op
-        if op and not op.traits & (Trait.ELEMENTWISE | Trait.COMPOSITE):
+        if op and not op.traits & (Trait.ELEMENTWISE | Trait.COMPOSITE | Trait.PRODUCT):
             return
         if all(fact.values for fact in site.step.outputs) and not site.node.call.bodies:
-            return  # It computes a shape.
+            yield from self._about_arithmetic(site)
+            return
         own: dict[int, Dim] = {}
         for axis in freed:
             self._note(axis.size, own)
-        for number in _numbers(site):
-            for traced, size in self.met.items():
-                if _is_made_of(number, traced, traced in own, traced in self.counts):
+        factors = [value for value in site.node.call.attributes.values() if isinstance(value, float)]
+        scalars = [*_numbers(site), *(factors if op and Trait.PRODUCT in op.traits else ())]
+        for numbers, tolerance in ((scalars, HALF_PRECISION), (list(_scales(site)), SINGLE_PRECISION)):
+            for number, (traced, size) in itertools.product(numbers, self.met.items()):
+                if _is_made_of(number, traced, traced in own, traced in self.counts, tolerance):
                     yield f"it computes with {number:g}, which may come from the traced {size} = {traced}"
+
+    def _about_arithmetic(self, site: Site) -> Iterator[str]:
+        """Sizes are divided by strides and the like, so only a number that meets its own equal tells anything."""
+        values = (value for fact in site.step.inputs if fact for value in fact.values or ())
+        for size in (value for value in values if isinstance(value, Expr) and self.held.has_others(value)):
+            traced = self.held.traced(size)
+            if isinstance(traced, int) and traced >= LEAST_TELLING and traced in _numbers(site):
+                yield f"it sets {size} against {traced}, which may or may not be its traced size"
 
     def _about_new_axes(self, site: Site) -> Iterator[str]:
         op = site.step.op
-        if op is None or op.traits & (Trait.REGROUPING | Trait.SLICE) or site.step.outputs[0].is_short:
+        if op is None or op.traits & (Trait.REGROUPING | Trait.SLICE):
             return
-        for link, size in zip(site.links(), site.step.outputs[0].shape if site.step.outputs[0].ranked else ()):
-            if link.how is How.NEW and link.stated_by and isinstance(size, int) and size in self.met:
-                yield f"it makes an axis of {size}, which may or may not be the traced {self.met[size]}"
+        is_repetition = Trait.REPETITION in op.traits
+        if is_repetition and site.step.outputs[0].is_short:
+            return  # Exporters fill a vector as long as a shape.
+        for link in site.links():
+            is_new = link.how is How.NEW or (is_repetition and link.how is How.ACROSS)
+            entry = link.stated_by.tensor.elements()[link.stated_by.position] if link.stated_by else None
+            if is_new and type(entry) is int and entry in self.met:
+                yield f"it makes {entry} positions, which may or may not be the traced {self.met[entry]}"
 
     def _about_work(self, site: Site, freed: list[Axis]) -> Iterator[str]:
         step, op = site.step, site.step.op
@@ -90,7 +110,8 @@ class Doubts:
         kept = {source for link in links if link.how is How.KEPT for source in link.sources}
         worked = [axis for axis in freed if axis not in kept]
         if op.traits & (Trait.REDUCTION | Trait.PRODUCT):
-            for size in (*(axis.size for axis in worked), product(axis.size for axis in worked)):
+            summed = [axis.size for axis in op.tensors()[0].each_axis() if axis not in kept] if worked else []
+            for size in (*(axis.size for axis in worked), product(summed)):
                 self._note(size, self.counts, self.met)
         if op.traits & Trait.SAME_ELEMENTS or step.outputs[0].values:
             return
@@ -163,13 +184,20 @@ def _numbers(site: Site) -> Iterator[float]:
             yield abs(value)
 
 
-def _is_made_of(number: float, size: int, is_own: bool, is_count: bool) -> bool:
+def _scales(site: Site) -> Iterator[float]:
+    """The entries of short operands, such as the width and the height that boxes are scaled by."""
+    for fact in site.step.inputs:
+        if fact and fact.values and len(fact.values) <= MAX_SCALES:
+            yield from (abs(value) for value in fact.values if isinstance(value, (int, float)))
+
+
+def _is_made_of(number: float, size: int, is_own: bool, is_count: bool, tolerance: float) -> bool:
     """Means divide by a count, coordinates are scaled by a size or by its last index, and sums by a root."""
     if not (is_own or is_count):
-        return isclose(number, 1 / size, rel_tol=HALF_PRECISION)
+        return isclose(number, 1 / size, rel_tol=tolerance)
     forms: list[float] = [size]
     if size > LEAST_TELLING + 1:
         forms += [size - 1, (size - 1) / 2] if size % 2 == 0 else [size - 1]
     if is_count and size > LEAST_TELLING + 1:
         forms.append(sqrt(size))
-    return any(isclose(number, value, rel_tol=HALF_PRECISION) for form in forms for value in (form, 1 / form))
+    return any(isclose(number, value, rel_tol=tolerance) for form in forms for value in (form, 1 / form))

@@ -49,13 +49,13 @@ def mend_target(site: Site, op: Reshape, choices: Mapping[Hashable, int]) -> For
 
 
 def _keeps_live_entries(site: Site, op: Reshape, way: Placement) -> bool:
-    """Where the model reads the batch from a shape, it has said where the batch goes."""
+    """Where the model reads a size from a shape, it has said where that size goes."""
     held = site.held
-    if held.batch is None:
-        return True
     copied = () if op.allowzero else op.data.shape
     for position, entry in enumerate(op.target.dims()):
         stated = copied[position] if entry == 0 and position < len(copied) else entry
+        if held.has_others(stated) and stated != way.shape[position]:
+            return False
         if held.has_batch(stated) and (way.swap or not held.has_batch(way.shape[position])):
             return False
     return True

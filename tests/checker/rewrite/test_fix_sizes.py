@@ -31,6 +31,11 @@ FREED = {
         "p = Gather (table, at) y = Add (x, p)",
         f"int64[1,{n}] at = {listed(np.arange(n))}, {table(20)}",
     ),
+    "a target that is the shape of a ramp": lambda n: (
+        """at = Abs (ramp) rows = Gather (table, at) f = Reshape (rows, flat) s = Shape (at)
+        t = Concat <axis = 0> (s, two) p = Reshape (f, t) y = Add (x, p)""",
+        f"int64[1,{n}] ramp = {listed(np.arange(n))}, int64[1] flat = {{-1}}, int64[1] two = {{2}}, {table(20)}",
+    ),
     "a grid": lambda n: ("y = Add (x, g)", f"float[{n},2] g = {listed([[i + 0.5, 0.25] for i in range(n)])}"),
     "a uniform constant": lambda n: ("y = Concat <axis = 2> (x, k)", f"float[1,{n},1] k = {listed([0.7] * n)}"),
     "a causal mask": lambda n: (
@@ -84,6 +89,17 @@ REFUSED = {
         "[n] y = ReverseSequence <batch_axis = 0, time_axis = 1> (x, lengths)",
         "int64[1] lengths = {8}",
     ),
+    "a scale for each coordinate": ("[n] y = Mul (x, k)", "float[2] k = {8, 3}"),
+    "a mean of everything": ("s = ReduceSum (x) [n] y = Div (s, k)", "float k = {16}"),
+    "a mean in a Gemm": (
+        "s = ReduceSum <keepdims = 0> (x, axis) [n] y = Gemm <alpha = 0.125> (s, w)",
+        f"{AXIS}, float[2,2] w = {{1,2,3,5}}",
+    ),
+    "a repeat for each step": ("[n] y = Tile (x, t)", "int64[3] t = {1,1,8}"),
+    "a live size less the traced one": (
+        "s = Shape <start = 1, end = 2> (x) [n] d = Sub (s, k) y = Slice (x, d, s, axis)",
+        f"{AXIS}, int64[1] k = {{8}}",
+    ),
     "a full sort": ("[n] y, at = TopK <axis = 1> (x, k)", "int64[1] k = {8}"),
 }
 
@@ -130,6 +146,13 @@ def test_height_and_width_keep_their_order_through_a_merge():
 
     copy = copy_of(fix(model(4, 4), input_shapes={"x": [1, 2, "h", "w"]}))
     assert_same(copy, model(3, 5), h=3, w=5)
+
+
+def test_sizes_that_the_model_reads_itself_are_left_in_their_order():
+    body = """h = Shape <start = 1, end = 2> (x) w = Shape <start = 2> (x)
+        t = Concat <axis = 0> (one, w, h) y = Reshape (x, t)"""
+    copy = copy_of(fix(parse("float[1,4,4] x", body, "int64[1] one = {1}"), input_shapes={"x": [1, "h", "w"]}))
+    assert_same(copy, parse("float[1,3,5] x", body, "int64[1] one = {1}"), h=3, w=5)
 
 
 def test_the_batch_alone_is_freed_where_the_length_stays_as_traced():
