@@ -12,6 +12,7 @@ from .spans import Line, Span
 
 MAX_ALIGNED = 40
 MAX_ASSUMED = 8
+MAX_CHAIN = 12
 MARGIN = " " * len("  accepts ")
 SEPARATORS = str.maketrans("()*/%,-", " " * 7)
 
@@ -67,7 +68,7 @@ def contract(results: Results, file: Checked, width: int) -> Iterator[Line]:
     notes = {finding.message: finding for finding in report.findings if results.is_contract(finding)}
     column = max((len(text) for text in report.accepts if len(text) <= MAX_ALIGNED), default=0)
     for index, text in enumerate(report.accepts):
-        start = [(MARGIN if index else "  accepts ", "bold"), (text.ljust(column), "cyan")]
+        start = [(MARGIN if index else "  accepts ", "bold"), (_folded(text).ljust(column), "cyan")]
         refusal = _refusal(notes[text]) if text in notes else ""
         if refusal and len(MARGIN) + len(start[1][0]) + 3 + len(refusal) > width:
             yield from (start, [(MARGIN + "  ", ""), (refusal, "dim")])
@@ -83,7 +84,19 @@ def contract(results: Results, file: Checked, width: int) -> Iterator[Line]:
     if len(report.assumes) > MAX_ASSUMED:
         yield [(MARGIN, ""), (f"and {len(report.assumes) - MAX_ASSUMED:,} more such limits", "dim")]
     for index, text in enumerate(report.proved):
-        yield [(MARGIN if index else "  proved  ", "bold"), (text, "green")]
+        yield [(MARGIN if index else "  proved  ", "bold"), (_folded(text), "green")]
+
+
+def _folded(text: str) -> str:
+    """A long chain of equal dims, by its ends. JSON has all of it."""
+    if text.count(" == ") <= MAX_CHAIN:
+        return text
+    pieces = []
+    for piece in text.split(" and "):
+        sides = piece.split(" == ")
+        is_long = len(sides) > MAX_CHAIN and " or " not in piece
+        pieces.append(" == ".join([*sides[:2], f"({len(sides) - 3:,} more)", sides[-1]]) if is_long else piece)
+    return " and ".join(pieces)
 
 
 def _refusal(note: Finding) -> str:

@@ -540,10 +540,12 @@ def _extreme(pick: Callable[..., Any], dims: tuple[Dim, ...]) -> Dim:
         for part in atom.among if isinstance(atom, Extreme) and atom.pick is pick else (dim,):
             if not any(beats(other, part) for other in kept):
                 kept = [*(other for other in kept if not beats(part, other)), part]
+        if len(kept) > 4 * MAX_AMONG:
+            break  # A later dim might still beat them all, but each costs as much as all before it.
     if len(kept) == 1:
         return kept[0]
     if len(kept) > MAX_AMONG:
-        lows, highs = zip(*map(bounds, kept))
+        lows, highs = zip(*map(bounds, dims))
         return _lost(pick(lows), pick(highs))
     constants_last = tuple(sorted(kept, key=lambda dim: isinstance(dim, int)))
     return interned_atom((pick, frozenset(kept)), lambda: Extreme(pick, constants_last))

@@ -86,10 +86,11 @@ def test_a_promise_that_says_less_than_it_seems_to_is_refused(sizes):
 
 
 def test_many_columns_with_dims_of_their_own():
-    names = [f"c{index}" for index in range(300)]
+    names = [f"c{index}" for index in range(1000)]
     model = parse(", ".join(f"float[N{name},1] {name}" for name in names), f"y = Concat<axis=1>({', '.join(names)})")
     report = check(model, dims={"Nc0": (1, 1000)})
     assert (len(report.proved), alarms(report)) == (1, [])
+    assert "Nc0 == Nc1 == (997 more) == Nc999" in str(report)
     sizes = {f"N{name}": 3 for name in names}
     assert (accepted(check(model), **sizes), accepted(check(model), **sizes | {"Nc170": 4})) == (True, False)
 
