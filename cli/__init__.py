@@ -1,3 +1,3 @@
 """The command line: options, config, baselines and output formats."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"

@@ -70,7 +70,7 @@ class Step:
         return links if links is not None and len(links) == fact.rank else None
 
     def position_of(self, operand: Tensor) -> int | None:
-        return next((position for position, fact in enumerate(self.inputs) if fact is operand), None)
+        return self.inputs.index(operand) if operand in self.inputs else None
 
 
 class Frame:

@@ -91,7 +91,8 @@ class Context:
         blamed = []
         for item in (at,) if isinstance(at, (Tensor, Axis)) else at:
             tensor, axis = item if isinstance(item, Axis) else (item, None)
-            blamed += [(position, axis) for position, given in enumerate(self.inputs) if given is tensor]
+            if tensor in self.inputs:
+                blamed.append((self.inputs.index(tensor), axis))
         requirement = Requirement(condition, rule, template, arguments, tuple(blamed), hint, matched)
         if requirement not in self.requirements:
             self.requirements.append(requirement)

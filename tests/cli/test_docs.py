@@ -3,6 +3,7 @@
 import os
 import re
 import runpy
+import shutil
 import subprocess
 import sys
 
@@ -136,3 +137,11 @@ def test_the_hook_and_the_recipes_run(gkcheck):
     scripts = [step.get("run", "") for step in github["jobs"]["gkcheck"]["steps"]] + gitlab["gkcheck"]["script"]
     commands = re.findall(r"(?m)^gkcheck ([^>|\n]*)", "\n".join([*scripts, f"{hook['entry']} models/m.onnx"]))
     assert [gkcheck(*command.split()).code for command in commands] == [1] * 5
+
+
+def test_the_readme_shows_what_its_commands_print(gkcheck):
+    shutil.copytree(ROOT / "docs/examples", "docs/examples")
+    page = (ROOT / "README.md").read_text(encoding="utf-8")
+    assert gkcheck("docs/examples/detector.onnxtxt").out in page
+    command, shown = re.search(r"(?s)\$ gkcheck (docs/[^\n]*)\n(.*?)```", page).groups()
+    assert gkcheck(*command.split()).out == shown
