@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator
-from math import isclose, sqrt
+from math import isclose, log, sqrt
 
 from ...rules import Axis, Dim, Tensor, Trait
 from ...rules.algebra.dims import Expr, Kind, by_age, product
@@ -192,12 +192,12 @@ def _scales(site: Site) -> Iterator[float]:
 
 
 def _is_made_of(number: float, size: int, is_own: bool, is_count: bool, tolerance: float) -> bool:
-    """Means divide by a count, coordinates are scaled by a size or by its last index, and sums by a root."""
+    """Means divide by a count, coordinates are scaled by a size or by its last index, and sums by a root or a log."""
     if not (is_own or is_count):
         return isclose(number, 1 / size, rel_tol=tolerance)
     forms: list[float] = [size]
     if size > LEAST_TELLING + 1:
         forms += [size - 1, (size - 1) / 2] if size % 2 == 0 else [size - 1]
     if is_count and size > LEAST_TELLING + 1:
-        forms.append(sqrt(size))
+        forms += [sqrt(size), log(size)]
     return any(isclose(number, value, rel_tol=tolerance) for form in forms for value in (form, 1 / form))

@@ -62,6 +62,7 @@ REFUSED = {
     "a weight": ("[n] y = MatMul (w, x)", f"float[1,8] w = {listed(np.arange(8.0))}"),
     "a mean": ("s = ReduceSum (x, axis) [n] y = Div (s, count)", f"{AXIS}, float count = {{8}}"),
     "a mean by its inverse": ("s = ReduceSum (x, axis) [n] y = Mul (s, k)", f"{AXIS}, float k = {{0.125}}"),
+    "a scale by the logarithm": ("[n] y = Mul (x, k)", f"float k = {{{np.log(8)}}}"),
     "the weights of a mean": ("[n] y = Mul (x, w)", f"float[8,1] w = {listed([0.125] * 8)}"),
     "a centred ramp": ("[n] y = Add (x, r)", f"float[8,1] r = {listed(np.arange(8.0) - 4)}"),
     "a scaled ramp": ("[n] y = Add (x, r)", f"float[8,1] r = {listed(np.linspace(0, 1, 8))}"),
