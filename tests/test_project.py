@@ -41,4 +41,4 @@ def test_the_wheel_holds_every_file_and_works_outside_the_checkout(tmp_path):
     done = subprocess.run(
         [sys.executable, "-S", "-m", "gkcheck.cli", "graph.json"], cwd=site, capture_output=True, text=True
     )
-    assert (done.returncode, done.stdout.split(":")[0]) == (1, "error[squeeze-not-one]")
+    assert (done.returncode, done.stdout.split(":")[0]) == (1, "error[squeeze-not-one]"), done.stderr

@@ -88,6 +88,7 @@ class Admission:
         relations, is_complete = self._needed_relations()
         shared = [self.usual[constraint.exact] for constraint, _ in relations]
         terms = []
+        has_idle_clause = False
         for symbol in self.symbols:
             own = self.own(symbol)
             admitted = self.search.sizes_of(conjuncts(self.usual[c.exact] for c in own) or [], symbol)
@@ -99,11 +100,16 @@ class Admission:
                     terms.append(term)
                 else:
                     is_complete &= self._is_idle(clause, own)
+                    has_idle_clause = True
         for constraint, fails in sorted(relations, key=lambda pair: self.group.index(pair[0])):
             usual = self.usual[constraint.exact]
             if not isinstance(usual, bool) and max(fails.values()) < NO_LIMIT:
                 works = self.search.attempt([*self.conditions], fails) or {}
                 terms.append(self.term(relation(usual), [constraint], works, fails))
+        needed = [constraint for constraint, _ in relations]
+        if has_idle_clause and (implied := [c.exact for c in self.joint if c not in needed]):
+            # A relation may have been implied by the very clause that is not stated.
+            is_complete &= self.search.refutes([*(term.limit.truth for term in terms), any_of(*map(negate, implied))])
         return Contract(terms, is_complete)
 
     def _needed_relations(self) -> tuple[list[tuple[Constraint, Point]], bool]:

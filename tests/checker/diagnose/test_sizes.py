@@ -151,3 +151,12 @@ def test_dims_that_outgrow_the_algebra_are_followed_again_from_their_floor():
     body = " ".join(["z = Gather<axis=2>(p0, hundred)", *layers, "y = Gather<axis=2>(p40, hundred)"])
     constants = f"{NUMBERS}, int64 hundred = {{100}}, int64[1] far = {{1000000}}, int64[1] last = {{2}}"
     assert_exact(parse("float[1,1,T] p0, float[1,1,2] w", body, constants, "y, z"), range(175, 186))
+
+
+def test_a_relation_is_not_left_out_for_a_limit_that_is_not_stated():
+    body = """n = Shape<start=1>(x) d = Sub(n, five) start = Sign(d) picks = Range(start, stop, step)
+        rows = Gather(x, picks) tripled = Concat<axis=0>(rows, rows, rows) y = Add(rows, tripled)"""
+    model = parse("float[H,N] x", body, "int64[1] five = {5}, int64 stop = {-1}, int64 step = {-2}")
+    report = check(model)
+    assert not runs(model, {"H": 1, "N": 6})
+    assert "undecided-sizes" in [finding.rule for finding in report.findings] or not accepted(report, H=1, N=6)
