@@ -37,8 +37,8 @@ def test_the_wheel_holds_every_file_and_works_outside_the_checkout(tmp_path):
     (site / "graph.json").write_text(
         graph % '{"op": "Squeeze", "inputs": ["x"], "outputs": ["y"], "attrs": {"axis": [1]}}'
     )
-    # Without site-packages, nothing but the wheel can supply gkcheck.
+    # Without site-packages and the environment, nothing but the wheel can supply gkcheck.
     done = subprocess.run(
-        [sys.executable, "-S", "-m", "gkcheck.cli", "graph.json"], cwd=site, capture_output=True, text=True
+        [sys.executable, "-SE", "-m", "gkcheck.cli", "graph.json"], cwd=site, capture_output=True, text=True
     )
     assert (done.returncode, done.stdout.split(":")[0]) == (1, "error[squeeze-not-one]"), done.stderr
