@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import islice
 
 from ...rules import findings, negate
-from ...rules.algebra.conditions import Condition
+from ...rules.algebra.conditions import Condition, substituted
 from ...rules.algebra.dims import Kind, Substitution, Symbol, bounds
 from ...rules.facts.scalars import is_dim
 from ...rules.findings import UNJUDGED, Requirement
@@ -55,8 +55,9 @@ def shortfalls(obligations: Iterable[Obligation], solution: Solution) -> list[Sh
 def _shortfall(obligation: Obligation, condition: Condition, symbol: Symbol, solution: Solution) -> Shortfall | None:
     if symbol.kind is not Kind.COUNT and not _is_axis_size(symbol, obligation):
         return None
-    # Nothing says that any other unknown can be as large as it is about to be set.
-    if any(other is not symbol and other.kind is not Kind.COUNT for other in unknowns(condition)):
+    # Nothing says that any other unknown can be as large as it is about to be set, so it must not matter.
+    has_others = any(other is not symbol and other.kind is not Kind.COUNT for other in unknowns(condition))
+    if has_others and not _fails_at_nothing(condition, symbol):
         return None
     search = solution.search
     with suppress(GaveUp), search.budget.at_most(QUESTION):
@@ -66,6 +67,11 @@ def _shortfall(obligation: Obligation, condition: Condition, symbol: Symbol, sol
         if first == second and all(first):
             return _described(obligation, symbol, *first, top)
     return None
+
+
+def _fails_at_nothing(condition: Condition, symbol: Symbol) -> bool:
+    """Whether a count of 0 fails, whatever the other symbols are."""
+    return symbol.kind is Kind.COUNT and symbol.lo == 0 and substituted(condition, Substitution({symbol: 0})) is False
 
 
 def _is_axis_size(symbol: Symbol, obligation: Obligation) -> bool:

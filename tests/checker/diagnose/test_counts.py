@@ -94,3 +94,10 @@ def test_a_limit_that_changes_with_the_input_sizes_is_not_given_as_a_number():
 def test_each_case_of_a_tensor_has_a_count_of_its_own():
     report = checked("float[4,N] x", "s = Squeeze(x) mask = Greater(s, half) y = NonZero(mask)", CONSTANTS)
     assert report.tensors["y"].range == ((1, 2), (0, None))
+
+
+def test_finding_nothing_fails_whatever_else_the_data_decides():
+    first = "top = ReduceMax(z) lower = Less(z, top) x = Compress(z, lower)"
+    model = parse("float[8] z", f"{first} {KEEP} y = ArgMax(kept)", CONSTANTS)
+    assert [finding.message for finding in check(model).warnings] == ["fails when `keep` (NonZero) finds nothing"]
+    assert [runs(model, z=np.arange(8, dtype="float32") * scale) for scale in (1, -1)] == [True, False]
