@@ -128,11 +128,11 @@ def _described(
         text = f"needs {maker} to find exactly {works[-1]}, probably the number at export"
         return Shortfall(obligation, symbol, works[-1] + 1, text, True)
     if len(works) <= HANDFUL and works[-1] < top:
-        text = f"works only when {maker} finds {_amounts(works, 'or')}"
+        text = f"works only when {maker} finds {_amounts(works)}"
     elif fails[0] == symbol.lo and works[0] > fails[-1] > 0:
         text = f"fails when {maker} finds fewer than {works[0]}"
     elif len(fails) <= HANDFUL and fails[-1] < top:
-        text = f"fails when {maker} finds {_amounts(fails, 'or')}"
+        text = f"fails when {maker} finds {_amounts(fails)}"
     elif fails == list(range(fails[0], fails[-1] + 1)) and works[-1] < fails[0]:
         text = f"fails when {maker} finds more than {fails[0] - 1}"
     else:
@@ -140,8 +140,8 @@ def _described(
     return Shortfall(obligation, symbol, fails[0], text)
 
 
-def _amounts(counts: list[int], word: str) -> str:
-    return listed([{0: "nothing", 1: "exactly one"}.get(count, str(count)) for count in counts]).replace("and", word)
+def _amounts(counts: list[int]) -> str:
+    return listed([{0: "nothing", 1: "exactly one"}.get(count, str(count)) for count in counts], word="or")
 
 
 def count_findings(found: list[Shortfall], describe: Describer) -> list[Finding]:

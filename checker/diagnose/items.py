@@ -101,5 +101,4 @@ def _claim(walk: Walk) -> str:
 
 
 def some(names: list[str]) -> str:
-    names = list(dict.fromkeys(names))
-    return listed(names if len(names) <= MAX_NAMED else [*names[: MAX_NAMED - 1], f"{len(names) - MAX_NAMED + 1} more"])
+    return listed(list(dict.fromkeys(names)), MAX_NAMED)

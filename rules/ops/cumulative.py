@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from itertools import accumulate
 
-from .. import AxisMap, Context, Op, Shape, Tensor, Undecided, axes, maximum, minimum
+from .. import AxisMap, Context, Op, Shape, Tensor, axes, maximum, minimum
 from ..facts import scalars, spans
 from ..facts.scalars import Fold
 from ..facts.spans import Span
+from .operands import given_axis
 
 
 class Cumulative(Op):
@@ -32,10 +33,7 @@ class Cumulative(Op):
         ctx.axis(self.x, self.named_axis())
 
     def named_axis(self) -> int:
-        named = self.axis_input.item() if self.axis_input else self.axis
-        if not isinstance(named, int):
-            raise Undecided("its axis is not known")
-        return named
+        return given_axis(self.axis_input, self.axis)
 
     def infer(self, ctx: Context) -> Tensor:
         x = self.x

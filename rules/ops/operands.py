@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .. import Axis, Context, Dim, Tensor, Truth, any_of, divides, equal, findings
+from .. import Axis, Context, Dim, Tensor, Truth, Undecided, any_of, divides, equal, findings
 from ..algebra.dims import floor_div
 from ..authoring.context import Blamed
 from ..facts.tensors import size_of
@@ -17,6 +17,14 @@ def ranked(ctx: Context, tensor: Tensor, rank: int) -> Tensor:
 def axes_of(axis: int, *tensors: Tensor | None) -> list[Axis]:
     """This axis of each operand that is given and has it."""
     return [tensor.at(axis) for tensor in tensors if tensor and tensor.ranked and -tensor.rank <= axis < tensor.rank]
+
+
+def given_axis(operand: Tensor | None, attribute: int | None) -> int:
+    """The axis that an input names, or else an attribute."""
+    named = operand.item() if operand else attribute
+    if not isinstance(named, int):
+        raise Undecided("its axis is not known")
+    return named
 
 
 def ranked_operands(*tensors: Tensor | None) -> list[Tensor]:

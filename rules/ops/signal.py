@@ -20,7 +20,7 @@ from .. import (
     untracked,
 )
 from ..algebra.dims import floor_div, simpler
-from .operands import axes_of
+from .operands import axes_of, given_axis
 
 
 def require_length(ctx: Context, operand: Tensor | None, least: int = 1) -> None:
@@ -99,10 +99,7 @@ class Fourier(Op):
     onesided: int = 0
 
     def named_axis(self) -> int:
-        named = self.axis_input.item() if self.axis_input else self.axis
-        if not isinstance(named, int):
-            raise Undecided("its axis is not known")
-        return named
+        return given_axis(self.axis_input, self.axis)
 
     def allowed_parts(self) -> tuple[int, ...]:
         if not self.onesided:
