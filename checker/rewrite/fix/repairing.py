@@ -155,7 +155,12 @@ class Repairer:
         if needs_proof and not (wanted and wanted.hi >= max(held.traced_batch, 2)):
             largest = max(self.pins.get(batch_label or "", 2), held.traced_batch, 2)
             pins = {label: size for label, size in self.pins.items() if label != batch_label}
-            proved = self._checked(planner, plan, pins, Promise(1, largest))[1].proved
+            compared = Promise(1, largest)
+            _, dynamic_report = self._checked(planner, plan, pins, compared)
+            if batch_label in self.pins:
+                # The proof is of a dynamic copy, but the one that is written takes only its own batch.
+                pinned = f"{batch_label}={self.pins[batch_label]}"
+                proved = tuple(text.replace(compared.text(batch_label), pinned) for text in dynamic_report.proved)
         candidate, report = self._checked(planner, plan, self.pins, wanted if needs_proof else None)
         if held.others:
             names = quoted(symbol for symbol in held.sizes if symbol in held.others)

@@ -129,6 +129,12 @@ def test_a_batch_moves_to_another_fixed_size(name):
     assert_batches(copy, model)
 
 
+@pytest.mark.parametrize("size", [1, 8])
+def test_a_copy_with_a_fixed_batch_claims_no_other(size):
+    repair = fix(parse("float[2,4] x", "y = Reshape (x, t)", "int64[3] t = {2,2,2}"), batch=size)
+    assert repair.report.proved == (f"batch={size}, and each item gives what it gives alone",)
+
+
 @pytest.mark.parametrize("name", ["a target", "a -1 that would swallow it", "a class token", "sizes to resize to"])
 def test_a_renamed_axis_is_mended_without_options(name):
     inputs, *rest = AT_ONE[name]
