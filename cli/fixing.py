@@ -9,7 +9,6 @@ from functools import partial
 from mmap import mmap
 
 from ..checker import OptionError, Report, fix
-from ..checker.readers.detect import file_contents
 from ..checker.rewrite.seal import REPAIRED, seal_for
 from ..rules.records import NamedTuple
 from .config.settings import InputOptions, UsageError
@@ -61,15 +60,14 @@ def _copy_data(files: Mapping[str, str], output: Output) -> list[str]:
         elif not is_within(os.path.realpath(path), os.path.realpath(folder)):
             raise UsageError(f"the weights in `{location}` cannot go beside {output.path}: write it beside the model")
         else:
-            missing[Output("--fix", path, "a copy of the model's weights", partial(_are_alike, original, path))] = (
-                original
-            )
+            data_file = Output("--fix", path, "a copy of the model's weights", partial(_are_alike, original, path))
+            missing[data_file] = original
             remarks.append(f"its weights are copied to {path}")
     for data_file in missing:
         data_file.require_replaceable()
     for data_file, original in missing.items():
         if not data_file.has_content:
-            data_file.write(file_contents(original))
+            data_file.copy_from(original)
     return remarks
 
 

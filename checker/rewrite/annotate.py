@@ -14,7 +14,7 @@ from ...rules.facts.dtypes import ONNX_DTYPES
 from ..pipeline import check
 from ..readable.report import Report
 from ..report import Finding, TensorInfo
-from .protos import CannotCopy, external_files, parse_model
+from .protos import CannotCopy, explaining_size, external_files, parse_model
 from .seal import ANNOTATED, seal_for, unseal
 
 MARK = "gkcheck: "
@@ -22,6 +22,7 @@ CODES = {ONNX_DTYPES[code]: code for code in onnx.TensorProto.DataType.values() 
 Scope = tuple[str, ...]
 
 
+@explaining_size()
 def annotated(source: str | bytes, findings: Sequence[Finding], destination: str) -> bytes:
     """The copy, to be saved at `destination`.
 

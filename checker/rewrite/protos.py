@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, cast
 
 import onnx
@@ -19,6 +20,16 @@ from ..readers.wire import Buffer
 
 class CannotCopy(Exception):
     """The message is one line, and names the cause."""
+
+
+@contextmanager
+def explaining_size() -> Iterator[None]:
+    """Protobuf raises one error both for a message of over 2 GB and for want of memory."""
+    try:
+        yield
+    except (MemoryError, message.EncodeError):
+        step = "save its weights as external data, and give its path"
+        raise CannotCopy(f"it holds more than 2 GB, or more than the memory has room to copy: {step}") from None
 
 
 def parse_model(data: Buffer) -> onnx.ModelProto:

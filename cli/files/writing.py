@@ -7,12 +7,14 @@ import os
 import stat
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
 from ...rules.records import NamedTuple
 from ..config.settings import UsageError
 
 STANDARD_STREAMS = (1, 2)
 LOCK_SECONDS = 60
+COPIED_AT_ONCE = 1 << 20
 
 
 class Output(NamedTuple):
@@ -56,7 +58,15 @@ class Output(NamedTuple):
         step = f"give {self.option} another path to write to{other_step}"
         return UsageError(f"{self.path} {reason}, so it is not written over: {step}")
 
-    def write(self, *pieces: bytes | memoryview) -> None:
+    def write(self, *pieces: bytes) -> None:
+        self._write(pieces)
+
+    def copy_from(self, original: str) -> None:
+        """Piece by piece, as weights may be larger than the memory."""
+        with open(original, "rb") as file:
+            self._write(iter(partial(file.read, COPIED_AT_ONCE), b""))
+
+    def _write(self, pieces: Iterable[bytes]) -> None:
         """A reader, or a run that is cut short, sees the old file or the new one and never a part."""
         self.require_replaceable()  # Once more, as a long check leaves time for a file to appear.
         with self._explaining_errors():
@@ -98,7 +108,7 @@ class Output(NamedTuple):
             raise UsageError(f"cannot write {self.path}: {error.strerror}") from None
 
 
-def _replace(path: str, pieces: Iterable[bytes | memoryview]) -> None:
+def _replace(path: str, pieces: Iterable[bytes]) -> None:
     draft = f"{path}.{os.urandom(8).hex()}.tmp"
     os.makedirs(os.path.dirname(path), exist_ok=True)
     try:

@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 import onnx
-from google.protobuf.message import EncodeError
 
 from ....rules import findings
 from ....rules.algebra.scope import Scope
@@ -20,12 +19,10 @@ from ...promise import Promise
 from ...readable.report import Report
 from ...readers.detect import Draft, Source, file_contents, read
 from ...readers.onnx.external import DataFiles, Unavailable
-from ..protos import CannotCopy, external_files
+from ..protos import CannotCopy, explaining_size, external_files
 from .repairing import Refusal, Repairer
 from .request import named_ranges
 from .result import Repair
-
-TOO_LARGE = "it holds more than 2 GB: save its weights as external data, and give its path"
 
 
 def repair_of(
@@ -37,7 +34,7 @@ def repair_of(
 ) -> Repair:
     label = os.fspath(source) if isinstance(source, (str, os.PathLike)) else "<model>"
     try:
-        with Scope():
+        with Scope(), explaining_size():
             original = _loaded(source)
             model = read(original)
             if model.dialect.name != "onnx":
@@ -48,7 +45,7 @@ def repair_of(
             shapes, ranges = named_ranges(model, shapes)
             repairer = Repairer(original, model, shapes, {**ranges, **promises}, batch, lists_shapes)
             copy, report = repairer.repaired()
-        data = copy.proto.SerializeToString()
+            data = copy.proto.SerializeToString()
         return Repair(
             data,
             report._replace(path="<copy>"),
@@ -61,10 +58,8 @@ def repair_of(
         return Repair(None, as_it_is._replace(path=label, findings=refusal.findings, accepts=(), contract=()))
     except Unreadable as error:
         return Repair(None, Report(label, (fault_finding(Fault(findings.UNREADABLE, str(error))),)))
-    except (CannotCopy, EncodeError) as error:
-        raise OptionError(
-            f"the model cannot be repaired: {TOO_LARGE if isinstance(error, EncodeError) else error}"
-        ) from None
+    except CannotCopy as error:
+        raise OptionError(f"the model cannot be repaired: {error}") from None
 
 
 def _loaded(source: Source) -> Draft:
