@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import mmap
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from struct import unpack
 from typing import Any, TypeAlias
 
@@ -13,12 +13,12 @@ Buffer: TypeAlias = "bytes | memoryview"
 # A payload up to this size is copied, which is faster to walk. A larger one stays a view of the mapped file.
 SMALL = 4096
 RELEASE_AFTER = 16 << 20
-DELIMITED = (bytes, memoryview)
 # A tag is a field's number, followed by three bits for one of these wire types.
 VARINT, FIXED64, LENGTH_DELIMITED, START_GROUP, END_GROUP, FIXED32 = range(6)
 FIXED_WIDTHS = {FIXED64: 8, FIXED32: 4}
 MAX_FIELD_NUMBER = (1 << 29) - 1
 UINT64_MASK = (1 << 64) - 1
+INT64_MAX = UINT64_MASK >> 1
 
 
 def tag_of(number: int, wire_type: int = LENGTH_DELIMITED) -> int:
@@ -35,10 +35,6 @@ class Malformed(Unreadable):
 
 class Truncated(Malformed):
     """A field runs past the end of its message."""
-
-
-class Fixed(bytes):
-    """A 32- or 64-bit value, as opposed to a length-delimited one."""
 
 
 class MappedFile(mmap.mmap):
@@ -79,7 +75,7 @@ def varint(data: Buffer, position: int) -> tuple[int, int]:
 
 
 def fields(data: Buffer) -> list[tuple[int, Any]]:
-    """Each field's tag and its value: an int, a `Fixed`, or the payload."""
+    """Each field's tag and its value: an int for a varint, and else its bytes."""
     found: list[tuple[int, Any]] = []
     position = 0
     end = len(data)
@@ -103,7 +99,10 @@ def fields(data: Buffer) -> list[tuple[int, Any]]:
             if tag & LENGTH_DELIMITED:
                 start = position
                 position += value
-                value = _payload(data[start:position]) if is_view else data[start:position]
+                piece: Any = data[start:position]
+                if is_view:
+                    piece = piece.tobytes() if value <= SMALL else _payload(piece)
+                value = piece
             found.append((tag, value))
     except IndexError:
         # The tag that ends a group is the only field of one byte, and so may be the last byte.
@@ -139,7 +138,7 @@ def _unusual_field(
         del found[groups.pop()[1] :]  # No schema here has groups, so their fields are unknown ones.
     elif kind in FIXED_WIDTHS:
         size = FIXED_WIDTHS[kind]
-        found.append((tag, Fixed(data[position : position + size])))
+        found.append((tag, bytes(data[position : position + size])))
         position += size
     else:
         value, position = varint(data, position)
@@ -161,27 +160,34 @@ def signed(value: int) -> int:
 
 
 class Message:
-    """Fields by number. Several buffers merge into one message, as protobuf has it."""
+    """Fields by number. Several buffers merge into one message, as protobuf has it.
 
-    __slots__ = ("values",)
+    A value of another wire type than a field's own is an unknown field, so fields are looked up by their whole tags.
+    """
+
+    __slots__ = ("fields", "last")
 
     def __init__(self, buffers: Iterable[Buffer]) -> None:
-        values: dict[int, list[Any]] = {}
-        self.values = values
+        self.fields: list[tuple[int, Any]] = []
         for buffer in buffers:
-            for tag, value in fields(buffer):
-                number = tag >> 3
-                if number in values:
-                    values[number].append(value)
-                else:
-                    values[number] = [value]
+            self.fields += fields(buffer)
+        self.last = dict(self.fields)  # Of a field that is not repeated, the last value counts.
 
     def __contains__(self, number: int) -> bool:
-        """Whether the field has a payload. A value of another wire type than a field's own is an unknown field."""
-        return self.payload(number) is not None
+        """Whether the field has a payload."""
+        return number << 3 | LENGTH_DELIMITED in self.last
+
+    def has_integer(self, number: int) -> bool:
+        return number << 3 | VARINT in self.last
+
+    def values(self, number: int, wire_type: int) -> list[Any]:
+        """Those of a repeated field, which come one by one or packed into payloads."""
+        tags = number << 3 | wire_type, number << 3 | LENGTH_DELIMITED
+        return [value for tag, value in self.fields if tag in tags]
 
     def payloads(self, number: int) -> list[Buffer]:
-        return [value for value in self.values.get(number, ()) if type(value) in DELIMITED]
+        wanted = number << 3 | LENGTH_DELIMITED
+        return [value for tag, value in self.fields if tag == wanted] if wanted in self.last else []
 
     def message(self, number: int) -> Message:
         return Message(self.payloads(number))
@@ -190,49 +196,36 @@ class Message:
         return [Message((payload,)) for payload in self.payloads(number)]
 
     def payload(self, number: int) -> Buffer | None:
-        for value in reversed(self.values.get(number, ())):
-            if type(value) in DELIMITED:
-                return value  # type: ignore[no-any-return]
-        return None
+        return self.last.get(number << 3 | LENGTH_DELIMITED)
 
     def text(self, number: int) -> str:
-        return text(self.payload(number) or b"")
+        return text(self.last.get(number << 3 | LENGTH_DELIMITED, b""))
 
     def texts(self, number: int) -> list[str]:
         return [text(payload) for payload in self.payloads(number)]
 
     def integer(self, number: int, default: int = 0) -> int:
-        for value in reversed(self.values.get(number, ())):
-            if type(value) is int:
-                return signed(value)
-        return default
-
-    def has_integer(self, number: int) -> bool:
-        return any(type(value) is int for value in self.values.get(number, ()))
+        value: int = self.last.get(number << 3 | VARINT, default)
+        return value if value <= INT64_MAX else signed(value)
 
     def integers(self, number: int) -> list[int]:
-        """A repeated varint field, packed or not."""
-        found = []
-        for value in self.values.get(number, ()):
-            if type(value) is int:
-                found.append(signed(value))
-            elif type(value) in DELIMITED:
-                position = 0
-                try:
-                    while position < len(value):
-                        item, position = varint(value, position)
-                        found.append(signed(item))
-                except IndexError:
-                    raise Truncated("it ends in the middle of a number") from None
-        return found
-
-    def fixed(self, number: int, width: int) -> list[Buffer]:
-        """The pieces of a repeated 4- or 8-byte field, packed or not."""
-        values = self.values.get(number, ())
-        return [v for v in values if type(v) in DELIMITED or (type(v) is Fixed and len(v) == width)]
+        found: list[int] = self.values(number, VARINT)
+        if number in self:
+            found = [item for value in found for item in ((value,) if type(value) is int else _packed_varints(value))]
+        return list(map(signed, found)) if found and max(found) > INT64_MAX else found
 
     def floats(self, number: int) -> tuple[float, ...]:
-        data = b"".join(self.fixed(number, 4))
+        data = b"".join(self.values(number, FIXED32))
         if len(data) % 4:
             raise Truncated("it ends in the middle of a number")
         return unpack(f"<{len(data) // 4}f", data)
+
+
+def _packed_varints(data: Buffer) -> Iterator[int]:
+    position = 0
+    try:
+        while position < len(data):
+            value, position = varint(data, position)
+            yield value
+    except IndexError:
+        raise Truncated("it ends in the middle of a number") from None

@@ -1,5 +1,7 @@
 """Element types, by numpy's names. A container is spelt `seq(float32)`, `optional(...)` or `map(int64,float32)`."""
 
+from functools import cache
+
 # Indexed by ONNX's TensorProto.DataType.
 ONNX_DTYPES: tuple[str | None, ...] = (
     *(None, "float32", "uint8", "int8", "uint16", "int16", "int32", "int64", "string", "bool", "float16", "float64"),
@@ -27,6 +29,7 @@ def onnx_dtype(code: int) -> str | None:
     return ONNX_DTYPES[code] if 0 <= code < len(ONNX_DTYPES) else None
 
 
+@cache
 def bit_width(dtype: str) -> int | None:
     """Bits per element, or None for strings and containers."""
     digits = dtype.partition("_")[0].lstrip("abcdefghijklmnopqrstuvwxyz")

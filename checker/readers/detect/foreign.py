@@ -62,7 +62,7 @@ def _other_framework(proto: Message) -> str | None:
         return "a MindSpore MindIR model, which gkcheck does not read: export it as AIR or ONNX"
     if CAFFE_LAYER in proto:
         return f"a Caffe model: {EXPORT}"
-    if proto.has_integer(CORE_ML_VERSION) and max(proto.values) >= CORE_ML_FIRST_MODEL_KIND:
+    if proto.has_integer(CORE_ML_VERSION) and max(proto.last) >= tag_of(CORE_ML_FIRST_MODEL_KIND, VARINT):
         return f"a Core ML model: {EXPORT}"
     if proto.integer(SAVED_MODEL_VERSION) == 1 and META_GRAPH_GRAPH in proto.message(SAVED_MODEL_META_GRAPH):
         return f"a TensorFlow SavedModel: {EXPORT}"

@@ -84,8 +84,9 @@ def from_wire(message: Message, kind: str = "ModelDef", depth: int = 0) -> Any:
     """A tensor's `data` stays a view of the file, so that weights are never read."""
     _check_depth(depth)
     record: Record = {}
+    numbers = {tag >> 3 for tag in message.last}
     for name, (number, inner, is_repeated) in FIELDS[kind].items():
-        if number not in message.values:
+        if number not in numbers:
             continue
         values: Any
         if inner in FIELDS:

@@ -12,7 +12,7 @@ from ....rules.findings import REDEFINED_TENSOR, SPEC_VIOLATION, UNKNOWN_OPSET, 
 from ...errors import MAX_NESTING, MAX_NODES, NoGraph, Unreadable
 from ...graph.model import Call, Declared, Fault, Function, Graph, Model, Node, Reference
 from ..common.contents import record_unread
-from ..wire import DELIMITED, Buffer, Fixed, Message, fields, tag_of, text
+from ..wire import FIXED32, VARINT, Buffer, Message, fields, tag_of, text
 from .fields import (
     AttributeField,
     FunctionField,
@@ -35,6 +35,8 @@ DOC = tag_of(NodeField.DOC_STRING)
 DOMAIN = tag_of(NodeField.DOMAIN)
 OVERLOAD = tag_of(NodeField.OVERLOAD)
 METADATA = tag_of(NodeField.METADATA_PROPS)
+NAMES = frozenset((INPUT, OUTPUT, NODE_NAME))
+SIGNATURE = frozenset((OP_TYPE, ATTRIBUTE, DOMAIN, OVERLOAD))
 VALUE_NAME = tag_of(ValueInfoField.NAME)
 VALUE_TYPE = tag_of(ValueInfoField.TYPE)
 # The field that holds an attribute's value, by the number of its `AttributeType`.
@@ -54,12 +56,14 @@ ATTRIBUTE_FIELDS = {
     13: AttributeField.TP,
     14: AttributeField.TYPE_PROTOS,
 }
-NUMERIC_FIELDS: dict[int, tuple[type, ...]] = {
-    AttributeField.F: (Fixed,),
-    AttributeField.I: (int,),
-    AttributeField.FLOATS: (Fixed, *DELIMITED),
-    AttributeField.INTS: (int, *DELIMITED),
+# The tags of the fields that hold numbers. Any other is a payload.
+VALUE_TAGS = {
+    AttributeField.F: (tag_of(AttributeField.F, FIXED32),),
+    AttributeField.I: (tag_of(AttributeField.I, VARINT),),
+    AttributeField.FLOATS: (tag_of(AttributeField.FLOATS, FIXED32), tag_of(AttributeField.FLOATS)),
+    AttributeField.INTS: (tag_of(AttributeField.INTS, VARINT), tag_of(AttributeField.INTS)),
 }
+MAX_SHARED = 256  # Longer runs of bytes seldom repeat, and are slow to hash.
 NOT_IMPORTED = 0
 IR_WITH_DEFAULTS = 4  # Until then, every initializer had to be listed as an input.
 
@@ -130,8 +134,30 @@ def unknown_opsets(opsets: dict[str, int]) -> Iterator[Fault]:
 
 
 def _is_set(attribute: Message, number: int) -> bool:
-    kinds = NUMERIC_FIELDS.get(number, DELIMITED)
-    return any(type(value) in kinds for value in attribute.values.get(number, ()))
+    return not attribute.last.keys().isdisjoint(VALUE_TAGS.get(number) or (tag_of(number),))
+
+
+def _leading_names(node: Buffer) -> tuple[str, list[str], list[str], Buffer]:
+    """The name, inputs and outputs that a node starts with, and its other fields. An unusual one stays among those."""
+    if not isinstance(node, bytes):
+        return "", [], [], node
+    name = ""
+    inputs = []
+    outputs = []
+    end = 0
+    try:
+        while (tag := node[end]) in NAMES and (size := node[end + 1]) < 128:
+            end += 2 + size
+            value = node[end - size : end].decode()
+            if tag == INPUT:
+                inputs.append(value)
+            elif tag == OUTPUT:
+                outputs.append(value)
+            else:
+                name = value
+    except (IndexError, UnicodeDecodeError):
+        return "", [], [], node
+    return name, inputs, outputs, node[end:]
 
 
 class GraphReader:
@@ -139,6 +165,7 @@ class GraphReader:
         self.tensors = tensors
         self.opsets = opsets
         self.calls: dict[tuple[Any, ...], Call] = {}
+        self.attributes: dict[Buffer, tuple[str, Any]] = {}
         self.types: dict[Buffer, Declared] = {}
         self.depth = 0
 
@@ -175,35 +202,43 @@ class GraphReader:
     def nodes(self, payloads: list[Buffer]) -> list[Node]:
         if len(payloads) > MAX_NODES:
             raise Unreadable(f"a graph has {len(payloads):,} nodes, and the limit is {MAX_NODES:,}")
-        nodes = []
-        calls = self.calls
-        for payload in payloads:
-            inputs = []
-            outputs = []
-            signature = []
-            name = notes = b""
-            for field in fields(payload):
-                tag, value = field
-                if tag == INPUT:
-                    inputs.append(str(value, "utf-8", "backslashreplace"))
-                elif tag == OUTPUT:
-                    outputs.append(str(value, "utf-8", "backslashreplace"))
-                elif tag == NODE_NAME:
-                    name = value
-                elif tag in (OP_TYPE, ATTRIBUTE, DOMAIN, OVERLOAD):
-                    signature.append(field)
-                elif tag == DOC or (tag == METADATA and b"stack_trace" in bytes(value[:40])):
-                    notes = bytes(value)
-            # Hashing a large payload would read the weights in it.
-            is_small = type(payload) is bytes or all(type(value) is bytes for _, value in signature)
-            key = (len(outputs), *signature) if is_small else ()
-            call = calls.get(key)
-            if call is None:
-                call = self.call(signature, len(outputs))
-                if key and not call.bodies:
-                    calls[key] = call
-            nodes.append(Node(text(name), call, inputs, outputs, notes))
-        return nodes
+        return list(map(self.node, payloads))
+
+    def node(self, payload: Buffer) -> Node:
+        """Writers put the names first. The rest is the same in many nodes, and is then read only once."""
+        name, inputs, outputs, rest = _leading_names(payload)
+        key = (len(outputs), rest) if len(rest) <= MAX_SHARED else ()
+        if call := self.calls.get(key):
+            return Node(name, call, inputs, outputs)
+        signature = []
+        notes = b""
+        found = fields(rest)
+        for field in found:
+            tag, value = field
+            if tag in SIGNATURE:
+                signature.append(field)
+            elif tag == DOC or (tag == METADATA and b"stack_trace" in bytes(value[:40])):
+                notes = bytes(value)
+            elif tag == INPUT:
+                inputs.append(text(value))
+            elif tag == OUTPUT:
+                outputs.append(text(value))
+            elif tag == NODE_NAME:
+                name = text(value)
+        call = self.shared_call(signature, len(outputs))
+        if key and len(signature) == len(found) and not call.bodies:
+            self.calls[key] = call
+        return Node(name, call, inputs, outputs, notes)
+
+    def shared_call(self, signature: list[tuple[int, Buffer]], output_count: int) -> Call:
+        # Hashing a large payload would read the weights in it.
+        if memoryview in [type(value) for _, value in signature]:
+            return self.call(signature, output_count)
+        key = (output_count, *signature)
+        call = self.calls.get(key) or self.call(signature, output_count)
+        if not call.bodies:
+            self.calls[key] = call
+        return call
 
     def call(self, signature: list[tuple[int, Buffer]], output_count: int) -> Call:
         last = dict(signature)
@@ -218,6 +253,8 @@ class GraphReader:
         return Call(domain, name, self.opsets[domain], attributes, output_count, overload)
 
     def attribute(self, payload: Buffer) -> tuple[str, Any]:
+        if len(payload) <= MAX_SHARED and payload in self.attributes:
+            return self.attributes[payload]
         proto = Message((payload,))
         name = proto.text(AttributeField.NAME)
         if reference := proto.text(AttributeField.REF_ATTR_NAME):
@@ -226,7 +263,10 @@ class GraphReader:
         if number is None or not _is_set(proto, number):
             # A value in another field than its type names is mistyped, and the schema check will say so.
             number = next((n for n in ATTRIBUTE_FIELDS.values() if _is_set(proto, n)), number)
-        return name, self.attribute_value(proto, number)
+        attribute = name, self.attribute_value(proto, number)
+        if len(payload) <= MAX_SHARED and number not in (AttributeField.G, AttributeField.GRAPHS):
+            self.attributes[payload] = attribute
+        return attribute
 
     def attribute_value(self, proto: Message, number: int | None) -> Any:
         match number:

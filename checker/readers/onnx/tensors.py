@@ -14,7 +14,7 @@ from ....rules.findings import INVALID_TENSOR
 from ...errors import MAX_NESTING, Unreadable, require_rank_limit
 from ...graph.model import Declared, Fault
 from ..common.contents import as_size_table, constant, is_followed, unpacked
-from ..wire import Buffer, Message
+from ..wire import FIXED32, FIXED64, VARINT, Buffer, Message
 from .fields import (
     DimensionField,
     EntryField,
@@ -32,8 +32,8 @@ if TYPE_CHECKING:
 
 EXTERNAL = 1  # A value of `data_location`.
 FIXED_FIELDS = {
-    **dict.fromkeys(("float32", "complex64"), (TensorField.FLOAT_DATA, 4)),
-    **dict.fromkeys(("float64", "complex128"), (TensorField.DOUBLE_DATA, 8)),
+    **dict.fromkeys(("float32", "complex64"), (TensorField.FLOAT_DATA, FIXED32)),
+    **dict.fromkeys(("float64", "complex128"), (TensorField.DOUBLE_DATA, FIXED64)),
 }
 VARINT_FIELDS = {"int64": TensorField.INT64_DATA, "uint32": TensorField.UINT64_DATA, "uint64": TensorField.UINT64_DATA}
 
@@ -68,7 +68,7 @@ class TensorReader:
         if (raw := proto.payload(TensorField.RAW_DATA)) is not None:
             pieces = [raw]
         elif dtype in FIXED_FIELDS:
-            pieces = proto.fixed(*FIXED_FIELDS[dtype])
+            pieces = proto.values(*FIXED_FIELDS[dtype])
         else:
             return self._from_varints(proto, dtype, shape, needed)
         if (stored := sum(map(len, pieces))) != needed:
@@ -109,7 +109,7 @@ class TensorReader:
         count = prod(shape)
         if not is_followed(dtype, count):
             # Counting would read the weights. Each element takes a byte at least, and the narrowest share one.
-            stored = sum(1 if type(piece) is int else len(piece) for piece in proto.values.get(number, ()))
+            stored = sum(1 if type(piece) is int else len(piece) for piece in proto.values(number, VARINT))
             if stored < min(count, needed):
                 self._fault(proto, f"holds fewer elements than its shape {shape_text(shape)} needs")
             return Tensor(dtype, shape)
