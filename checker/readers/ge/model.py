@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import Any
 
-from ....rules import GE, Rule, Tensor, findings
+from ....rules import GE, Tensor, findings
 from ....rules.dialects.ge.descriptors import Descriptor, NodeDescriptors
 from ....rules.dialects.ge.dialect import closes_loop
 from ....rules.facts.layouts import LETTERED, ND
@@ -14,14 +14,16 @@ from ...errors import MAX_NESTING, MAX_NODES, Unreadable
 from ...graph.model import Call, Declared, Fault, Graph, Model, Node
 from ..common.contents import left_out, record_unread
 from .schema import Record
-from .tensors import attribute, data_fault, declaration, read_constant, read_descriptor
+from .tensors import NO_RECORD, attribute, data_fault, declaration, read_constant, read_descriptor
 
 INPUT_TYPES = ("Data", "RefData", "AippData")
-VARIABLE_TYPES = ("Variable", "VariableV2")
+SOURCE_TYPES = (*INPUT_TYPES, "Variable", "VariableV2")
 # An operator gets these once the compiler has chosen its kernel.
 COMPILER_MARKS = ("imply_type", "_fe_imply_type", "_ge_attr_op_kernel_lib_name", "fusion_scope")
 FRAMEWORK_FORMATS = {0: "NCHW", 1: "NCHW", 3: "NHWC", 5: "NCHW"}  # Caffe, MindSpore, TensorFlow and ONNX.
+CALL_FIELDS = ("attr", "input_desc", "output_desc", "subgraph_name")
 MAX_OUTPUTS = 4096
+BLANK = Descriptor()
 EDGE = re.compile(r"(.+):(-1|[0-9]{1,9})", re.DOTALL)
 
 
@@ -44,38 +46,30 @@ def build_model(record: Record, may_lack_attributes: bool = False) -> Model:
 
 
 class Operator:
-    """An OpDef with its edges and descriptors read."""
+    """An OpDef with its edges read. `outputs` grows where the file describes none, and others read some."""
 
-    def __init__(self, record: Record, describe: Callable[[Record, bool], Descriptor]) -> None:
-        self.record, self.name, self.type = record, record.get("name", ""), record.get("type", "")
+    __slots__ = ("controls", "edges", "name", "outputs", "record", "type")
+
+    def __init__(self, record: Record) -> None:
+        self.record = record
+        self.name: str = record.get("name", "")
+        self.type: str = record.get("type", "")
         if not (self.name and self.type):
             raise Unreadable(f"the operator `{self.name or self.type}` has no {'type' if self.name else 'name'}")
-        edges = [self._edge(text) for text in record.get("input", ())]
-        self.edges = [(source, index) for source, index in edges if index >= 0]
-        self.controls = [source for source, index in edges if index < 0]
-        self.inputs = [describe(port, self._states_scalar(port)) for port in record.get("input_desc", ())]
-        self.outputs = [describe(port, self._states_scalar(port)) for port in record.get("output_desc", ())]
-        self.inputs += [Descriptor()] * (len(self.edges) - len(self.inputs))
-
-    def _edge(self, text: str) -> tuple[str, int]:
-        if not text:
-            return "", 0
-        if not (match := EDGE.fullmatch(text)):
-            raise Unreadable(f"the operator `{self.name}` has the input {text[:80]!r}, which is no `producer:index`")
-        return match[1], int(match[2])
-
-    def _states_scalar(self, port: Record) -> bool:
-        """An input's shape is never inferred, so an empty one that was set is a scalar's.
-
-        GE marks a shape as set. TorchAir notes PyTorch's own description beside it.
-        """
-        if self.type not in INPUT_TYPES:
-            return False
-        return bool(attribute(port, "origin_shape_initialized", int) or attribute(port, "_meta", str))
-
-    @property
-    def is_fused(self) -> bool:
-        return (attribute(self.record, "fusion_scope", int) or 0) > 0
+        self.outputs: tuple[Descriptor, ...] = ()
+        self.edges: list[tuple[str, int]] = []
+        self.controls: list[str] = []
+        for text in record.get("input", ()):
+            if not text:
+                self.edges.append(("", 0))
+            elif not (match := EDGE.fullmatch(text)):
+                raise Unreadable(
+                    f"the operator `{self.name}` has the input {text[:80]!r}, which is no `producer:index`"
+                )
+            elif match[2] == "-1":
+                self.controls.append(match[1])
+            else:
+                self.edges.append((match[1], int(match[2])))
 
 
 class Builder:
@@ -85,10 +79,11 @@ class Builder:
         self.unused: dict[str, Record] = {}
         self.used: set[str] = set()
         self.calls: dict[tuple[Any, ...], Call] = {}
+        # The decoders share the parts that are written alike, so these know a part by its identity.
         self.descriptors: dict[tuple[int, bool], Descriptor] = {}
-        self.is_compiled = "memory_size" in model.get("attr", ()) or any(
-            op.get("output_i") or not op.get("attr", {}).keys().isdisjoint(COMPILER_MARKS) for op in ops
-        )
+        self.sides: dict[tuple[int, bool], tuple[Descriptor, ...]] = {}
+        self.calls_by_parts: dict[tuple[Any, ...], Call] = {}
+        self.is_compiled = "memory_size" in model.get("attr", ()) or any(map(_is_compiled, ops))
         # The briefest dumps keep little but names and edges.
         self.is_bare = not any(op.get("input_desc") or op.get("output_desc") for op in ops)
         chosen = re.search(r"--input_format[= ]+(\w+)", attribute(model, "atc_cmdline", str) or "")
@@ -96,22 +91,40 @@ class Builder:
         default = chosen[1] if chosen else FRAMEWORK_FORMATS.get(-1 if framework is None else framework)
         self.default_format = default if default in LETTERED else ND
 
-    def descriptor(self, port: Record, states_scalar: bool) -> Descriptor:
-        """Ports that are written alike may share a record, which is then read once."""
-        key = id(port), states_scalar
+    def descriptor(self, port: Record, is_inferred: bool) -> Descriptor:
+        key = id(port), is_inferred
         if key not in self.descriptors:
-            self.descriptors[key] = read_descriptor(port, self.is_compiled or states_scalar)
+            self.descriptors[key] = read_descriptor(port, is_inferred)
         return self.descriptors[key]
+
+    def side(self, op: Operator, field: str) -> tuple[Descriptor, ...]:
+        """The descriptors of an operator's inputs, or of its outputs."""
+        ports: Sequence[Record] = op.record.get(field, ())
+        is_input = op.type in INPUT_TYPES
+        key = id(ports), is_input
+        if key not in self.sides:
+            found = [self.descriptor(port, self.is_compiled or (is_input and _states_scalar(port))) for port in ports]
+            self.sides[key] = tuple(found)
+        return self.sides[key]
+
+    def input_side(self, op: Operator) -> tuple[Descriptor, ...]:
+        """A source has one input, which is described as its output is."""
+        described = self.side(op, "input_desc")
+        if op.type in SOURCE_TYPES:
+            return (op.outputs or described or (BLANK,))[:1]
+        return _padded(described, len(op.edges))
 
     def graph(self, record: Record, parent: Node | None, scope: tuple[str, ...]) -> Graph:
         graph = Graph(record.get("name", ""))
-        ops = [Operator(op, self.descriptor) for op in record.get("op", ())]
+        ops = list(map(Operator, record.get("op", ())))
         by_name = {op.name: op for op in ops}
         for op in ops:
-            for source, index in op.edges:
-                producer = by_name.get(source)
-                if producer and not producer.record.get("output_desc") and index < MAX_OUTPUTS:
-                    producer.outputs += [Descriptor()] * (index + 1 - len(producer.outputs))
+            op.outputs = self.side(op, "output_desc")
+        if undescribed := {name: op for name, op in by_name.items() if not op.outputs}:
+            for op in ops:
+                for source, index in op.edges:
+                    if source in undescribed and index < MAX_OUTPUTS:
+                        undescribed[source].outputs = _padded(undescribed[source].outputs, index + 1)
         if parent:
             graph.inputs = {f"input {position}": Declared() for position in range(len(parent.inputs))}
             graph.outputs = [""] * len(parent.outputs)
@@ -127,51 +140,75 @@ class Builder:
     def fed(self, graph: Graph, op: Operator, by_name: dict[str, Operator]) -> str:
         """Declares a graph input, under the operator's name as ATC's `--input_shape` has it."""
         name = f"{op.name} " if op.name.rpartition(":")[0] in by_name else op.name
-        declared = declaration(op.inputs[0])
+        declared = declaration(self.input_side(op)[0])
         if declared.dtype is None and op.record.get("output_desc"):
-            declared = declared._replace(dtype=read_descriptor(op.record["output_desc"][0], is_inferred=True).dtype)
+            declared = declared._replace(dtype=self.descriptor(op.record["output_desc"][0], is_inferred=True).dtype)
         graph.inputs[name] = declared
         return name
 
     def node(self, op: Operator, by_name: dict[str, Operator], scope: tuple[str, ...]) -> Node:
-        if op.type in (*INPUT_TYPES, *VARIABLE_TYPES):
-            op.edges, op.inputs = [], (op.outputs or op.inputs or [Descriptor()])[:1]
-        producers = [by_name.get(source) for source, _ in op.edges]
-        inputs = [source and f"{source}:{index}" for source, index in op.edges]
-        for position, producer in enumerate(producers):
-            if producer and closes_loop(producer.type, op.type):
-                inputs[position] = ""
-        while inputs and not op.edges[len(inputs) - 1][0]:
+        record = op.record
+        inputs = []
+        producers = []
+        edges = () if op.type in SOURCE_TYPES else op.edges
+        for source, index in edges:
+            producer = by_name.get(source)
+            is_cut = producer and closes_loop(producer.type, op.type)
+            inputs.append(f"{source}:{index}" if source and not is_cut else "")
+            producers.append(_described(producer, index))
+        while inputs and not edges[len(inputs) - 1][0]:
             inputs.pop()
-        attributes = {key: _value(value) for key, value in op.record.get("attr", {}).items() if key[:1] != "_"}
-        call = Call(GE, op.type, 1, attributes, len(op.outputs))
-        node = Node(op.name, call, inputs, [f"{op.name}:{index}" for index in range(len(op.outputs))])
-        self.attach_subgraphs(op, node, scope)
-        call.descriptors = NodeDescriptors(
-            tuple(op.inputs),
-            tuple(op.outputs),
-            tuple([_described(producer, index) for producer, (_, index) in zip(producers, op.edges)]),
+        outputs = [f"{op.name}:{index}" for index in range(len(op.outputs))]
+        key = op.type, len(outputs), *map(id, map(record.get, CALL_FIELDS)), *map(id, producers)
+        if call := self.calls_by_parts.get(key):
+            node = Node(op.name, call, inputs, outputs)
+        else:
+            node = Node(op.name, self.bare_call(op), inputs, outputs)
+            self.attach_subgraphs(op, node, scope)
+            node.call.descriptors = self.node_descriptors(op, tuple(producers), bool(node.call.bodies))
+            if _may_be_shared(node.call):
+                # Equal layers share a call, and so one application of their rule.
+                meaning = op.type, node.call.descriptors, repr(node.call.attributes)
+                node.call = self.calls_by_parts[key] = self.calls.setdefault(meaning, node.call)
+        for name in op.controls:
+            if name not in by_name:
+                message = f"it waits for `{name}`, which is never defined"
+                self.faults.append(Fault(findings.UNDEFINED_TENSOR, message, node, scope))
+        if not (call or self.is_compiled):
+            self.check_value(op, node, scope)
+        return node
+
+    def bare_call(self, op: Operator) -> Call:
+        attributes = {
+            key: read_constant(value, self.held(value)) if type(value) is dict else value
+            for key, value in op.record.get("attr", {}).items()
+            if key[:1] != "_"
+        }
+        return Call(GE, op.type, 1, attributes, len(op.outputs))
+
+    def held(self, tensor: Record) -> Descriptor:
+        return self.descriptor(tensor.get("desc", NO_RECORD), is_inferred=True)
+
+    def node_descriptors(
+        self, op: Operator, producers: tuple[Descriptor | None, ...], has_subgraphs: bool
+    ) -> NodeDescriptors:
+        return NodeDescriptors(
+            self.input_side(op),
+            op.outputs,
+            producers,
             is_compiled=self.is_compiled,
             is_bare=self.is_bare,
             may_lack_attributes=self.may_lack_attributes,
-            is_fused=self.is_compiled and op.is_fused,
-            has_subgraphs=bool(call.bodies),
+            is_fused=self.is_compiled and (attribute(op.record, "fusion_scope", int) or 0) > 0,
+            has_subgraphs=has_subgraphs,
             is_format_locked=bool(attribute(op.record, "_format_locked", int)),
             default_format=self.default_format if op.type in INPUT_TYPES else ND,
         )
-        if not (call.bodies or any(isinstance(value, Tensor) for value in attributes.values())):
-            # Equal layers share a call, and so one application of their rule.
-            node.call = self.calls.setdefault((op.type, call.descriptors, repr(attributes)), call)
-        self.faults += [Fault(rule, message, node, scope) for rule, message in self.own_faults(op, by_name)]
-        return node
 
-    def own_faults(self, op: Operator, by_name: dict[str, Operator]) -> list[tuple[Rule, str]]:
-        missing = (name for name in op.controls if name not in by_name)
-        found = [(findings.UNDEFINED_TENSOR, f"it waits for `{name}`, which is never defined") for name in missing]
-        value = None if self.is_compiled else attribute(op.record, "value", dict)
-        if value and (message := data_fault(value)):
-            found.append((findings.INVALID_TENSOR, message))
-        return found
+    def check_value(self, op: Operator, node: Node, scope: tuple[str, ...]) -> None:
+        value = attribute(op.record, "value", dict)
+        if value and (message := data_fault(value, self.held(value))):
+            self.faults.append(Fault(findings.INVALID_TENSOR, message, node, scope))
 
     def attach_subgraphs(self, op: Operator, node: Node, scope: tuple[str, ...]) -> None:
         names = op.record.get("subgraph_name", ())
@@ -186,8 +223,24 @@ class Builder:
         node.call.attributes["subgraphs"] = tuple(node.call.bodies) if len(node.call.bodies) == len(names) else ()
 
 
-def _value(value: Any) -> Any:
-    return read_constant(value) if isinstance(value, dict) else value
+def _is_compiled(op: Record) -> bool:
+    return bool(op.get("output_i")) or ("attr" in op and not op["attr"].keys().isdisjoint(COMPILER_MARKS))
+
+
+def _states_scalar(port: Record) -> bool:
+    """A graph input's shape is never inferred, so an empty one that was set is a scalar's.
+
+    GE marks a shape as set. TorchAir notes PyTorch's own description beside it.
+    """
+    return bool(attribute(port, "origin_shape_initialized", int) or attribute(port, "_meta", str))
+
+
+def _padded(side: tuple[Descriptor, ...], count: int) -> tuple[Descriptor, ...]:
+    return side + (BLANK,) * (count - len(side))
+
+
+def _may_be_shared(call: Call) -> bool:
+    return not (call.bodies or any(isinstance(value, Tensor) for value in call.attributes.values()))
 
 
 def _described(producer: Operator | None, index: int) -> Descriptor | None:

@@ -3,23 +3,65 @@
 from __future__ import annotations
 
 import re
+from functools import cache
 from typing import Any
 
 from ...errors import Unreadable
 from ...graph.model import Model
 from ..common.lines import locate
-from ..wire import Malformed, Message
+from ..wire import Buffer, Malformed, Message
 from .model import build_model
-from .schema import DTYPE_NUMBERS, FIELDS, from_wire
+from .schema import DTYPE_NUMBERS, FIELDS, REPEATING, Record, check_depth, finished
 
 OP_START = r'\bop\s*:?\s*\{\s*name\s*:\s*"([^"\n]*)"'
+SCALAR_READERS = {"string": Message.texts, "bytes": Message.payloads, "float": Message.floats}
 
 
 def read_air(proto: Message) -> Model:
     try:
-        return build_model(from_wire(proto))
+        return build_model(Decoder().message("ModelDef", proto, 0))
     except Malformed as error:
         raise Unreadable(f"the GE model is cut short or damaged: {error}") from None
+
+
+class Decoder:
+    def __init__(self) -> None:
+        self.shared_list = cache(self.repeated)
+        self.shared_item = cache(self.item)
+
+    def message(self, kind: str, message: Message, depth: int) -> Any:
+        """A tensor's `data` stays a view of the file, so that weights are never read."""
+        check_depth(depth)
+        record: Record = {}
+        numbers = {tag >> 3 for tag in message.last}
+        for name, (number, inner, is_repeated) in FIELDS[kind].items():
+            if number not in numbers:
+                continue
+            if inner not in FIELDS:
+                values: Any = SCALAR_READERS.get(inner, Message.integers)(message, number)
+                if values:
+                    record[name] = tuple(values) if is_repeated else values[-1]
+            elif not is_repeated:
+                record[name] = self.message(inner, message.message(number), depth + 1)
+            elif payloads := tuple(message.payloads(number)):
+                decode = self.shared_list if _may_repeat(inner, *payloads) else self.repeated
+                record[name] = decode(inner, payloads, depth + 1)
+        return finished(kind, record)
+
+    def repeated(self, kind: str, payloads: tuple[Buffer, ...], depth: int) -> Any:
+        items = []
+        for payload in payloads:
+            decode = self.shared_item if _may_repeat(kind, payload) else self.item
+            items.append(decode(kind, payload, depth))
+        return dict(items) if kind == "Entry" else tuple(items)
+
+    def item(self, kind: str, payload: Buffer, depth: int) -> Any:
+        return self.message(kind, Message((payload,)), depth)
+
+
+def _may_repeat(kind: str, *payloads: Buffer) -> bool:
+    """A payload that stays a view of the file holds weights, which comparing would read."""
+    return kind in REPEATING and memoryview not in map(type, payloads)
 
 
 def read_dump(text: str) -> Model:

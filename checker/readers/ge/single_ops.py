@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
-from ....rules import GE, Rule, Tensor, findings
+from ....rules import GE, Tensor, findings
 from ....rules.algebra.notation import shape_text
-from ....rules.dialects.ge.descriptors import PLAIN_FORMATS, Descriptor, NodeDescriptors, count
+from ....rules.dialects.ge.descriptors import PLAIN_FORMATS, Descriptor, Dims, NodeDescriptors, count
 from ....rules.dialects.ge.dtypes import dtype_named
 from ....rules.facts.layouts import ND
+from ....rules.records import NamedTuple
 from ...errors import NoGraph
-from ...graph.model import Call, Fault, Graph, Model, Node
+from ...graph.model import Call, Declared, Fault, Graph, Model, Node
 from ..common.contents import constant, is_followed
-from ..common.values import as_axes, as_integer, as_list, as_name, as_nodes, as_object, as_string, mistyped
+from ..common.values import as_axes, as_integer, as_list, as_name, as_nodes, as_object, as_string, each, mistyped, once
 from .tensors import checked_dims, declaration, format_named, sound_ranges
 
 ATTRIBUTE_TYPES: dict[str, tuple[type, ...]] = {
@@ -25,21 +26,67 @@ ATTRIBUTE_TYPES: dict[str, tuple[type, ...]] = {
 ANY_SIZE = (-1, -1)
 
 
+class Port(NamedTuple):
+    described: Descriptor
+    declared: Declared
+    is_omitted: bool
+    fault: str  # What is wrong with its ranges.
+    stated: dict[str, Any]
+
+
 def read_single_ops(document: list[Any]) -> Model:
     _refuse_look_alikes(document)
-    model = Model(Graph(), "ge")
-    taken: set[str] = set()
-    for position, item in enumerate(as_nodes(document, "")):
-        path = f"[{position}]"
+    reader = ListReader()
+    each(reader.add, as_nodes(document, ""))
+    return reader.model
+
+
+class ListReader:
+    def __init__(self) -> None:
+        self.model = Model(Graph(), "ge")
+        self.position = -1
+        self.taken: set[str] = set()
+        self.port = once(_port)
+        self.attribute = once(_attribute)
+
+    def add(self, item: Any) -> None:
+        self.position += 1
         if isinstance(item, dict) and "compile_flag" in item and "op" not in item:
-            continue  # A setting for the operators after it.
-        op = as_object(item, path, required=("op",))
-        operator = as_name(op["op"], f"{path}.op")
-        name = as_string(op.get("name") or f"{operator}_{position}", f"{path}.name")
-        name = f"{name}_{position}" if name in taken else name
-        taken.add(name)
-        _add_operator(model, op, operator, name, path)
-    return model
+            return  # A setting for the operators after it.
+        op = as_object(item, required=("op",))
+        operator = as_name(op["op"], "op")
+        name = self.new_name(as_string(op.get("name") or f"{operator}_{self.position}", "name"))
+        inputs = each(self.port, op.get("input_desc") or [], "input_desc")
+        names = [self.feed(port, name, index) for index, port in enumerate(inputs)]
+        while names and not names[-1]:
+            names.pop()
+        outputs = each(self.port, op.get("output_desc") or [], "output_desc")
+        attributes = dict(each(self.attribute, op.get("attr") or [], "attr"))
+        descriptors = NodeDescriptors(_side(inputs), _side(outputs), stands_alone=True)
+        call = Call(GE, operator, 1, attributes, len(outputs), descriptors=descriptors)
+        node = Node(name, call, names, [f"{name}:{index}" for index in range(len(outputs))])
+        self.model.graph.nodes.append(node)
+        self.model.graph.outputs += node.outputs
+        for side, ports in (("input", inputs), ("output", outputs)):
+            for index, port in enumerate(ports):
+                if port.fault:
+                    self.model.faults.append(Fault(findings.INVALID_SIZE, f"{side} {index} {port.fault}", node))
+
+    def new_name(self, wanted: str) -> str:
+        name = f"{wanted}_{self.position}" if wanted in self.taken else wanted
+        self.taken.add(name)
+        return name
+
+    def feed(self, port: Port, operator: str, index: int) -> str:
+        """Gives the graph the constant or the input that an operator reads."""
+        if port.is_omitted:
+            return ""
+        name = f"{operator}/input {index}"
+        if port.stated.get("is_const") and (value := _constant(port, f"input_desc[{index}].const_value")):
+            self.model.graph.constants[name] = value
+        else:
+            self.model.graph.inputs[name] = port.declared
+        return name
 
 
 def _refuse_look_alikes(document: list[Any]) -> None:
@@ -56,102 +103,74 @@ def _refuse_look_alikes(document: list[Any]) -> None:
         )
 
 
-def _add_operator(model: Model, op: dict[str, Any], operator: str, name: str, path: str) -> None:
-    graph = model.graph
-    faults = []
-    sides: dict[str, list[Descriptor]] = {"input": [], "output": []}
-    inputs = []
-    for side, ports in sides.items():
-        for index, item in enumerate(as_list(op.get(f"{side}_desc") or [], f"{path}.{side}_desc")):
-            place = f"{path}.{side}_desc[{index}]"
-            tensor = as_object(item, place)
-            described, fault = _descriptor(tensor, place)
-            ports.append(described)
-            if fault:
-                faults.append((fault[0], f"{side} {index} {fault[1]}"))
-            if side == "input":
-                inputs.append("" if _is_omitted(tensor) else f"{name}/input {index}")
-                if inputs[-1] and (value := _constant(tensor, described, place)):
-                    graph.constants[inputs[-1]] = value
-                elif inputs[-1]:
-                    graph.inputs[inputs[-1]] = declaration(described)
-    while inputs and not inputs[-1]:
-        inputs.pop()
-    descriptors = NodeDescriptors(tuple(sides["input"]), tuple(sides["output"]), stands_alone=True)
-    attributes = dict(
-        _attribute(item, f"{path}.attr[{index}]")
-        for index, item in enumerate(as_list(op.get("attr") or [], f"{path}.attr"))
-    )
-    outputs = [f"{name}:{index}" for index in range(len(sides["output"]))]
-    node = Node(name, Call(GE, operator, 1, attributes, len(outputs), descriptors=descriptors), inputs, outputs)
-    graph.nodes.append(node)
-    graph.outputs += outputs
-    model.faults += [Fault(rule, message, node) for rule, message in faults]
+def _side(ports: tuple[Port, ...]) -> tuple[Descriptor, ...]:
+    return tuple([port.described for port in ports])
 
 
-def _is_omitted(tensor: dict[str, Any]) -> bool:
-    has_no_format = str(tensor.get("format")).upper().endswith("RESERVED")
-    return has_no_format and str(tensor.get("type")).upper().endswith("UNDEFINED")
-
-
-def _upper(tensor: dict[str, Any], key: str, path: str) -> str:
-    return "" if tensor.get(key) is None else as_string(tensor[key], f"{path}.{key}").upper()
-
-
-def _dims(tensor: dict[str, Any], key: str, path: str) -> tuple[int, ...] | None:
-    return None if tensor.get(key) is None else checked_dims(_integers(tensor[key], f"{path}.{key}"))
-
-
-def _integers(value: Any, path: str) -> tuple[int, ...]:
-    return tuple(as_integer(item, f"{path}[{index}]") for index, item in enumerate(as_axes(value, path)))
-
-
-def _descriptor(tensor: dict[str, Any], path: str) -> tuple[Descriptor, tuple[Rule, str] | None]:
-    """The descriptor, and what is wrong with its ranges."""
-    dtype = _upper(tensor, "type", path)
-    layout = format_named(_upper(tensor, "format", path))
+def _port(item: Any) -> Port:
+    tensor = as_object(item)
+    dtype = _upper(tensor, "type")
+    stated_format = _upper(tensor, "format")
+    layout = format_named(stated_format)
     format = layout if layout in PLAIN_FORMATS else ND
-    if origin_format := _upper(tensor, "origin_format", path):
+    if origin_format := _upper(tensor, "origin_format"):
         format = format_named(origin_format)
-    stored = _dims(tensor, "shape", path)
-    origin = _dims(tensor, "origin_shape", path)
+    stored = _dims(tensor, "shape")
+    origin = _dims(tensor, "origin_shape")
     dims = origin or (stored if layout in PLAIN_FORMATS else None)
-    if not origin_format and layout not in (*PLAIN_FORMATS, "FRACTAL_NZ"):
+    if not origin_format and layout not in PLAIN_FORMATS and layout != "FRACTAL_NZ":
         dims = None  # Nothing says which axes were blocked.
     described = Descriptor(dtype_named(dtype), dims, format, stored, layout)
-    listed = as_axes(tensor.get("shape_range") or [], f"{path}.shape_range")
-    pairs = [_integers(pair, f"{path}.shape_range[{index}]") for index, pair in enumerate(listed)]
-    if not pairs:
-        return described, None
-    ranges = sound_ranges([(0, -1) if pair == ANY_SIZE else pair for pair in pairs])
+    fault = ""
+    if listed := tensor.get("shape_range"):
+        described, fault = _with_ranges(described, each(_integers, as_axes(listed, "shape_range"), "shape_range"))
+    is_omitted = stated_format.endswith("RESERVED") and dtype.endswith("UNDEFINED")
+    return Port(described, declaration(described), is_omitted, fault, tensor)
+
+
+def _upper(tensor: dict[str, Any], key: str) -> str:
+    return "" if tensor.get(key) is None else as_string(tensor[key], key).upper()
+
+
+def _dims(tensor: dict[str, Any], key: str) -> Dims | None:
+    return None if tensor.get(key) is None else checked_dims(_integers(tensor[key], key))
+
+
+def _integers(value: Any, path: str = "") -> Dims:
+    return each(as_integer, as_axes(value, path), path)
+
+
+def _with_ranges(described: Descriptor, pairs: tuple[Dims, ...]) -> tuple[Descriptor, str]:
+    """The descriptor with these ranges for its dynamic dims, or as it is with what is wrong with them."""
+    stored = described.stored
     dynamic = (stored or ()).count(-1)
     if len(pairs) != dynamic:
-        message = f"needs a range for each -1 in {shape_text(stored or (-2,))}, so {dynamic}, but has {len(pairs)}"
-        return described, (findings.INVALID_SIZE, message)
+        shape = shape_text(stored or (-2,))
+        return described, f"needs a range for each -1 in {shape}, so {dynamic}, but has {len(pairs)}"
+    ranges = sound_ranges([(0, -1) if pair == ANY_SIZE else pair for pair in pairs])
     if ranges is None:
-        message = f"has the ranges {shape_text(pairs)}, but each must be [low, high], with -1 for an open end"
-        return described, (findings.INVALID_SIZE, message)
+        return described, f"has the ranges {shape_text(pairs)}, but each must be [low, high], with -1 for an open end"
     rest = iter(ranges)
     whole = tuple(next(rest) if dim == -1 else (dim, dim) for dim in stored or ())
-    return described._replace(ranges=whole if dims == stored else None), None
+    return described._replace(ranges=whole if described.dims == stored else None), ""
 
 
-def _constant(tensor: dict[str, Any], described: Descriptor, path: str) -> Tensor | None:
-    if not tensor.get("is_const") or tensor.get("const_value") is None:
+def _constant(port: Port, path: str) -> Tensor | None:
+    if port.stated.get("const_value") is None:
         return None
+    described = port.described
     dtype = described.dtype
     size = count(described.dims)
-    values = as_list(tensor["const_value"], f"{path}.const_value")
+    values = as_list(port.stated["const_value"], path)
     if size != len(values) or dtype not in ("int32", "int64", "uint32", "uint64") or not is_followed(dtype, size):
         return None
-    integers = [as_integer(value, f"{path}.const_value[{index}]") for index, value in enumerate(values)]
-    return constant(dtype, described.dims or (), integers).with_format(described.origin_format)
+    return constant(dtype, described.dims or (), each(as_integer, values, path)).with_format(described.origin_format)
 
 
-def _attribute(item: Any, path: str) -> tuple[str, Any]:
-    attribute = as_object(item, path, required=("name", "type", "value"))
-    kind = as_string(attribute["type"], f"{path}.type").lower()
-    return as_string(attribute["name"], f"{path}.name"), _value(attribute["value"], kind, f"{path}.value")
+def _attribute(item: Any) -> tuple[str, Any]:
+    attribute = as_object(item, required=("name", "type", "value"))
+    kind = as_string(attribute["type"], "type").lower()
+    return as_string(attribute["name"], "name"), _value(attribute["value"], kind, "value")
 
 
 def _value(value: Any, kind: str, path: str) -> Any:
@@ -159,7 +178,7 @@ def _value(value: Any, kind: str, path: str) -> Any:
         inner = kind.removeprefix("list_")
         return tuple(_value(item, inner, f"{path}[{index}]") for index, item in enumerate(as_list(value, path)))
     if kind not in ATTRIBUTE_TYPES:
-        mistyped(path.partition(".value")[0] + ".type", f"{', '.join(ATTRIBUTE_TYPES)} or a list of one", kind)
+        mistyped("type", f"{', '.join(ATTRIBUTE_TYPES)} or a list of one", kind)
     if kind == "int" and not isinstance(value, bool):
         return as_integer(value, path)
     if kind == "float" and value in ("inf", "-inf", "nan"):

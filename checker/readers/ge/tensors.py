@@ -40,19 +40,20 @@ FORMAT_MASK = 0xFF
 GROUPS_SHIFT = 8
 GROUPS_MASK = 0xFFFF
 DUAL_DTYPE = 13
+NO_RECORD: Record = {}
 
 Item = TypeVar("Item")
 
 
 def attribute(record: Record, name: str, kind: type[Item]) -> Item | None:
     """One of GE's own bookkeeping attributes, if it is there and of the type that GE gives it."""
-    value = record.get("attr", {}).get(name)
+    value = record.get("attr", NO_RECORD).get(name)
     return value if isinstance(value, kind) else None
 
 
 def listed(record: Record, name: str, kind: type[Item]) -> tuple[Item, ...] | None:
-    items = attribute(record, name, tuple)
-    return items if items is not None and all(isinstance(item, kind) for item in items) else None
+    items = record.get("attr", NO_RECORD).get(name)
+    return items if type(items) is tuple and {kind}.issuperset(map(type, items)) else None
 
 
 def checked_dims(dims: Dims) -> Dims | None:
@@ -113,9 +114,8 @@ def read_descriptor(record: Record, is_inferred: bool) -> Descriptor:
     )
 
 
-def read_constant(record: Record) -> Tensor:
+def read_constant(record: Record, described: Descriptor) -> Tensor:
     """A TensorDef. Its elements are kept only where they can bear on a shape."""
-    described = read_descriptor(record.get("desc", {}), is_inferred=True)
     data = record.get("data", b"")
     dtype = described.dtype
     dims = described.dims or ()
@@ -142,19 +142,19 @@ def _json_bytes(data: str, length: int) -> bytes:
         return b""
 
 
-def data_fault(record: Record) -> str | None:
+def data_fault(record: Record, described: Descriptor) -> str | None:
     """What is wrong with a TensorDef whose data is there, but too short."""
-    described = read_descriptor(record.get("desc", {}), is_inferred=True)
     data = record.get("data", b"")
     if isinstance(data, str) or described.dtype not in STRUCT_CODES:
         return None
     needed = (count(described.stored) or 0) * (bit_width(described.dtype) or 0) // 8
-    shown = f"{described.dtype}{shape_text(described.stored or ())}"
-    return f"its {shown} value needs {needed} bytes, but has {len(data)}" if 0 < len(data) < needed else None
+    if not 0 < len(data) < needed:
+        return None
+    return f"its {described.dtype}{shape_text(described.stored or ())} value needs {needed} bytes, but has {len(data)}"
 
 
 def declaration(described: Descriptor) -> Declared:
     if not described.is_sound:
         return Declared(described.dtype, None, described.origin_format)
-    dims = tuple(None if dim < 0 else dim for dim in described.dims or ())
+    dims = tuple([None if dim < 0 else dim for dim in described.dims or ()])
     return Declared(described.dtype, dims, described.origin_format, described.ranges if dims else None)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from math import prod
 from typing import Any
 
@@ -15,7 +14,18 @@ from ....rules.findings import DESCRIPTOR_MISMATCH
 from ....rules.records import NamedTuple
 from ...errors import MAX_NESTING
 from ...graph.model import Call, Declared, Fault, Graph, Model, Node
-from ..common.values import as_integer, as_list, as_name, as_nodes, as_object, as_string, member, mistyped, refuse
+from ..common.values import (
+    as_integer,
+    as_list,
+    as_name,
+    as_nodes,
+    as_object,
+    as_string,
+    each,
+    mistyped,
+    once,
+    refuse,
+)
 from ..native.tensors import DTYPE_ATTRIBUTES, known_dtype, read_dim, read_elements, read_shape
 
 
@@ -28,7 +38,7 @@ class Port(NamedTuple):
 
 
 def read_kernel(document: dict[str, Any]) -> Model:
-    return KernelReader(as_object(document, "")).read()
+    return KernelReader(as_object(document)).read()
 
 
 class KernelReader:
@@ -38,7 +48,8 @@ class KernelReader:
         self.version = 1 if version is None else as_integer(version, "version", 0) or 1
         self.model = Model(Graph(), "mindspore")
         self.graph = self.model.graph
-        self.types: dict[str, Descriptor] = {}
+        self.declared = once(_declared)
+        self.attributes = once(_attributes)
         self.calls: dict[tuple[Any, ...], Call] = {}
         self.uses: set[tuple[str, Descriptor]] = set()
         self.inline: dict[tuple[str, Any], str] = {}
@@ -49,14 +60,14 @@ class KernelReader:
         document = self.document
         graph = self.graph
         is_single = document.get("op_desc") is None and document.get("composite") is False
-        for port in self.inputs(document, ""):
+        for port in self.inputs(document):
             if port.constant is None and port.name in graph.inputs:
                 self.compare(port, "the kernel lists the input `{}` as {} and as {}")
             elif port.constant is None:
                 graph.inputs[port.name] = Declared(*port.declared)
             else:
                 self.stored(port)
-        for port in self.outputs(document, ""):
+        for port in self.outputs(document):
             graph.outputs.append(port.name)
             self.exports.setdefault(port.name, []).append(port.declared)
             if port.constant is not None:
@@ -64,10 +75,10 @@ class KernelReader:
             elif port.name in graph.inputs:
                 self.compare(port, "`{}` enters the kernel as {}, but leaves it as {}")
         if is_single:
-            graph.nodes = [self.node(document, "")]
+            graph.nodes = [self.node(document)]
         else:
-            operators = as_nodes(as_object(document, "", required=("op_desc",))["op_desc"], "op_desc")
-            graph.nodes = [self.node(operator, f"op_desc[{index}]") for index, operator in enumerate(operators)]
+            operators = as_nodes(as_object(document, required=("op_desc",))["op_desc"], "op_desc")
+            graph.nodes = list(each(self.node, operators, "op_desc"))
         return self.model
 
     def compare(self, port: Port, template: str) -> None:
@@ -77,34 +88,37 @@ class KernelReader:
             message = template.format(port.name, declared_text(first), declared_text(port.declared))
             self.model.faults.append(Fault(DESCRIPTOR_MISMATCH, message))
 
-    def node(self, value: Any, path: str) -> Node:
-        stated = as_object(value, path, required=("name",))
-        operator = as_name(stated["name"], member(path, "name"))
-        inputs = list(self.inputs(stated, path))
-        outputs = self.outputs(stated, path)
-        names = []
+    def node(self, value: Any) -> Node:
+        stated = as_object(value, required=("name",))
+        operator = as_name(stated["name"], "name")
+        inputs = self.inputs(stated)
+        outputs = self.outputs(stated)
+        input_names = []
+        uses = []
         is_repeat = []
         for port in inputs:
-            names.append(port.name if port.constant is None else self.stored(port))
-            is_repeat.append((names[-1], port.declared) in self.uses)
-            self.uses.add((names[-1], port.declared))
-        exports = tuple(
-            (position, export)
-            for position, port in enumerate(outputs)
-            for export in self.exports.get(port.name, ())
-            if export != port.declared
-        )
-        uses = tuple([port.declared for port in inputs])
-        results = tuple([port.declared for port in outputs])
-        descriptors = KernelDescriptors(uses, tuple(is_repeat), results, exports)
-        attributes = _attributes(stated.get("attr"), member(path, "attr"))
-        key = operator, descriptors, repr(attributes)
+            name = port.name if port.constant is None else self.stored(port)
+            input_names.append(name)
+            uses.append(port.declared)
+            is_repeat.append((name, port.declared) in self.uses)
+            self.uses.add((name, port.declared))
+        output_names = []
+        results = []
+        exports = []
+        for position, (name, declared, _) in enumerate(outputs):
+            output_names.append(name)
+            results.append(declared)
+            if name in self.exports:
+                exports += [(position, export) for export in self.exports[name] if export != declared]
+        self.made.update(output_names)
+        descriptors = KernelDescriptors(tuple(uses), tuple(is_repeat), tuple(results), tuple(exports))
+        attributes, spelt = self.attributes(stated.get("attr"))
+        key = operator, descriptors, spelt
         if (call := self.calls.get(key)) is None:
             call = self.calls[key] = Call(MINDSPORE, operator, self.version, attributes, len(outputs), "", descriptors)
-        self.made.update(port.name for port in outputs)
         scope = stated.get("ptr_address")
         notes = scope.encode(errors="replace") if isinstance(scope, str) and "/" in scope else b""
-        return Node("", call, names, [port.name for port in outputs], notes)
+        return Node("", call, input_names, output_names, notes)
 
     def stored(self, port: Port) -> str:
         """Stores an inline constant. Each use carries its own value, so one whose name is taken gets another."""
@@ -117,47 +131,45 @@ class KernelReader:
             graph.constants[self.inline[key]] = port.constant
         return self.inline[key]
 
-    def inputs(self, holder: dict[str, Any], path: str) -> Iterator[Port]:
+    def inputs(self, holder: dict[str, Any]) -> list[Port]:
         """Each inner list is one formal parameter."""
-        path = member(path, "input_desc")
-        for index, group in enumerate(_entries(holder.get("input_desc"), path)):
-            for inner, tensor in enumerate(_entries(group, f"{path}[{index}]")):
-                yield self.port(tensor, f"{path}[{index}][{inner}]")
+        ports: list[Port] = []
+        for index, tensors in enumerate(as_list(_entries(holder.get("input_desc")), "input_desc")):
+            ports += each(self.port, _entries(tensors), f"input_desc[{index}]")
+        return ports
 
-    def outputs(self, holder: dict[str, Any], path: str) -> list[Port]:
-        tensors = as_object(holder, path, required=("output_desc",))["output_desc"]
-        path = member(path, "output_desc")
-        return [self.port(tensor, f"{path}[{index}]") for index, tensor in enumerate(as_list(tensors, path))]
+    def outputs(self, holder: dict[str, Any]) -> tuple[Port, ...]:
+        return each(self.port, as_object(holder, required=("output_desc",))["output_desc"], "output_desc")
 
-    def port(self, value: Any, path: str) -> Port:
-        stated = as_object(value, path, required=("tensor_name", "shape", "data_type"))
-        key = repr((stated["shape"], stated["data_type"], stated.get("format"), stated.get("symbolic_shape")))
-        declared = self.types.get(key) or self.types.setdefault(key, _declared(stated, path))
-        constant = _constant(stated["value"], declared, f"{path}.value") if "value" in stated else None
-        return Port(as_name(stated["tensor_name"], f"{path}.tensor_name"), declared, constant)
+    def port(self, value: Any) -> Port:
+        stated = as_object(value, required=("tensor_name", "shape", "data_type"))
+        kind = stated["data_type"], stated.get("format"), stated["shape"], stated.get("symbolic_shape")
+        declared = self.declared(kind)
+        constant = _constant(stated["value"], declared, "value") if "value" in stated else None
+        return Port(as_name(stated["tensor_name"], "tensor_name"), declared, constant)
 
 
-def _entries(value: Any, path: str) -> list[Any]:
+def _entries(value: Any) -> Any:
     """An empty list is also written as null, or as an empty object."""
-    return [] if value in (None, {}) else as_list(value, path)
+    return [] if value is None or value == {} else value
 
 
-def _declared(stated: dict[str, Any], path: str) -> Descriptor:
+def _declared(stated: tuple[Any, Any, Any, Any]) -> Descriptor:
     """Dtypes and formats that we do not know stand for themselves."""
-    dtype = as_name(stated["data_type"], f"{path}.data_type")
+    data_type, format, shape, symbols = stated
+    dtype = as_name(data_type, "data_type")
     if not dtype.isidentifier():
-        mistyped(f"{path}.data_type", 'a name such as "float32"', dtype)
-    format = format_named(as_string(stated.get("format") or "DefaultFormat", f"{path}.format"))
-    dims = read_shape(stated["shape"], f"{path}.shape")
+        mistyped("data_type", 'a name such as "float32"', dtype)
+    format = format_named(as_string(format or "DefaultFormat", "format"))
+    dims = read_shape(shape, "shape")
     for axis, dim in enumerate(dims or ()):
         if isinstance(dim, str):
-            mistyped(f"{path}.shape[{axis}]", "a size or -1", dim)
-    if dims and stated.get("symbolic_shape"):
-        place = f"{path}.symbolic_shape"
-        if len(symbols := as_list(stated["symbolic_shape"], place)) != len(dims):
-            refuse(place, f"has {len(symbols)} entries, but the shape has {len(dims)}")
+            mistyped(f"shape[{axis}]", "a size or -1", dim)
+    if dims and symbols:
+        if len(as_list(symbols, "symbolic_shape")) != len(dims):
+            refuse("symbolic_shape", f"has {len(symbols)} entries, but the shape has {len(dims)}")
         dims = tuple(
-            read_dim(symbols[axis], f"{place}[{axis}]") if dim is None else dim for axis, dim in enumerate(dims)
+            read_dim(symbols[axis], f"symbolic_shape[{axis}]") if dim is None else dim for axis, dim in enumerate(dims)
         )
     return Descriptor(known_dtype(dtype) or dtype, dims, format)
 
@@ -177,18 +189,19 @@ def _constant(value: Any, declared: Descriptor, path: str) -> Tensor:
     return Tensor(dtype, shape, (value,), format=declared.format) if is_index else tensor
 
 
-def _attributes(value: Any, path: str) -> dict[str, Any]:
+def _attributes(value: Any) -> tuple[dict[str, Any], str]:
+    """The attributes, and a text that is the same for equal ones."""
+    attributes = {name: given for name, given in each(_attribute, _entries(value), "attr") if given is not None}
+    return attributes, repr(attributes)
+
+
+def _attribute(entry: Any) -> tuple[str, Any]:
     """The JSON value is trusted over `data_type`. Most attributes are hints that no rule reads, so any value passes."""
-    attributes = {}
-    for index, entry in enumerate(_entries(value, path)):
-        place = f"{path}[{index}]"
-        name = as_string(as_object(entry, place, required=("name",))["name"], f"{place}.name")
-        given = entry.get("value")
-        if name in DTYPE_ATTRIBUTES and isinstance(given, str):
-            attributes[name] = known_dtype(given) or given
-        elif given is not None:
-            attributes[name] = _attribute_value(given, f"{place}.value", 0)
-    return attributes
+    name = as_string(as_object(entry, required=("name",))["name"], "name")
+    given = entry.get("value")
+    if name in DTYPE_ATTRIBUTES and isinstance(given, str):
+        return name, known_dtype(given) or given
+    return name, _attribute_value(given, "value", 0)
 
 
 def _attribute_value(value: Any, path: str, depth: int) -> Any:

@@ -16,7 +16,7 @@ from ....rules.facts.layouts import LETTERED, ND
 from ....rules.facts.tensors import MAX_RANK, Tensor
 from ...graph.model import Declared
 from ..common.contents import constant, is_followed
-from ..common.values import as_axes, as_integer, as_list, as_object, as_string, choices, mistyped, refuse, shown
+from ..common.values import as_axes, as_integer, as_list, as_object, as_string, choices, each, mistyped, refuse, shown
 
 TYPE_KEYS = ("dtype", "shape", "format", "range")
 CONSTANT_KEYS = ("dtype", "shape", "format", "value")
@@ -60,7 +60,7 @@ def _format(value: Any, path: str) -> str:
     return format
 
 
-def read_dim(value: Any, path: str) -> int | str | None:
+def read_dim(value: Any, path: str = "") -> int | str | None:
     if isinstance(value, str):
         value = value.strip()
         if not re.fullmatch(r"-?[0-9]{1,30}", value):
@@ -74,8 +74,8 @@ def read_shape(value: Any, path: str) -> tuple[int | str | None, ...] | None:
     """The dims, or None for an unknown rank."""
     if value is None or value == [-2]:
         return None
-    dims = tuple([read_dim(dim, f"{path}[{axis}]") for axis, dim in enumerate(as_axes(value, path))])
-    if prod(dim or 1 for dim in dims if isinstance(dim, int)) > INT64_MAX:
+    dims = each(read_dim, as_axes(value, path), path)
+    if prod([dim for dim in dims if dim and isinstance(dim, int)]) > INT64_MAX:
         refuse(path, "has more elements than 64 bits can count")
     return dims
 

@@ -44,10 +44,14 @@ class Descriptor(NamedTuple):
     def without_shape(self) -> Descriptor:
         return Descriptor(self.dtype, format=self.format, layout=self.layout)
 
+    def is_exactly(self, fact: Tensor) -> bool:
+        """Whether this states the fact's dtype and sizes and no elements, which is usual and leaves little to do."""
+        return fact.ranked and fact.shape == self.dims and fact.dtype == self.dtype and not self.value_ranges
+
     def fact(self) -> Tensor:
-        if not self.is_sound:
+        dims = self.dims
+        if dims is None or _size_fault(dims):
             return Unranked(self.dtype, self.origin_format)
-        dims = self.dims or ()
         if -1 not in dims and not self.value_ranges:
             return Tensor(self.dtype, dims, format=self.origin_format)
         ranges = self.ranges or ((0, None),) * len(dims)
@@ -81,9 +85,12 @@ def _within(lo: int, hi: int | None) -> Dim:
 
 
 def _size_fault(dims: Dims) -> str:
-    if dims and min(dims) < -1:
-        return "but a dim is a size or -1"
-    return "with more elements than 64 bits can count" if abs(prod(filter(None, dims))) > INT64_MAX else ""
+    size = 1
+    for dim in dims:
+        if dim < -1:
+            return "but a dim is a size or -1"
+        size *= dim or 1
+    return "with more elements than 64 bits can count" if abs(size) > INT64_MAX else ""
 
 
 def count(dims: Dims | None) -> int | None:
@@ -95,23 +102,28 @@ def descriptor_fault(described: Descriptor) -> tuple[Rule, str] | None:
     """What is wrong with a descriptor by itself. The message follows the name of its port."""
     dims = described.dims
     stored = described.stored
-    for shape in (dims, stored):
+    for shape in (dims,) if dims == stored else (dims, stored):
         if shape and (fault := _size_fault(shape)):
             return findings.INVALID_SIZE, f"has shape {shape_text(shape)}, {fault}"
-    if dims is None or stored is None or (dims == stored and described.layout in (described.format, *PLAIN_FORMATS)):
+    if dims is None or stored is None or (dims == stored and described.layout == described.format):
+        return None
+    if not (misfit := _storage_misfit(described, stored)):
         return None
     origin = f"its origin shape {shape_text(dims)} {described.format}"
-    start = f"is stored as {shape_text(stored)} {described.layout}, but {origin}"
+    return findings.STORAGE_SHAPE, f"is stored as {shape_text(stored)} {described.layout}, but {origin} {misfit}"
+
+
+def _storage_misfit(described: Descriptor, stored: Dims) -> str:
+    """What the origin shape has or needs, if the stored one does not follow from it."""
     if described.layout in PLAIN_FORMATS:
-        if None in (count(dims), count(stored)) or count(dims) == count(stored):
-            return None
-        return findings.STORAGE_SHAPE, f"{start} has {count(dims)} elements, not {count(stored)}"
+        counts = count(described.dims), count(stored)
+        return "" if None in counts or counts[0] == counts[1] else f"has {counts[0]} elements, not {counts[1]}"
     usual = None
     for fit in _storage_shapes(described):
         if len(fit) == len(stored) and all(a == b or a < 0 or not isinstance(b, int) for a, b in zip(stored, fit)):
-            return None
+            return ""
         usual = usual or fit
-    return (findings.STORAGE_SHAPE, f"{start} needs {shape_text(usual)}") if usual else None
+    return f"needs {shape_text(usual)}" if usual else ""
 
 
 def _storage_shapes(described: Descriptor) -> Iterator[Shape]:

@@ -45,16 +45,17 @@ class GeDialect(Dialect):
         inputs, outputs, producers = descriptors.inputs, descriptors.outputs, descriptors.producers
         # A descriptor that only repeats the one before it is reported there.
         before = (None,) * len(inputs) if descriptors.stands_alone else producers
-        ports = [(f"input {i}", own) for i, (own, other) in enumerate(zip(inputs, before)) if own != other]
-        ports += [(f"output {i}", own) for i, own in enumerate(outputs) if own not in inputs[: len(producers)]]
-        for port, own in ports:
-            if fault := descriptor_fault(own):
-                yield fault[0], f"{port} {fault[1]}"
+        for position, (own, other) in enumerate(zip(inputs, before)):
+            if own != other and (fault := descriptor_fault(own)):
+                yield fault[0], f"input {position} {fault[1]}"
+        for position, own in enumerate(outputs):
+            if own not in inputs[: len(producers)] and (fault := descriptor_fault(own)):
+                yield fault[0], f"output {position} {fault[1]}"
 
     def enter(self, ctx: Context, descriptors: NodeDescriptors, spelling: Spelling | None) -> None:
         given = ctx.inputs
-        ctx.declared = tuple(output.fact() for output in descriptors.outputs) or (None,)
-        ctx.inputs = tuple(fact and _input(descriptors, own, fact) for fact, own in zip(given, descriptors.inputs))
+        ctx.declared = tuple(map(Descriptor.fact, descriptors.outputs)) or (None,)
+        ctx.inputs = tuple([fact and _input(descriptors, own, fact) for fact, own in zip(given, descriptors.inputs)])
         if spelling is None:
             return
         if not descriptors.has_subgraphs:
@@ -63,8 +64,10 @@ class GeDialect(Dialect):
             if descriptors.is_fused:
                 raise Undecided(f"it is a fused operator, {ON_TRUST}")
             _report_stale_inputs(ctx, descriptors, given)
-        if any(fact and not fact.ranked and own.stored for fact, own in zip(ctx.inputs, descriptors.inputs)):
-            ctx.leave_open("an input has a storage shape, but no origin shape to check")
+        for fact, own in zip(ctx.inputs, descriptors.inputs):
+            if fact and not fact.ranked and own.stored:
+                ctx.leave_open("an input has a storage shape, but no origin shape to check")
+                break
         signature = spelling.signature
         if signature and (len(given) > signature.max_inputs or ctx.output_count > signature.max_outputs):
             raise Undecided(f"it has more ports than gkcheck knows this operator to have, {ON_TRUST}")
@@ -73,16 +76,16 @@ class GeDialect(Dialect):
     def leave(
         self, ctx: Context, descriptors: NodeDescriptors, spelling: Spelling | None, outputs: list[Tensor]
     ) -> list[Tensor]:
-        declared = [stated or Unranked() for stated in (*ctx.declared, *[None] * len(outputs))]
+        declared = [stated or Unranked() for stated in ctx.declared]
+        declared += [Unranked()] * (len(outputs) - len(declared))
         if descriptors.is_compiled:
             ctx.lints.clear()  # They look for a person's slips.
             clashing = [(fact, stated) for fact, stated in zip(outputs, declared) if clash(fact, stated)]
             if any(_may_be_reshaped(*pair) or _may_count_in_storage(descriptors, spelling) for pair in clashing):
                 ctx.leave_open(REWRITTEN)
                 outputs = [Unranked()] * len(outputs)
-        is_stale = any(fact and _differs(fact, own.fact()) for fact, own in zip(ctx.inputs, descriptors.inputs))
-        is_echo = is_stale or ctx.has_fault
-        return [_output(ctx, descriptors, i, *pair, is_echo) for i, pair in enumerate(zip(outputs, declared))]
+        has_fault = ctx.has_fault
+        return [_output(ctx, descriptors, i, *pair, has_fault) for i, pair in enumerate(zip(outputs, declared))]
 
     def with_formats(self, ctx: Context, spelling: Spelling, adapter: Op, outputs: list[Tensor]) -> list[Tensor]:
         if spelling.signature is None or not outputs:  # A plug-in gives the formats that it means.
@@ -157,15 +160,17 @@ def _may_disagree(given: Descriptor | None, own: Descriptor, is_compiled: bool) 
     return all(a != b and None not in (a, b) for a, b in counts) and bool(given.dims and own.dims)
 
 
-def _format(descriptors: NodeDescriptors, fact: Tensor, stated: Tensor) -> str:
-    return stated.format if stated.format != ND or descriptors.is_format_locked else fact.format
+def _format(descriptors: NodeDescriptors, fact: Tensor, stated: str) -> str:
+    return stated if stated != ND or descriptors.is_format_locked else fact.format
 
 
 def _input(descriptors: NodeDescriptors, own: Descriptor, fact: Tensor) -> Tensor:
-    stated = own.fact()
-    format = _format(descriptors, fact, stated)
     if descriptors.stands_alone:
-        return fact if fact.values and not _is_fed(fact) else stated
+        return fact if fact.values and not _is_fed(fact) else own.fact()
+    format = _format(descriptors, fact, own.origin_format)
+    if format == fact.format and own.is_exactly(fact):
+        return fact
+    stated = own.fact()
     if not descriptors.is_compiled:
         return _joined(fact, fact if clash(fact, stated) else stated).with_format(format)
     if not stated.ranked:
@@ -179,14 +184,15 @@ def _input(descriptors: NodeDescriptors, own: Descriptor, fact: Tensor) -> Tenso
 
 
 def _output(
-    ctx: Context, descriptors: NodeDescriptors, position: int, fact: Tensor, stated: Tensor, is_echo: bool
+    ctx: Context, descriptors: NodeDescriptors, position: int, fact: Tensor, stated: Tensor, has_fault: bool
 ) -> Tensor:
-    format = _format(descriptors, fact, stated)
+    format = _format(descriptors, fact, stated.format)
     if descriptors.is_compiled and stated.dtype and stated.dtype != fact.dtype:
         fact = fact.with_dtype(stated.dtype)  # The compiler lowers precision as it sees fit.
     if not _differs(fact, stated):
         return _joined(fact, stated).with_format(format)
-    if is_echo:
+    # The mismatch may only echo a fault, or an input that is not as described.
+    if has_fault or any(given and _differs(given, own.fact()) for given, own in zip(ctx.inputs, descriptors.inputs)):
         return fact.with_format(format)
     template = "output {} is declared as {}, but the operator gives {}"
     ctx.report(findings.DESCRIPTOR_MISMATCH, template, position, stated, fact)
@@ -195,7 +201,7 @@ def _output(
 
 def clash(a: Tensor, b: Tensor) -> bool:
     """Whether the two shapes cannot be one. Files write a scalar as `[]` or as `[1]`, and their ranges are loose."""
-    if not (a.ranked and b.ranked) or {a.shape, b.shape} <= {(), (1,)}:
+    if not (a.ranked and b.ranked) or a.shape == b.shape or {a.shape, b.shape} <= {(), (1,)}:
         return False
     return a.rank != b.rank or any(isinstance(y, int) and equal(x, y) is False for x, y in zip(a.shape, b.shape))
 
@@ -210,6 +216,8 @@ def _joined(fact: Tensor, stated: Tensor) -> Tensor:
     if not (fact.ranked and stated.ranked and fact.rank == stated.rank):
         best = fact if fact.ranked else stated
         return best if best.dtype == dtype else best.with_dtype(dtype)
+    if fact.shape == stated.shape and fact.dtype == dtype and not stated.values:
+        return fact
     shape = [
         own if is_known(own) or (not isinstance(other, int) and bounds(own)[1] <= bounds(other)[1]) else other
         for own, other in zip(fact.shape, stated.shape)
