@@ -16,7 +16,8 @@ from gkcheck.cli.command import OPTIONS
 from gkcheck.rules.explanations import explain
 from gkcheck.rules.findings import RULES
 
-ROW_SCALE, TO_PLANAR, DENSE, FAST_GELU = fenced("extending.md", "python")
+ROW_SCALE, TO_PLANAR, LOOKUP, DENSE, FAST_GELU = fenced("extending.md", "python")
+CHECK_EXAMPLE, FIX_EXAMPLE = fenced("python.md", "python")
 GENERATOR = runpy.run_path(str(ROOT / ".dev/generate_docs.py"))
 
 
@@ -85,6 +86,13 @@ def test_the_operator_with_layouts():
     assert (tensors["x"]["format"], tensors["y"]["format"], tensors["y"]["shape"]) == ("NHWC", "NCHW", ["N", 3, 8, 9])
 
 
+def test_the_operator_with_indices_lets_each_item_read_its_own_row():
+    put("lookup.py", LOOKUP)
+    body = "s = Shape (x) n = Gather (s, zero) rows = Range (zero, n, one) y = com.acme.Lookup (x, rows)"
+    put("m.onnx", parse("float[N, 8] x", body, "int64 zero = {0}, int64 one = {1}", imports=', "com.acme" : 1'))
+    assert "each item gives what it gives alone" in spawn("m.onnx", "--plugin=lookup", "--batch=1..8").out
+
+
 @pytest.mark.parametrize("rule", ['spelled("", "Mine")', 'spelled("ai.onnx", "Mine")'])
 def test_the_default_domain_has_two_names(rule):
     put("mine.py", ROW_SCALE.replace('spelled("com.acme", "RowScale")', rule))
@@ -121,7 +129,7 @@ def test_a_new_rule_by_entry_point():
 
 
 def test_the_api_example():
-    example = runpy.run_path(put("example.py", *fenced("usage.md", "python")))["test_the_export_serves_every_batch"]
+    example = runpy.run_path(put("example.py", CHECK_EXAMPLE))["test_the_export_serves_every_batch"]
     put("model.onnx", healthy())
     example()
     put("model.onnx", broken())
@@ -129,9 +137,23 @@ def test_the_api_example():
         example()
 
 
+def test_the_repair_example(gkcheck):
+    put("model.onnx", parse("float[1, 4] x", "y = Reshape (x, t)", "int64[3] t = {1, 2, 2}"))
+    runpy.run_path(put("example.py", FIX_EXAMPLE))
+    assert gkcheck("served.onnx", "--batch=1..64").code == 0
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text(encoding="utf-8")):
+        text = (page.parent / path if path else page).read_text(encoding="utf-8")
+        headings = [re.sub(r"[^\w -]", "", title).lower() for title in re.findall(r"(?m)^#+ (.*)$", text)]
+        assert not anchor or anchor in [heading.replace(" ", "-") for heading in headings], path
+
+
 def test_the_hook_and_the_recipes_run(gkcheck):
     (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
-    pre_commit, github, gitlab = map(yaml.safe_load, fenced("usage.md", "yaml"))
+    pre_commit, github, gitlab = map(yaml.safe_load, fenced("ci.md", "yaml"))
     assert pre_commit["repos"][0]["hooks"] == [{"id": hook["id"]}]
     assert re.search(hook["files"], put("models/m.onnx", broken()))
     scripts = [step.get("run", "") for step in github["jobs"]["gkcheck"]["steps"]] + gitlab["gkcheck"]["script"]
@@ -143,5 +165,7 @@ def test_the_readme_shows_what_its_commands_print(gkcheck):
     shutil.copytree(ROOT / "docs/examples", "docs/examples")
     page = (ROOT / "README.md").read_text(encoding="utf-8")
     assert gkcheck("docs/examples/detector.onnxtxt").out in page
-    command, shown = re.search(r"(?s)\$ gkcheck (docs/[^\n]*)\n(.*?)```", page).groups()
-    assert gkcheck(*command.split()).out == shown
+    examples = re.findall(r"(?s)\$ gkcheck ([^\n]*)\n(.*?)```", page)
+    assert examples
+    for command, shown in examples:
+        assert gkcheck(*command.split()).out == shown

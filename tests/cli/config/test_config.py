@@ -106,7 +106,7 @@ def test_a_named_config_has_to_be_one(gkcheck):
 
 
 def test_the_config_in_the_docs(gkcheck):
-    put("pyproject.toml", *fenced("usage.md", "toml"))
+    put("pyproject.toml", *fenced("config.md", "toml"))
     put("models/encoder-v2.onnx", parse("float[batch, sequence] x", "y = Relu (x)"))
     put("models/detector.onnx", parse("float[N, H, W, 3] images", "y = Relu (images)"))
     put("third_party/m.onnx", broken())

@@ -1,6 +1,6 @@
 """Ways to extend a graph. A move takes the builder and a float tensor of rank 1 or more, and gives a float tensor.
 
-A move need not work: the runtime tries each. It only has to avoid what docs/verdicts.md lists as the CPU kernels' gaps.
+A move need not work: the runtime tries each. It only has to avoid what docs/onnxruntime.md lists as the kernels' gaps.
 """
 
 import math
