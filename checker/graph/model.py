@@ -59,12 +59,12 @@ class Call:
     ) -> None:
         self.domain, self.name, self.opset, self.overload = domain, name, opset, overload
         self.attributes, self.output_count, self.descriptors = attributes, output_count, descriptors
-        self.bodies: dict[Graph, str] = {
-            item: key
-            for key, value in attributes.items()
-            for item in (value if type(value) is tuple and value and type(value[0]) is Graph else (value,))
-            if type(item) is Graph
-        }
+        self.bodies: dict[Graph, str] = {}  # Each subgraph, with the attribute that holds it.
+        for key, value in attributes.items():
+            if type(value) is Graph:
+                self.bodies[value] = key
+            elif type(value) is tuple and value and type(value[0]) is Graph:
+                self.bodies |= {item: key for item in value if type(item) is Graph}
 
 
 class Node:
@@ -85,6 +85,13 @@ class Node:
     @property
     def label(self) -> str:
         return self.name or next((name for name in self.outputs if name.strip("\0")), self.call.name)
+
+    @property
+    def reads(self) -> list[str]:
+        """Its inputs, and the tensors that its subgraphs capture."""
+        if not self.call.bodies:
+            return self.inputs
+        return [*self.inputs, *(name for body in self.call.bodies for name in body.captured)]
 
 
 class Graph:

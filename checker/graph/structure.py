@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
 
 from ...rules import Rule, findings
 from ...rules.dialects import Dialect
@@ -44,27 +43,15 @@ def prepare(
     sorted_by_spec: bool = True,
 ) -> None:
     given = {"", *graph.inputs, *graph.constants}
-    defined, produced, is_plain = set(given), 0, True
-    nesting = []
-    for node in graph.nodes:
-        if not defined.issuperset(node.inputs):
-            is_plain = False
-        defined.update(node.outputs)
-        produced += len(node.outputs)
-        if node.call.bodies:
-            nesting.append(node)
-    if len(defined) < len(given) + produced:
+    defined, early = _scan(graph, given)
+    if len(defined) < len(given) + sum([len(node.outputs) for node in graph.nodes]):
         _report_redefinitions(graph, given, faults, scope)
-    for node in nesting:
-        for body, attribute in node.call.bodies.items():
-            prepare(body, faults, (defined, *outer), (*scope, node.label, attribute), sorted_by_spec)
-    if is_plain and not nesting and defined.issuperset(graph.outputs):
-        return
-    readers: dict[str, Node | None] = {}
-    for node in graph.nodes:
-        for name in _reads(node):
-            if name not in defined:
-                readers.setdefault(name, node)
+    if nesting := [node for node in graph.nodes if node.call.bodies]:
+        for node in nesting:
+            for body, attribute in node.call.bodies.items():
+                prepare(body, faults, (defined, *outer), (*scope, node.label, attribute), sorted_by_spec)
+        _, early = _scan(graph, given)  # Only now is it known what the subgraphs capture.
+    readers: dict[str, Node | None] = {name: node for name, node in early.items() if name not in defined}
     readers |= {name: None for name in graph.outputs if name not in defined and name not in readers}
     for name, reader in readers.items():
         if any(name in names for names in outer):
@@ -74,19 +61,27 @@ def prepare(
             what = "the graph's output" if reader is None else "input"
             hint = _suggestion(name, defined) if len(readers) * len(defined) < 200_000 else ""
             faults.append(Fault(findings.UNDEFINED_TENSOR, f"{what} `{name}` is never defined", reader, scope, hint))
-    _sort(graph, faults, scope, sorted_by_spec)
+    if not defined.isdisjoint(early):
+        _sort(graph, faults, scope, sorted_by_spec)
+
+
+def _scan(graph: Graph, given: set[str]) -> tuple[set[str], dict[str, Node]]:
+    """All names that the graph defines, and the first reader of each that is read before it is defined, if ever."""
+    defined = set(given)
+    early: dict[str, Node] = {}
+    for node in graph.nodes:
+        if node.call.bodies or not defined.issuperset(node.inputs):
+            for name in node.reads:
+                if name not in defined:
+                    early.setdefault(name, node)
+        defined.update(node.outputs)
+    return defined, early
 
 
 def _suggestion(name: str, defined: set[str]) -> str:
     from ...rules.authoring.suggestions import did_you_mean
 
     return did_you_mean(name, sorted(defined))
-
-
-def _reads(node: Node) -> Iterator[str]:
-    yield from node.inputs
-    for body in node.call.bodies:
-        yield from body.captured
 
 
 def _report_redefinitions(graph: Graph, given: set[str], faults: list[Fault], scope: tuple[str, ...]) -> None:
@@ -112,7 +107,7 @@ def _sort(graph: Graph, faults: list[Fault], scope: tuple[str, ...], sorted_by_s
     early: Fault | None = None
     in_cycle: set[Node] = set()
     for root in graph.nodes:
-        path = {} if root in order else {root: _reads(root)}
+        path = {} if root in order else {root: iter(root.reads)}
         stack = list(path)
         while stack:
             node = stack[-1]
@@ -134,7 +129,7 @@ def _sort(graph: Graph, faults: list[Fault], scope: tuple[str, ...], sorted_by_s
                 if early is None:
                     message = f"`{name}` is read before the node that makes it, {source.label}"
                     early = Fault(findings.UNSORTED_NODES, message, node, scope)
-                path[source] = _reads(source)
+                path[source] = iter(source.reads)
                 stack.append(source)
     if early and sorted_by_spec and not in_cycle:
         faults.append(early)

@@ -11,6 +11,8 @@ from .context import NodeContext
 def with_named_elements(fact: Tensor, ctx: NodeContext) -> Tensor:
     if (fact.values and None not in fact.values) or not fact.is_short:
         return fact
+    if (ramp := fact.span) and ramp.is_ramp and not ramp.is_fed and ramp.hi - ramp.lo + 1 == fact.size:
+        return Tensor(fact.dtype, fact.shape, [ramp.lo + i for i, _ in enumerate(fact.elements())], ramp, fact.format)
     kind = ctx.decider()
     span = spans.of_dtype("bool") if fact.dtype == "bool" and not fact.span else fact.span
 

@@ -33,8 +33,9 @@ class Formats:
     def _spread_from_anchors(self) -> None:
         frame = self.frame
         self._spread([pair for name in self.of for pair in frame.readers(name)])
+        anchors = {step for step in set(frame.steps) if step.op is not None and _may_anchor(step.op)}
         for node, step in zip(frame.graph.nodes, frame.steps):
-            if step.op is not None and _may_anchor(step.op):
+            if step in anchors:
                 self._spread([(node, step)])
 
     def _spread(self, start: list[tuple[Node, Step]]) -> None:

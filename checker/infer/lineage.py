@@ -20,14 +20,21 @@ def lineage(frame: Frame, names: Iterable[str]) -> int:
     """The marks that any of these tensors has."""
     names = list(names)
     last = max((frame.graph.producers.get(name, -1) for name in names if name), default=-1)
-    while frame.marked <= min(last, len(frame.steps) - 1):
-        node, step = frame.graph.nodes[frame.marked], frame.steps[frame.marked]
-        frame.marked += 1
-        case = step, _of_names(frame, _reads(node))
-        if case not in frame.marks_by_step:
-            frame.marks_by_step[case] = _of_outputs(node, *case)
-        frame.marks.update(zip(node.outputs, frame.marks_by_step[case]))
+    _mark_through(frame, min(last, len(frame.steps) - 1))
     return _of_names(frame, names)
+
+
+def _mark_through(frame: Frame, last: int) -> None:
+    nodes, steps, known, by_step = frame.graph.nodes, frame.steps, frame.marks, frame.marks_by_step
+    while (index := frame.marked) <= last:
+        frame.marked += 1
+        node = nodes[index]
+        case = steps[index], _of_names(frame, node.reads)
+        marks = by_step.get(case) or by_step.setdefault(case, _of_outputs(node, *case))
+        if len(marks) == 1:
+            known[node.outputs[0]] = marks[0]
+        else:
+            known.update(zip(node.outputs, marks))
 
 
 def _of_outputs(node: Node, step: Step, marks: int) -> list[int]:
@@ -53,12 +60,6 @@ def _hides_rank(node: Node, step: Step) -> bool:
     return Trait.COMPOSITE in step.op.traits and not 0 < len(node.call.bodies) <= len(step.entries)
 
 
-def _reads(node: Node) -> list[str]:
-    if not node.call.bodies:
-        return node.inputs
-    return [*node.inputs, *(name for body in node.call.bodies for name in body.captured)]
-
-
 def _of_names(frame: Frame, names: Iterable[str]) -> int:
     marks, known = 0, frame.marks
     for name in names:
@@ -75,7 +76,7 @@ def _given(frame: Frame, name: str) -> int:
         return 0
     if frame.parent is None or frame.caller is None:
         return 0 if _is_empty(frame.facts[name]) else DATA | CONTENTS
-    return _by_contents(frame.facts[name], lineage(frame.parent, _reads(frame.caller)))
+    return _by_contents(frame.facts[name], lineage(frame.parent, frame.caller.reads))
 
 
 def _by_contents(fact: Tensor | None, marks: int) -> int:

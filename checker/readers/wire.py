@@ -209,7 +209,7 @@ class Message:
         return value if value <= INT64_MAX else signed(value)
 
     def integers(self, number: int) -> list[int]:
-        found: list[int] = self.values(number, VARINT)
+        found = self.values(number, VARINT)
         if number in self:
             found = [item for value in found for item in ((value,) if type(value) is int else _packed_varints(value))]
         return list(map(signed, found)) if found and max(found) > INT64_MAX else found

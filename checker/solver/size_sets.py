@@ -7,7 +7,7 @@ a fixed amount with each period. So one evaluated period settles a whole stretch
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, compress, count, cycle, islice
 from math import gcd, inf, lcm
 from typing import Any
 
@@ -32,6 +32,10 @@ class Stretch(NamedTuple):
     def has(self, size: int) -> bool:
         return self.lo <= size <= self.hi and self.pattern[(size - self.lo) % len(self.pattern)]
 
+    def upward(self, start: int) -> Iterator[int]:
+        sizes = count(start) if self.hi == inf else range(start, int(self.hi) + 1)
+        return compress(sizes, islice(cycle(self.pattern), (start - self.lo) % len(self.pattern), None))
+
 
 class SizeSet(NamedTuple):
     """A set of sizes. Nothing is known of those past `known`."""
@@ -44,11 +48,7 @@ class SizeSet(NamedTuple):
 
     def upward(self, start: int = INT64_MIN) -> Iterator[int]:
         for stretch in self.stretches:
-            size = max(stretch.lo, start)
-            while size <= stretch.hi:
-                if stretch.has(size):
-                    yield size
-                size += 1
+            yield from stretch.upward(max(stretch.lo, start))
 
     def downward(self, start: int) -> Iterator[int]:
         for stretch in reversed(self.stretches):

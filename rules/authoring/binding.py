@@ -142,8 +142,9 @@ def _converted(ctx: Context, field: Field, value: Any) -> Any:
     if types is None or (type(value) in types and not field.is_tuple):
         return value
     items = value if field.is_tuple and type(value) is tuple else (value,)
-    if not all(isinstance(item, types) for item in items):
-        _mistyped(ctx, field, value)
+    for item in items:
+        if not isinstance(item, types):
+            _mistyped(ctx, field, value)
     return items if field.is_tuple else value
 
 

@@ -217,7 +217,7 @@ class Context:
 
     def require_at_least(self, name: str, value: int | Iterable[int], least: int) -> None:
         """End the rule unless the attribute, or each entry of it, is `least` or more."""
-        if any(entry < least for entry in ((value,) if isinstance(value, int) else value)):
+        if (value if isinstance(value, int) else min(value, default=least)) < least:
             self.fail(findings.ATTRIBUTE_VALUE, "`{}` is {}, but must be at least {}", name, value, least)
 
     def require_indices(self, indices: Tensor, axis: Axis, negative: bool = True, unless: Truth = False) -> None:
@@ -310,7 +310,9 @@ class Context:
 
         If the last operand only stands for a shape that an input spells out, `stand_in` is that input.
         """
-        shapes = [tensor.shape[: max(tensor.rank - ignore_last, 0)] for tensor in operands]
+        shapes = [tensor.shape[: -ignore_last or None] for tensor in operands]
+        if shapes.count(shapes[0]) == len(shapes):
+            return shapes[0]
         result, owners = list(shapes[0]), [0] * len(shapes[0])
         for index, shape in enumerate(shapes[1:], 1):
             missing = len(shape) - len(result)

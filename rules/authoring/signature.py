@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import repeat
 from typing import Any, TypeAlias
 
 from .. import findings
@@ -210,7 +211,7 @@ def _has_type(value: Any, kind: str) -> bool:
     items = value if is_list else (value,)
     if types is None:
         return not any(isinstance(item, (int, float, str)) for item in items)
-    return all(isinstance(item, types) for item in items)
+    return all(map(isinstance, items, repeat(types)))
 
 
 def _holds_integers(value: Any) -> bool:

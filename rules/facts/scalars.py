@@ -58,6 +58,8 @@ def _binary(on_dims: Fold, on_floats: Fold, on_ratios: Fold | None = None) -> Fo
     def fold(a: Value, b: Value) -> Value:
         if isinstance(a, (int, Expr)) and isinstance(b, (int, Expr)):
             return on_dims(a, b)
+        if a is None or b is None:
+            return None
         if isinstance(a, float) and isinstance(b, float):
             return on_floats(a, b)
         x, y = _exact(a), _exact(b)
