@@ -220,11 +220,11 @@ def _negation(truth: Condition) -> Truth:
 
 
 def all_of(*truths: Truth) -> Truth:
-    return _join("and", truths)
+    return truths.count(True) == len(truths) or _join("and", truths)
 
 
 def any_of(*truths: Truth) -> Truth:
-    return _join("or", truths)
+    return True in truths or _join("or", truths)
 
 
 def implies(premise: Truth, conclusion: Truth) -> Truth:

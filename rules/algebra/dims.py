@@ -15,6 +15,7 @@ from .scope import current_scope, once_a_scope
 
 Dim: TypeAlias = "int | Expr"
 Monomial: TypeAlias = "tuple[Atom, ...]"
+TermsKey: TypeAlias = "frozenset[tuple[Monomial, int]]"
 Namer: TypeAlias = "Callable[[Symbol], str]"
 Bound: TypeAlias = float  # An int, or an infinity.
 
@@ -172,11 +173,12 @@ class Extreme(Atom):
 class Expr:
     """A constant plus a sum of integer multiples of monomials. `lo` and `hi` are cheap bounds; see `bounds`."""
 
-    __slots__ = ("constant", "depth", "hi", "least", "lo", "symbols", "terms", "weight")
+    __slots__ = ("constant", "depth", "hi", "key", "least", "lo", "most", "symbols", "terms", "weight")
 
-    def __init__(self, terms: dict[Monomial, int], constant: int) -> None:
-        self.terms, self.constant = terms, constant
+    def __init__(self, terms: dict[Monomial, int], constant: int, key: TermsKey) -> None:
+        self.terms, self.constant, self.key = terms, constant, key
         self.least: Bound | None = None  # What `lower_bound` found.
+        self.most: Bound | None = None  # What `upper_bound` found.
         symbols: frozenset[Symbol] = frozenset()
         lo: Bound = constant
         hi: Bound = constant
@@ -205,7 +207,7 @@ class Expr:
 
     def __add__(self, other: Dim) -> Dim:
         if isinstance(other, int):
-            return polynomial(self.terms, self.constant + other) if other else self
+            return polynomial(self.terms, self.constant + other, self.key) if other else self
         return _sum(self, other, 1)
 
     __radd__ = __add__
@@ -326,7 +328,7 @@ def is_fed(dim: Dim) -> bool:
 
 def simpler(*dims: Dim) -> Dim:
     """Of dims that are equal, the one that says most."""
-    return min(dims, key=_complexity)
+    return dims[0] if dims.count(dims[0]) == len(dims) else min(dims, key=_complexity)
 
 
 def _complexity(dim: Dim) -> tuple[bool, int, int]:
@@ -339,19 +341,20 @@ def of_atom(atom: Atom) -> Dim:
     return int(atom.lo) if atom.lo == atom.hi else polynomial({(atom,): 1}, 0)
 
 
-def polynomial(terms: dict[Monomial, int], constant: int) -> Dim:
+def polynomial(terms: dict[Monomial, int], constant: int, key: TermsKey | None = None) -> Dim:
+    """A caller that has the terms' key saves hashing them again."""
     if not terms:
         return constant
-    key = (constant, frozenset(terms.items()))
+    key = key or frozenset(terms.items())
     interned = current_scope().interned
-    found: Expr | None = interned.get(key)
+    found: Expr | None = interned.get((constant, key))
     if found is None:
         if max(abs(constant), *map(abs, terms.values())) > MAX_COEFFICIENT:
             return _lost(-inf, inf)
-        found = Expr(terms, constant)
+        found = Expr(terms, constant, key)
         if found.weight > MAX_WEIGHT or found.depth > MAX_DEPTH:
             return _lost(found.lo, found.hi)
-        interned[key] = found
+        interned[constant, key] = found
     return found
 
 
@@ -521,11 +524,11 @@ def ceil_div(top: Dim, bottom: Dim) -> Dim:
 
 
 def minimum(*dims: Dim) -> Dim:
-    return _extreme(min, dims)
+    return _extreme(min, dims) if Expr in map(type, dims) else min(dims)  # type: ignore[type-var]
 
 
 def maximum(*dims: Dim) -> Dim:
-    return _extreme(max, dims)
+    return _extreme(max, dims) if Expr in map(type, dims) else max(dims)  # type: ignore[type-var]
 
 
 @once_a_scope
@@ -567,7 +570,9 @@ def lower_bound(dim: Dim) -> Bound:
 def upper_bound(dim: Dim) -> Bound:
     if isinstance(dim, int):
         return dim
-    return -lower_bound(-dim) if _may_cancel(dim) else dim.hi
+    if dim.most is None:
+        dim.most = -lower_bound(-dim) if _may_cancel(dim) else dim.hi
+    return dim.most
 
 
 def _may_cancel(dim: Expr) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from math import prod
 from typing import Any
 
 from ..algebra.dims import Dim
@@ -23,6 +24,9 @@ def small(shape: Sequence[Dim]) -> Any:
 def pick(tensor: Tensor, indices: Sequence[Iterable[int]], order: Iterable[int] | None = None) -> list[Value]:
     """The elements at each combination of per-axis indices, with the axes nested in this order."""
     shape: Any = tensor.shape
+    elements = tensor.elements()
+    if len(shape) == 1:
+        return [elements[index] for index in indices[0]]
     strides = [1] * len(shape)
     for axis in range(len(shape) - 1, 0, -1):
         strides[axis - 1] = strides[axis] * shape[axis]
@@ -30,7 +34,6 @@ def pick(tensor: Tensor, indices: Sequence[Iterable[int]], order: Iterable[int] 
     for axis in range(len(shape)) if order is None else order:
         steps = [index * strides[axis] for index in indices[axis]]
         offsets = [offset + step for offset in offsets for step in steps]
-    elements = tensor.elements()
     return [elements[offset] for offset in offsets]
 
 
@@ -38,6 +41,8 @@ def repeated(tensor: Tensor, shape: Sequence[int]) -> Sequence[Value]:
     """The elements, broadcast or tiled to a small shape."""
     if tensor.shape == shape:
         return tensor.elements()
+    if tensor.size == 1:
+        return tensor.elements() * prod(shape)
     padded: Any = tensor.viewed((1,) * (len(shape) - tensor.rank) + tensor.shape)
     return pick(padded, [[index % own for index in range(size)] for own, size in zip(padded.shape, shape)])
 

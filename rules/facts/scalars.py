@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from itertools import repeat
 from struct import pack, unpack
 from typing import Any, TypeAlias, TypeGuard
 
@@ -15,6 +16,7 @@ from .dtypes import FLOAT_CODES, INTEGER_RANGES
 # One element. Integers and bools (1 or 0) are dims; None is an element that is not known.
 Value: TypeAlias = "Dim | float | Ratio | None"
 Fold: TypeAlias = "Callable[..., Value]"
+DIM_TYPES = (int, Expr)
 # Sizes times a fraction with terms up to this are exact in float32.
 MAX_EXACT = 1 << 12
 
@@ -34,7 +36,11 @@ class Ratio(NamedTuple):
 
 
 def is_dim(value: object) -> TypeGuard[Dim]:
-    return isinstance(value, (int, Expr))
+    return isinstance(value, DIM_TYPES)
+
+
+def are_dims(values: tuple[Value, ...]) -> TypeGuard[tuple[Dim, ...]]:
+    return all(map(isinstance, values, repeat(DIM_TYPES)))
 
 
 def _ratio(top: Dim, bottom: Dim) -> Value:
@@ -56,7 +62,7 @@ def _exact(value: Value) -> Ratio | None:
 
 def _binary(on_dims: Fold, on_floats: Fold, on_ratios: Fold | None = None) -> Fold:
     def fold(a: Value, b: Value) -> Value:
-        if isinstance(a, (int, Expr)) and isinstance(b, (int, Expr)):
+        if isinstance(a, DIM_TYPES) and isinstance(b, DIM_TYPES):
             return on_dims(a, b)
         if a is None or b is None:
             return None
@@ -227,9 +233,11 @@ def convert(value: Any, dtype: str | None) -> Value:
     if value is None:
         return None
     if dtype in INTEGER_RANGES:
-        if isinstance(value, Ratio):
+        if type(value) is Ratio:
             value = _truncated(*value)
         lo, hi = INTEGER_RANGES[dtype]
+        if type(value) is int and lo <= value <= hi:
+            return value
         if isinstance(value, int):
             return (value - lo) % (hi - lo + 1) + lo
         if isinstance(value, float):

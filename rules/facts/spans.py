@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from math import ceil, floor, isfinite
+from typing import Any
 
 from ..algebra.conditions import at_most, less
 from ..algebra.dims import Dim, bounds, ceil_div, is_fed, maximum, minimum
@@ -14,6 +15,7 @@ from .scalars import Fold, Value, is_dim
 
 # Up to what magnitude each float type holds every whole number.
 WHOLE_FLOATS = {"float32": 2**24, "float64": 2**53}
+NUMBER_TYPES = frozenset((bool, int, float))
 MAX_SYMBOLIC_VALUES = 8
 MAX_PARTS = 8
 
@@ -64,8 +66,8 @@ def parted(parts: Sequence[Span | None], stride: Dim, are_all_present: bool = Fa
 
 
 def of_values(values: tuple[Value, ...]) -> Span | None:
-    numbers = [value for value in values if isinstance(value, (int, float)) and isfinite(value)]
-    if len(numbers) == len(values):
+    numbers: tuple[Any, ...] = values
+    if NUMBER_TYPES.issuperset(map(type, values)) and all(map(isfinite, numbers)):
         least, most = min(numbers), max(numbers)
         lo, hi = floor(least), ceil(most)
         is_ramp = hi - lo + 1 == len(values) and values == tuple(range(lo, hi + 1))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from itertools import repeat
 from typing import Any, TypeAlias
 
 from ..algebra.conditions import Condition, Truth, choose, negate
@@ -10,7 +11,7 @@ from ..algebra.dims import INT64_MIN, Dim, bounds, is_known, product, untracked
 from ..algebra.notation import shape_text
 from ..records import NamedTuple
 from . import spans
-from .scalars import Value, is_dim
+from .scalars import Value, are_dims, is_dim
 from .spans import Span
 
 Shape: TypeAlias = "tuple[Dim, ...]"
@@ -111,13 +112,13 @@ class Tensor:
             return False
         if len(self.shape) == 1:
             return isinstance(self.shape[0], int) and 0 < self.shape[0] <= MAX_SHORT
-        return all(size == 1 for size in self.shape)
+        return self.shape.count(1) == len(self.shape)
 
     def at(self, axis: int) -> Axis:
         return Axis(self, axis % len(self.shape))
 
     def each_axis(self) -> list[Axis]:
-        return [Axis(self, position) for position in range(self.rank)]
+        return [Axis(self, position) for position in range(len(self.shape))]
 
     def with_shape(self, shape: Iterable[Dim]) -> Tensor:
         """Other elements of the same dtype and format."""
@@ -209,12 +210,15 @@ class Tensor:
 
     def dims(self) -> Shape:
         """The elements as dims. One that is not known becomes a new size, which may be negative."""
-        return tuple(value if is_dim(value) else untracked(INT64_MIN) for value in self.elements())
+        values = self.elements()
+        if are_dims(values):
+            return values
+        return tuple(value if is_dim(value) else untracked(INT64_MIN) for value in values)
 
     def ints(self) -> tuple[int, ...]:
         """The elements as plain ints. Raises `Undecided` unless all are constant."""
         values: tuple[Any, ...] = self.elements()
-        if not all(isinstance(value, int) for value in values):
+        if not all(map(isinstance, values, repeat(int))):
             raise Undecided(UNKNOWN_VALUES)
         return values
 
