@@ -88,7 +88,7 @@ def read_model(proto: Message, path: str | None) -> Model:
     tensors.report_misfits()
     # Of PyTorch's two exporters, only the newer records where each node came from in its metadata.
     if proto.text(ModelField.PRODUCER_NAME) == "pytorch":
-        model.is_traced_by_torch = not any(b"stack_trace" in node.notes[:40] for node in graph.nodes if node.notes)
+        model.is_traced_by_torch = not any(_is_stack_trace(node.notes) for node in graph.nodes if node.notes)
     if tensors.unread:
         record_unread(model, tensors.unread.get)
     return model
@@ -135,6 +135,11 @@ def unknown_opsets(opsets: dict[str, int]) -> Iterator[Fault]:
 
 def _is_set(attribute: Message, number: int) -> bool:
     return not attribute.last.keys().isdisjoint(VALUE_TAGS.get(number) or (tag_of(number),))
+
+
+def _is_stack_trace(entry: Buffer) -> bool:
+    """By the key that a metadata entry starts with."""
+    return bytes(entry).find(b"stack_trace", 0, 40) >= 0
 
 
 def _leading_names(node: Buffer) -> tuple[str, list[str], list[str], Buffer]:
@@ -217,7 +222,10 @@ class GraphReader:
             tag, value = field
             if tag in SIGNATURE:
                 signature.append(field)
-            elif tag == DOC or (tag == METADATA and b"stack_trace" in bytes(value[:40])):
+            elif tag == METADATA:
+                if _is_stack_trace(value):
+                    notes = bytes(value)
+            elif tag == DOC:
                 notes = bytes(value)
             elif tag == INPUT:
                 inputs.append(text(value))
