@@ -143,9 +143,11 @@ def as_string(value: Any, path: str = "") -> str:
 
 
 def as_name(value: Any, path: str = "") -> str:
-    if not (name := as_string(value, path)):
+    if not isinstance(value, str):
+        mistyped(path, "a string", value)
+    if not value:
         refuse(path, "is an empty name")
-    return name
+    return value
 
 
 def as_names(value: Any, path: str) -> list[str]:

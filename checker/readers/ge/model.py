@@ -21,6 +21,7 @@ SOURCE_TYPES = (*INPUT_TYPES, "Variable", "VariableV2")
 # An operator gets these once the compiler has chosen its kernel.
 COMPILER_MARKS = ("imply_type", "_fe_imply_type", "_ge_attr_op_kernel_lib_name", "fusion_scope")
 FRAMEWORK_FORMATS = {0: "NCHW", 1: "NCHW", 3: "NHWC", 5: "NCHW"}  # Caffe, MindSpore, TensorFlow and ONNX.
+# With its type and its producers, these make up an operator's call.
 CALL_FIELDS = ("attr", "input_desc", "output_desc", "subgraph_name")
 MAX_OUTPUTS = 4096
 BLANK = Descriptor()
@@ -120,11 +121,7 @@ class Builder:
         by_name = {op.name: op for op in ops}
         for op in ops:
             op.outputs = self.side(op, "output_desc")
-        if undescribed := {name: op for name, op in by_name.items() if not op.outputs}:
-            for op in ops:
-                for source, index in op.edges:
-                    if source in undescribed and index < MAX_OUTPUTS:
-                        undescribed[source].outputs = _padded(undescribed[source].outputs, index + 1)
+        _add_read_outputs(ops, by_name)
         if parent:
             graph.inputs = {f"input {position}": Declared() for position in range(len(parent.inputs))}
             graph.outputs = [""] * len(parent.outputs)
@@ -147,38 +144,28 @@ class Builder:
         return name
 
     def node(self, op: Operator, by_name: dict[str, Operator], scope: tuple[str, ...]) -> Node:
-        record = op.record
-        inputs = []
-        producers = []
-        edges = () if op.type in SOURCE_TYPES else op.edges
-        for source, index in edges:
-            producer = by_name.get(source)
-            is_cut = producer and closes_loop(producer.type, op.type)
-            inputs.append(f"{source}:{index}" if source and not is_cut else "")
-            producers.append(_described(producer, index))
-        while inputs and not edges[len(inputs) - 1][0]:
-            inputs.pop()
+        inputs, producers = _wiring(op, by_name)
         outputs = [f"{op.name}:{index}" for index in range(len(op.outputs))]
-        key = op.type, len(outputs), *map(id, map(record.get, CALL_FIELDS)), *map(id, producers)
-        if call := self.calls_by_parts.get(key):
-            node = Node(op.name, call, inputs, outputs)
-        else:
-            node = Node(op.name, self.bare_call(op), inputs, outputs)
+        parts = op.type, len(outputs), *map(id, map(op.record.get, CALL_FIELDS)), *map(id, producers)
+        known = self.calls_by_parts.get(parts)
+        node = Node(op.name, known or self.new_call(op), inputs, outputs)
+        if not known:
+            call = node.call
             self.attach_subgraphs(op, node, scope)
-            node.call.descriptors = self.node_descriptors(op, tuple(producers), bool(node.call.bodies))
-            if _may_be_shared(node.call):
+            call.descriptors = self.node_descriptors(op, tuple(producers), has_subgraphs=bool(call.bodies))
+            if not (call.bodies or any(isinstance(value, Tensor) for value in call.attributes.values())):
                 # Equal layers share a call, and so one application of their rule.
-                meaning = op.type, node.call.descriptors, repr(node.call.attributes)
-                node.call = self.calls_by_parts[key] = self.calls.setdefault(meaning, node.call)
+                node.call = self.calls.setdefault((op.type, call.descriptors, repr(call.attributes)), call)
+                self.calls_by_parts[parts] = node.call
         for name in op.controls:
             if name not in by_name:
                 message = f"it waits for `{name}`, which is never defined"
                 self.faults.append(Fault(findings.UNDEFINED_TENSOR, message, node, scope))
-        if not (call or self.is_compiled):
+        if not (known or self.is_compiled):
             self.check_value(op, node, scope)
         return node
 
-    def bare_call(self, op: Operator) -> Call:
+    def new_call(self, op: Operator) -> Call:
         attributes = {
             key: read_constant(value, self.held(value)) if type(value) is dict else value
             for key, value in op.record.get("attr", {}).items()
@@ -187,6 +174,7 @@ class Builder:
         return Call(GE, op.type, 1, attributes, len(op.outputs))
 
     def held(self, tensor: Record) -> Descriptor:
+        """The descriptor of a tensor that an attribute holds."""
         return self.descriptor(tensor.get("desc", NO_RECORD), is_inferred=True)
 
     def node_descriptors(
@@ -239,8 +227,28 @@ def _padded(side: tuple[Descriptor, ...], count: int) -> tuple[Descriptor, ...]:
     return side + (BLANK,) * (count - len(side))
 
 
-def _may_be_shared(call: Call) -> bool:
-    return not (call.bodies or any(isinstance(value, Tensor) for value in call.attributes.values()))
+def _add_read_outputs(ops: list[Operator], by_name: dict[str, Operator]) -> None:
+    """An operator that describes no outputs has those that others read."""
+    undescribed = {name: op for name, op in by_name.items() if not op.outputs}
+    for op in ops if undescribed else ():
+        for source, index in op.edges:
+            if (producer := undescribed.get(source)) and index < MAX_OUTPUTS:
+                producer.outputs = _padded(producer.outputs, index + 1)
+
+
+def _wiring(op: Operator, by_name: dict[str, Operator]) -> tuple[list[str], list[Descriptor | None]]:
+    """The names of a node's inputs, and how the producer of each describes it."""
+    edges = () if op.type in SOURCE_TYPES else op.edges
+    inputs = []
+    producers = []
+    for source, index in edges:
+        producer = by_name.get(source)
+        is_cut = producer and closes_loop(producer.type, op.type)
+        inputs.append(f"{source}:{index}" if source and not is_cut else "")
+        producers.append(_described(producer, index))
+    while inputs and not edges[len(inputs) - 1][0]:
+        inputs.pop()
+    return inputs, producers
 
 
 def _described(producer: Operator | None, index: int) -> Descriptor | None:

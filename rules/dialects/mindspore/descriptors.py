@@ -23,6 +23,11 @@ class KernelDescriptors(NamedTuple):
     exports: tuple[tuple[int, Descriptor], ...] = ()  # What the kernel's own outputs say, by output position.
 
 
+def is_exact(declared: Descriptor, fact: Tensor) -> bool:
+    """Whether the descriptor states just the fact's type, as most do. Then there is nothing to judge or to merge."""
+    return fact.ranked and declared == (fact.dtype, fact.shape, fact.format)
+
+
 def described(declared: Descriptor) -> Tensor:
     if declared.dims is None:
         return Unranked(declared.dtype, declared.format)

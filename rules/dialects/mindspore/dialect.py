@@ -8,7 +8,7 @@ from ...authoring.op import Spelling
 from ...facts.layouts import LETTERED, Port, Ports
 from ...findings import DESCRIPTOR_MISMATCH
 from .. import Dialect, FormatPolicy
-from .descriptors import Descriptor, KernelDescriptors, agreement, declared_text, described, fact_text, merged
+from .descriptors import Descriptor, KernelDescriptors, agreement, declared_text, described, fact_text, is_exact, merged
 from .formats import is_default
 from .notation import Primitive
 
@@ -22,10 +22,13 @@ class MindSporeDialect(Dialect):
     has_descriptors = True
 
     def enter(self, ctx: Context, descriptors: KernelDescriptors, spelling: Spelling | None) -> None:
-        ctx.declared = tuple([described(output) for output in descriptors.outputs])
+        ctx.declared = tuple(map(described, descriptors.outputs))
         inputs: list[Tensor] = []
         for use, is_repeat, fact in zip(descriptors.uses, descriptors.is_repeat, ctx.inputs):
             assert fact is not None
+            if is_exact(use, fact):
+                inputs.append(fact)
+                continue
             fits = agreement(use, fact)
             if not is_repeat and fits is not True:
                 template = "input {} is described here as {}, but is {}"
@@ -46,21 +49,10 @@ class MindSporeDialect(Dialect):
         ctx.lints.clear()  # They look for a person's slips, and a compiler wrote this node with its output in mind.
         if ctx.has_fault:
             return [Unranked()] * len(outputs)
-        symbols = {
-            name: size
-            for use, fact in zip(descriptors.uses, ctx.inputs)
-            if use.dims and fact and fact.ranked
-            for name, size in zip(use.dims, fact.shape)
-            if isinstance(name, str)
-        }
-        results = []
-        for declared, fact in zip(descriptors.outputs, outputs):
-            # The default format says nothing of the layout, so the file may name one, or drop a plain one.
-            is_label = is_default(fact.format) or (fact.format in LETTERED and is_default(declared.format))
-            labelled = fact.with_format(declared.format) if is_label else fact
-            template = "the output is declared as {}, but the operator makes {}"
-            fits = _require(ctx, agreement(declared, labelled, symbols), template, declared, fact)
-            results.append(merged(declared, fact) if fits else Unranked())
+        results = [
+            fact if is_exact(declared, fact) else _output(ctx, descriptors, declared, fact)
+            for declared, fact in zip(descriptors.outputs, outputs)
+        ]
         for position, export in descriptors.exports:
             template = "the kernel's output is declared as {}, but the operator makes {}"
             _require(ctx, agreement(export, results[position]), template, export, results[position])
@@ -76,6 +68,22 @@ class MindSporeDialect(Dialect):
 
 
 DIALECT = MindSporeDialect()
+
+
+def _output(ctx: Context, descriptors: KernelDescriptors, declared: Descriptor, fact: Tensor) -> Tensor:
+    symbols = {
+        name: size
+        for use, given in zip(descriptors.uses, ctx.inputs)
+        if use.dims and given and given.ranked
+        for name, size in zip(use.dims, given.shape)
+        if isinstance(name, str)
+    }
+    # The default format says nothing of the layout, so the file may name one, or drop a plain one.
+    is_label = is_default(fact.format) or (fact.format in LETTERED and is_default(declared.format))
+    labelled = fact.with_format(declared.format) if is_label else fact
+    template = "the output is declared as {}, but the operator makes {}"
+    fits = _require(ctx, agreement(declared, labelled, symbols), template, declared, fact)
+    return merged(declared, fact) if fits else Unranked()
 
 
 def _require(ctx: Context, fits: Truth, template: str, declared: Descriptor, fact: Tensor) -> bool:
