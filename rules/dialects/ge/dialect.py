@@ -27,6 +27,7 @@ BY_COMPILER = BY_RELEASE | {
     *(findings.DTYPE_MISMATCH, findings.RANK_MISMATCH, findings.AXIS_OUT_OF_RANGE),
 }
 EVERY_RULE = frozenset(findings.RULES.values()) - set(findings.UNJUDGED)
+USUAL_EXCUSE = Excuse(BY_RELEASE, OTHER_RELEASE)
 
 
 class GeDialect(Dialect):
@@ -125,7 +126,7 @@ def _excuse(descriptors: NodeDescriptors, spelling: Spelling) -> Excuse:
         return Excuse(BY_COMPILER, REWRITTEN)
     if descriptors.may_lack_attributes:
         return Excuse(BY_RELEASE | {findings.ATTRIBUTE_MISSING}, OTHER_RELEASE)
-    return Excuse(BY_RELEASE, OTHER_RELEASE)
+    return USUAL_EXCUSE
 
 
 def _may_count_in_storage(descriptors: NodeDescriptors, spelling: Spelling | None) -> bool:

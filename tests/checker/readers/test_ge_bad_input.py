@@ -32,6 +32,12 @@ UNREADABLE = {
     "`graph[0].op` must be a list, but is 3": {"graph": [{"op": 3}]},
     "`graph[0].op[0].name` must be a string, but is 1": ops({"name": 1}),
     "`graph[0].op[0].output_desc[0].shape.dim[1]` must be an integer": ops(RELU | {"output_desc": [desc([1, "2"])]}),
+    # Python holds true equal to 1, so this port must not pass as a repeat of the first.
+    "`graph[0].op[0].output_desc[1].shape.dim[0]` must be": ops(RELU | {"output_desc": [desc([1]), desc([True])]}),
+    "`[0].output_desc[0].shape[0]` must be an integer": single("Relu", [tensor([1])], [tensor([True])]),
+    '`[0].output_desc[0]` has the key "shape" twice': (
+        b'[{"op": "Relu", "input_desc": [{"shape": [1]}], "output_desc": [{"shape": [2], "shape": [1]}]}]'
+    ),
     "does not fit in 64 bits": ops(RELU | {"output_desc": [desc([2**70])]}),
     "has no type": ops({"name": "y"}),
     "no `producer:index`": ops(RELU | {"input": ["x"]}),
@@ -76,6 +82,14 @@ def test_a_look_alike_holds_no_graph(document, seems):
 def test_data_shorter_than_its_shape():
     short = op_def("c", "Const", value={"t": {"desc": desc([3], "DT_INT32"), "data": "\1\0\0\0"}})
     assert alarms(model_report(as_binary(model(short)))) == ["invalid-tensor"]
+
+
+@pytest.mark.parametrize("encode", [lambda document: document, as_binary])
+def test_operators_that_are_written_alike_are_each_held_to_their_own_producer(encode):
+    ports = {"type": "Relu", "input_desc": [desc([2])], "output_desc": [desc([2])]}
+    readers = [ports | {"name": f"after_{name}", "input": [f"{name}:0"]} for name in "ab"]
+    report = model_report(encode(model(data("a", desc([2])), data("b", desc([3])), *readers)))
+    assert [(finding.rule, finding.node) for finding in report.findings] == [("stale-shape", "after_b")]
 
 
 def test_a_name_that_is_no_utf8():
