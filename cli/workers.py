@@ -27,14 +27,23 @@ SECONDS_BETWEEN_DRAWS = 0.1
 def perform_all(jobs: list[Job], settings: Settings) -> list[Outcome]:
     gc.enable()
     workers = min(settings.jobs or workers_that_pay(jobs, _cores()), len(jobs), MAX_WORKERS)
-    pending = _in_workers(jobs, workers, settings) if workers > 1 else map(perform, jobs)
+    if workers == 1:
+        return _awaited(map(perform, jobs), len(jobs), settings)
+    # A large file that came last would leave the other workers idle.
+    order = sorted(range(len(jobs)), key=lambda index: -_size(jobs[index].target))
+    pending = _in_workers([jobs[index] for index in order], workers, settings)
+    outcomes = dict(zip(order, _awaited(pending, len(jobs), settings)))
+    return [outcomes[index] for index in range(len(jobs))]
+
+
+def _awaited(pending: Iterator[Outcome], total: int, settings: Settings) -> list[Outcome]:
     is_watched = sys.stderr is not None and sys.stderr.isatty()
     start = monotonic()
     outcomes = []
     for outcome in pending:
         outcomes.append(outcome)
-        if is_watched and len(outcomes) < len(jobs) and monotonic() - start > SECONDS_BEFORE_A_BAR:
-            return outcomes + _with_bar(pending, len(outcomes), len(jobs), settings)
+        if is_watched and len(outcomes) < total and monotonic() - start > SECONDS_BEFORE_A_BAR:
+            return outcomes + _with_bar(pending, len(outcomes), total, settings)
     return outcomes
 
 

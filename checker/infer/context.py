@@ -9,6 +9,7 @@ from ...rules import Context, Dim, Tensor, Truth, Unranked, findings
 from ...rules.algebra.conditions import is_by_size
 from ...rules.algebra.dims import Kind, between
 from ...rules.algebra.scope import current_scope
+from ...rules.authoring.binding import Binder
 from ...rules.authoring.context import Run
 from ...rules.authoring.signature import Dtypes
 from ..graph.model import Call, Function, Graph, Node
@@ -30,7 +31,7 @@ class Propagator(Protocol):
     has_taken_as_given: bool
     has_summarised: bool
     instances: dict[Call, Graph]
-    fitting: dict[Hashable, Dtypes]
+    fitting: dict[Hashable, tuple[Dtypes, Binder]]
     calling: list[Function]
 
     def run(self, frame: Frame, inputs: Mapping[str, Tensor | None]) -> Frame: ...

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...rules import Context, Tensor, Undecided, Unranked, findings
 from ...rules.algebra.dims import INT64_MAX
 from ...rules.authoring import registry
-from ...rules.authoring.binding import bind
+from ...rules.authoring.binding import Binder
 from ...rules.authoring.context import Excused, Refused
 from ...rules.authoring.op import Spelling
 from ...rules.authoring.signature import Dtypes, Signature
@@ -51,11 +51,10 @@ def infer(target: Target, call: Call, step: Step, ctx: NodeContext) -> list[Tens
             step.inputs = ctx.inputs
         if spelling:
             step.spelling = spelling
-            if signature:
-                dtypes = _verified(signature, call, ctx)
-            adapter = step.adapter = ctx.op = bind(spelling, ctx, call.attributes)
+            dtypes, binder = _verified(spelling, signature, call, ctx)
+            adapter = step.adapter = ctx.op = binder.bind(ctx)
             for fact in ctx.inputs:
-                if fact and not fact.is_described:
+                if fact and not (fact.ranked or fact.is_described):
                     ctx.leave_open(UNKNOWN_RANK)
             op = step.op = adapter.lower(ctx)
             outputs = list(ctx.apply(op))
@@ -82,15 +81,16 @@ def infer(target: Target, call: Call, step: Step, ctx: NodeContext) -> list[Tens
     return dialect.leave(ctx, call.descriptors, spelling, outputs) if call.descriptors else outputs
 
 
-def _verified(signature: Signature, call: Call, ctx: NodeContext) -> Dtypes:
+def _verified(spelling: Spelling, signature: Signature | None, call: Call, ctx: NodeContext) -> tuple[Dtypes, Binder]:
     """A call that fits its signature fits it again wherever its operands have the same dtypes."""
     case = call, *[fact and (fact.dtype or "") for fact in ctx.inputs]
-    dtypes = ctx.engine.fitting.get(case)
-    if dtypes is None:
-        dtypes = signature.verify(ctx, call.attributes)
-        if not (ctx.requirements or any(output.choose for output in signature.outputs)):
-            ctx.engine.fitting[case] = dtypes
-    return dtypes
+    if known := ctx.engine.fitting.get(case):
+        return known
+    dtypes = signature.verify(ctx, call.attributes) if signature else {}
+    verified = dtypes, Binder(spelling, call.attributes)
+    if not (ctx.requirements or (signature and signature.chooses_dtypes)):
+        ctx.engine.fitting[case] = verified
+    return verified
 
 
 def _is_current(call: Call, schema: Signature | None, spelling: Spelling) -> bool:

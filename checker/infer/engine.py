@@ -7,6 +7,7 @@ from typing import Any
 
 from ...rules import Tensor, Trait, Unranked, findings, negate
 from ...rules.algebra.scope import current_scope
+from ...rules.authoring.binding import Binder
 from ...rules.authoring.signature import Dtypes
 from ...rules.facts.dtypes import INTEGER_RANGES
 from ...rules.facts.tensors import Either, assuming, either
@@ -41,7 +42,7 @@ class Engine:
         self.steps: dict[tuple[Any, ...], Step] = {}
         self.targets: dict[tuple[str, str, int, str], Target] = {}
         self.instances: dict[Call, Graph] = {}
-        self.fitting: dict[Hashable, Dtypes] = {}  # See `dispatch._verified`.
+        self.fitting: dict[Hashable, tuple[Dtypes, Binder]] = {}  # See `dispatch._verified`.
         self.calling: list[Function] = []
         self.numbering = Numbering()
         self.visits = self.inner_steps = 0
@@ -113,7 +114,7 @@ class Engine:
     def new_step(self, frame: Frame, node: Node, key: tuple[Any, ...]) -> Step:
         symbols_before = self.scope.symbol_count
         step = self.apply(frame, node, key[1:])
-        if step.op and Trait.CHOICE in step.op.traits and step.outputs[0].dtype in INTEGER_RANGES:
+        if step.op and step.outputs and step.outputs[0].dtype in INTEGER_RANGES and Trait.CHOICE in step.op.traits:
             from .choices import narrowed
 
             if fact := narrowed(frame, node, step, lambda node, inputs: self.apply(frame, node, inputs).outputs[0]):

@@ -13,6 +13,7 @@ from .op import MISSING, Attr, Input, Inputs, Op, OutputCount, Setting, Spelling
 
 NEUTRAL_RULES = "gkcheck.rules.ops."
 SCALARS: dict[str, tuple[type, ...]] = {"int": (int,), "bool": (int,), "float": (int, float), "str": (str,)}
+OPERAND_SOURCES = (Input, Inputs, Setting)
 DESCRIPTIONS = {"int": "an integer", "bool": "a bool", "float": "a number", "str": "a string", "Tensor": "numbers"}
 
 
@@ -65,10 +66,33 @@ def _fields(spelling: Spelling) -> Iterator[Field]:
         yield Field(name, kind, is_tuple, source, default)
 
 
-def bind(spelling: Spelling, ctx: Context, attributes: Mapping[str, Any]) -> Op:
-    op = spelling.op()
-    filled, inputs = op.__dict__, ctx.inputs
-    for field in fields(spelling):
+class Binder:
+    """Binds one call to operands, of which the same are omitted each time. It reads the attributes only once."""
+
+    __slots__ = ("attributes", "first", "operand_fields", "spelling")
+
+    def __init__(self, spelling: Spelling, attributes: Mapping[str, Any]) -> None:
+        self.spelling, self.attributes = spelling, attributes
+        self.first: dict[str, Any] | None = None
+        self.operand_fields: list[Field] | None = None
+
+    def bind(self, ctx: Context) -> Op:
+        op = self.spelling.op()
+        filled = op.__dict__
+        if self.first is None:
+            _fill(filled, fields(self.spelling), ctx, self.attributes)
+            self.first = filled.copy()
+            return op
+        if self.operand_fields is None:
+            self.operand_fields = [field for field in fields(self.spelling) if type(field.source) in OPERAND_SOURCES]
+        filled.update(self.first)
+        _fill(filled, self.operand_fields, ctx, self.attributes)
+        return op
+
+
+def _fill(filled: dict[str, Any], to_fill: list[Field], ctx: Context, attributes: Mapping[str, Any]) -> None:
+    inputs = ctx.inputs
+    for field in to_fill:
         name, kind, _, source, default = field
         if type(source) is Input:
             tensor = inputs[source.position] if source.position < len(inputs) else None
@@ -90,7 +114,6 @@ def bind(spelling: Spelling, ctx: Context, attributes: Mapping[str, Any]) -> Op:
             filled[name] = _setting(ctx, field, attributes)
         else:
             filled[name] = source
-    return op
 
 
 def _setting(ctx: Context, field: Field, attributes: Mapping[str, Any]) -> Any:

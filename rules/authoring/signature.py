@@ -60,6 +60,10 @@ class Signature:
         self.attributes, self.required = attributes, required
         self.is_variadic = any(parameter.is_variadic for parameter in inputs)
 
+    @property
+    def chooses_dtypes(self) -> bool:
+        return any(parameter.choose for parameter in self.outputs)
+
     def parameters(self, count: int) -> list[Parameter]:
         """The parameter that each of so many inputs fills."""
         if not self.is_variadic:
@@ -145,7 +149,7 @@ class Signature:
         """An output with the dtype that the signature implies."""
         if not self.outputs:
             return output
-        parameter = self.outputs[min(position, len(self.outputs) - 1)]
+        parameter = self.outputs[position if position < len(self.outputs) else -1]
         variable, allowed = parameter.variable, parameter.dtypes
         if parameter.is_mixed:
             return output

@@ -292,11 +292,12 @@ class Concat(Op):
 
     def verify(self, ctx: Context) -> None:
         parts = self.ranked_parts()
-        first = next((part for part in parts if 0 not in part.shape), parts[0])
+        first = ([part for part in parts if 0 not in part.shape] or parts)[0]
+        rank = first.rank
         for part in parts:
-            if part.rank != first.rank:
+            if part.rank != rank:
                 template = "cannot join a rank-{} tensor {} with a rank-{} one {}"
-                ranks = first.rank, first.shape, part.rank, part.shape
+                ranks = rank, first.shape, part.rank, part.shape
                 ctx.fail(findings.RANK_MISMATCH, template, *ranks, at=(first, part))
         ctx.axis(first, self.axis)
         for part, axis, so_far, is_skipped, _ in self.seams(parts):
@@ -319,9 +320,11 @@ class Concat(Op):
         shape = list(first.shape)
         for seam in self.seams(parts):
             shape[seam.axis] = seam.joined
-        shape[axis] = total(part.shape[axis] for part in parts)
+        shape[axis] = total([part.shape[axis] for part in parts])
         if len(parts) < len(self.parts):
             return first.with_shape(shape).resized(axis, untracked(max(bounds(shape[axis])[0], 0)))
+        if not any(part.values or part.span for part in parts):
+            return first.with_shape(shape)
         values = self.joined_values(axis, shape)
         span = None if values and None not in values else self.joined_span(axis, shape)
         return Tensor(first.dtype, shape, values, span, first.format)
@@ -332,7 +335,11 @@ class Concat(Op):
             return None
         rows = prod(sizes[:axis])
         flat = [part.elements() for part in self.parts]
-        values = [v for row in range(rows) for e in flat for v in e[row * len(e) // rows : (row + 1) * len(e) // rows]]
+        values: list[Value] = []
+        for row in range(rows):
+            for elements in flat:
+                width = len(elements) // rows
+                values += elements[row * width : (row + 1) * width]
         return values if len(values) == prod(sizes) else None
 
     def joined_span(self, axis: int, shape: list[Dim]) -> Span | None:
