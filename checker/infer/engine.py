@@ -104,7 +104,8 @@ class Engine:
     def declared_outputs(self, frame: Frame, node: Node, step: Step) -> tuple[Tensor, ...]:
         """At and behind an operator without a rule, the file's own claims are all there is."""
         declared = frame.graph.declared
-        if declared.keys().isdisjoint(node.outputs) or not lineage(frame, node.outputs) & UNKNOWN_OPERATOR:
+        is_wanted = any(name in declared and not fact.ranked for name, fact in zip(node.outputs, step.outputs))
+        if not (is_wanted and lineage(frame, node.outputs) & UNKNOWN_OPERATOR):
             return step.outputs
         return tuple(
             fact if fact.ranked or name not in declared else self.intern(self.inputs.fact(declared[name]))

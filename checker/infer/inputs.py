@@ -20,6 +20,8 @@ from ..errors import OptionError
 from ..graph.model import Declared, Fault, Model, is_placeholder
 from ..promise import Promise, axis_name
 
+WHOLE_DTYPES = frozenset((*INTEGER_RANGES, "bool"))
+
 
 def fact_of(declared: Declared, named: Callable[[str], Dim | None]) -> Tensor:
     """A declared type as a fact. A dim that is no size, and that `named` does not know, is a new untracked size."""
@@ -98,12 +100,9 @@ class Inputs:
         for name, kind in declared.items():
             self.formats[name] = _format(name, kind, formats[name]) if name in formats else kind.format
             # No ONNX operator reads a layout, so there it is only a label, which the format pass carries.
-            kind = kind._replace(
-                format=ND if model.dialect.format_policy is FormatPolicy.LABELS else self.formats[name]
-            )
-            if kind.dims is not None and "(" not in (kind.dtype or ""):
-                kind = kind._replace(dims=tuple(labels[name]))
-            self.facts[name] = _fed(name, fact_of(kind, self.named.get if labels[name] else lambda _: None))
+            format = ND if model.dialect.format_policy is FormatPolicy.LABELS else self.formats[name]
+            labelled = Declared(kind.dtype, tuple(labels[name]) or kind.dims, format)
+            self.facts[name] = _fed(name, fact_of(labelled, self.named.get if labels[name] else lambda _: None))
         for name, value in values.items():
             from .values import with_value
 
@@ -235,7 +234,7 @@ def _fed(name: str, fact: Tensor) -> Tensor:
         return Symbol(name, 0, 1, Kind.FED).dim if fact.dtype == "bool" else Symbol(name, INT64_MIN, inf, Kind.FED).dim
 
     # Keras feeds token ids as floats. Wider float inputs are left plain, so that equal ones share their steps.
-    if not fact.ranked or not (fact.dtype in (*INTEGER_RANGES, "bool") or (fact.dtype == "float32" and fact.rank <= 2)):
+    if not fact.ranked or not (fact.dtype in WHOLE_DTYPES or (fact.dtype == "float32" and fact.rank <= 2)):
         return fact
     values = [value() for _ in fact.elements()] if fact.is_short else None
     span = Span(value(), value()) if fact.dtype != "bool" else None

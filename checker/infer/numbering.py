@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable
+from itertools import count
 from typing import Any, TypeVar
 
 from ...rules import Dim, Trait
@@ -10,14 +12,16 @@ from ..graph.model import Node
 from .frames import Frame, Step
 
 Result = TypeVar("Result")
+IMPURE = Trait.RANDOM | Trait.COMPOSITE  # The results of these need not follow from their inputs.
 
 
 class Numbering:
     """Numbers are given on demand, in one sweep over the nodes that have run. They hold within one propagation."""
 
     def __init__(self) -> None:
-        self._numbers: dict[Hashable, int] = {}
-        self._by_frame: dict[Frame, dict[str, int]] = {}
+        self._numbers: dict[Hashable, int] = defaultdict(count(1).__next__)
+        self._by_frame: dict[Frame, dict[str, int]] = defaultdict(dict)
+        self._is_pure: dict[Step, bool] = {}
         self._swept: dict[Frame, int] = {}
         self._first_by_looks: dict[Hashable, tuple[Callable[[], Hashable], Any]] = {}
         self._first_by_key: dict[Hashable, Any] = {}
@@ -27,9 +31,9 @@ class Numbering:
         looks = node.call, *(_looks(frame, name) for name in node.inputs)
         return self._first(looks, lambda: self._key(frame, node, step), step)
 
-    def first_count(self, frame: Frame, name: str, size: Dim, count: Dim) -> Dim:
+    def first_count(self, frame: Frame, name: str, size: Dim, counted: Dim) -> Dim:
         """The earliest dim for how many elements of this tensor are set. Each of its cases has its own `size`."""
-        return self._first((_looks(frame, name), size), lambda: (self._of(frame, name), size), count)
+        return self._first((_looks(frame, name), size), lambda: (self._of(frame, name), size), counted)
 
     def _first(self, looks: Hashable, key: Callable[[], Hashable], result: Result) -> Result:
         """The earliest result with this key. A key takes a sweep, which is needless until two look alike."""
@@ -41,30 +45,29 @@ class Numbering:
         return earliest
 
     def _key(self, frame: Frame, node: Node, step: Step) -> Hashable:
-        if step.op is None or Trait.RANDOM in step.op.traits or Trait.COMPOSITE in step.op.traits:
+        if step not in self._is_pure:
+            self._is_pure[step] = step.op is not None and not step.op.traits & IMPURE
+        if not self._is_pure[step]:
             return frame, node
-        return node.call, *(self._of(frame, name) for name in node.inputs)
+        numbered = self._by_frame[frame]
+        return node.call, *[numbered.get(name) or self._of(frame, name) for name in node.inputs]
 
     def _of(self, frame: Frame, name: str) -> int:
         frame, name = frame.home(name)
-        numbered = self._by_frame.setdefault(frame, {})
-        last = min(frame.graph.producers.get(name, -1), len(frame.steps) - 1) if name else -1
+        numbered = self._by_frame[frame]
+        if name and name in frame.graph.producers:
+            self._sweep(frame, min(frame.graph.producers[name], len(frame.steps) - 1))
+        if name not in numbered:
+            numbered[name] = self._numbers[_contents(frame, name) or (frame, name)]
+        return numbered[name]
+
+    def _sweep(self, frame: Frame, last: int) -> None:
+        numbered = self._by_frame[frame]
         while (index := self._swept.get(frame, 0)) <= last:
             self._swept[frame] = index + 1
             node, step = frame.graph.nodes[index], frame.steps[index]
-            for position, output in enumerate(node.outputs):
-                numbered[output] = self._number(self._made(frame, node, step, position))
-        if name not in numbered:
-            numbered[name] = self._number(_contents(frame, name) or (frame, name))
-        return numbered[name]
-
-    def _made(self, frame: Frame, node: Node, step: Step, position: int) -> Hashable:
-        if contents := _contents(frame, node.outputs[position]):
-            return contents
-        return self._key(frame, node, step), position
-
-    def _number(self, key: Hashable) -> int:
-        return self._numbers.setdefault(key, len(self._numbers))
+            for position, name in enumerate(node.outputs):
+                numbered[name] = self._numbers[_contents(frame, name) or (self._key(frame, node, step), position)]
 
 
 def _looks(frame: Frame, name: str) -> Hashable:
