@@ -37,6 +37,7 @@ OVERLOAD = tag_of(NodeField.OVERLOAD)
 METADATA = tag_of(NodeField.METADATA_PROPS)
 NAMES = frozenset((INPUT, OUTPUT, NODE_NAME))
 SIGNATURE = frozenset((OP_TYPE, ATTRIBUTE, DOMAIN, OVERLOAD))
+REMARKS = frozenset((DOC, METADATA))
 VALUE_NAME = tag_of(ValueInfoField.NAME)
 VALUE_TYPE = tag_of(ValueInfoField.TYPE)
 # The field that holds an attribute's value, by the number of its `AttributeType`.
@@ -137,9 +138,17 @@ def _is_set(attribute: Message, number: int) -> bool:
     return not attribute.last.keys().isdisjoint(VALUE_TAGS.get(number) or (tag_of(number),))
 
 
+def _notes(remarks: list[tuple[int, Buffer]]) -> bytes:
+    """The last that may say where a node comes from."""
+    for tag, value in reversed(remarks):
+        if tag == DOC or _is_stack_trace(value):
+            return bytes(value)
+    return b""
+
+
 def _is_stack_trace(entry: Buffer) -> bool:
     """By the key that a metadata entry starts with."""
-    return bytes(entry).find(b"stack_trace", 0, 40) >= 0
+    return bytes(entry[:40]).find(b"stack_trace") >= 0
 
 
 def _leading_names(node: Buffer) -> tuple[str, list[str], list[str], Buffer]:
@@ -216,32 +225,28 @@ class GraphReader:
         if call := self.calls.get(key):
             return Node(name, call, inputs, outputs)
         signature = []
-        notes = b""
+        remarks = []
         found = fields(rest)
         for field in found:
             tag, value = field
             if tag in SIGNATURE:
                 signature.append(field)
-            elif tag == METADATA:
-                if _is_stack_trace(value):
-                    notes = bytes(value)
-            elif tag == DOC:
-                notes = bytes(value)
+            elif tag in REMARKS:
+                remarks.append(field)
             elif tag == INPUT:
                 inputs.append(text(value))
             elif tag == OUTPUT:
                 outputs.append(text(value))
             elif tag == NODE_NAME:
                 name = text(value)
-        call = self.shared_call(signature, len(outputs))
+        # Hashing a large payload would read the weights in it.
+        is_small = type(rest) is bytes or all(type(value) is bytes for _, value in signature)
+        call = self.shared_call(signature, len(outputs)) if is_small else self.call(signature, len(outputs))
         if key and len(signature) == len(found) and not call.bodies:
             self.calls[key] = call
-        return Node(name, call, inputs, outputs, notes)
+        return Node(name, call, inputs, outputs, _notes(remarks))
 
     def shared_call(self, signature: list[tuple[int, Buffer]], output_count: int) -> Call:
-        # Hashing a large payload would read the weights in it.
-        if memoryview in [type(value) for _, value in signature]:
-            return self.call(signature, output_count)
         key = (output_count, *signature)
         call = self.calls.get(key) or self.call(signature, output_count)
         if not call.bodies:
