@@ -39,18 +39,31 @@ class Walk:
         for name, state in given.items():
             self.batch.admit(frame.facts.get(name), state)
         self.visits += len(frame.steps)
+        alike: dict[tuple[object, ...], list[State]] = {}  # Equal layers take the items through in the same way.
         for node, step in zip(frame.graph.nodes, frame.steps):
-            visit = Visit(node, step, frame, scope)
-            results: list[State] = [Lost(visit, "has a rule that cannot say where its axes go")] * len(node.outputs)
-            with frame.guarding(node):
-                try:
-                    results = self._results(visit, states)
-                except Unfollowed as error:
-                    results = [error.loss] * len(node.outputs)
-            for name, fact, state in zip(node.outputs, step.outputs, results):
-                if name:
-                    states[name] = self._settled(visit, fact, state)
+            case = step, *[states.get(name, SHARED) for name in node.inputs]
+            results = alike.get(case)
+            if results is None:
+                visit, remarks = Visit(node, step, frame, scope), self._remark_count
+                results = self._outputs(visit, states)
+                if self._remark_count == remarks and _holds_anywhere(visit, results):
+                    alike[case] = results
+            states.update(zip(node.outputs, results))
         return [states.get(name, SHARED) for name in frame.graph.outputs]
+
+    @property
+    def _remark_count(self) -> int:
+        return len(self.random) + len(self.scaled) + len(self.doubts)
+
+    def _outputs(self, visit: Visit, states: States) -> list[State]:
+        node = visit.node
+        results: list[State] = [Lost(visit, "has a rule that cannot say where its axes go")] * len(node.outputs)
+        with visit.frame.guarding(node):
+            try:
+                results = self._results(visit, states)
+            except Unfollowed as error:
+                results = [error.loss] * len(node.outputs)
+        return [self._settled(visit, fact, state) for fact, state in zip(visit.step.outputs, results)]
 
     def _settled(self, visit: Visit, fact: Tensor, state: State) -> State:
         """What the fact itself shows comes first: a shape says nothing of the data, however mixed that is."""
@@ -184,3 +197,10 @@ class Walk:
         require_shared(operands, control)
         stacks = zip(results[len(carried) :], visit.step.outputs[len(carried) :], wiring.stacked_at or repeat(0))
         return [*carried, *(stacked(operands, either(operands, column), fact, axis) for column, fact, axis in stacks)]
+
+
+def _holds_anywhere(visit: Visit, results: list[State]) -> bool:
+    """Whether the results follow from the step and its operands' states alone, and name no node of their own."""
+    if visit.node.call.bodies or visit.step.entries or visit.step.cases:
+        return False
+    return not any(isinstance(s, Lost) or (isinstance(s, Held) and s.folded_at is visit) for s in results)
