@@ -174,8 +174,9 @@ def _as_fields(flags: dict[str, Any]) -> dict[str, Any]:
 def parse_and_run(arguments: Sequence[str]) -> int:
     try:
         return int(command.main(arguments, "gkcheck", COMPLETE, standalone_mode=False))
-    except click.Abort:
-        raise KeyboardInterrupt from None
+    except click.Abort as abort:
+        # click takes any EOFError for the user's wish to stop, as it does Ctrl-C.
+        raise abort.__cause__ or KeyboardInterrupt from None
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return 2

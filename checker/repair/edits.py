@@ -109,6 +109,7 @@ class Obstacle(NamedTuple):
     reason: str
     node: Node | None = None
     scope: tuple[str, ...] = ()
+    hint: str = ""
 
 
 class Blocked(Exception):

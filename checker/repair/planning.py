@@ -39,8 +39,9 @@ class Planner:
 
     def faults(self) -> list[Obstacle]:
         """Why the model fails even at the traced sizes."""
+        hint = "mend this fault first: a check without --fix shows where it comes from"
         return [
-            Obstacle(f"it fails even at {self.held.text()}: {requirement.message}", visit.node, visit.scope)
+            Obstacle(f"it fails even at {self.held.text()}: {requirement.message}", visit.node, visit.scope, hint)
             for requirement, visit in Trace(self.traced).obligations
             if requirement.is_fault and visit.when is True
         ]

@@ -92,7 +92,7 @@ class Table:
 def _settings(top: Table, file: str) -> Settings:
     folder = os.path.dirname(file)
     default = Settings()
-    baseline = top.get("baseline", as_name, None)
+    baseline = top.get("baseline", _file_name, None)
     return Settings(
         config=file,
         select=top.get("select", as_names, None),
@@ -106,6 +106,13 @@ def _settings(top: Table, file: str) -> Settings:
         default_batch=top.get("batch", _promise, None),
         per_file=[_per_file(pattern, table) for pattern, table in top.each("per-file", _per_file_table).items()],
     )
+
+
+def _file_name(value: Any, path: str) -> str:
+    name = as_name(value, path)
+    if "\0" in name:
+        refuse(path, "holds a null character, which no file's name can")
+    return name
 
 
 def _per_file_table(value: Any, path: str) -> Table:

@@ -84,6 +84,7 @@ def test_ignoring_by_node(gkcheck):
         ("[per-file.a]\ninput-shapes = { x = [1.5] }", "`per-file.a.input-shapes.x[0]` must be a size"),
         ("[per-file.a]\ninput-shapes = { x = 1 }", "must be a list of sizes, but is 1"),
         ('[per-file.a]\ndims = { batch = "8..1" }', "`per-file.a.dims.batch` is not valid"),
+        ('baseline = "a\\u0000"', "`baseline` holds a null character"),
         ("baseline = 2024-01-02", '`baseline` must be a string, but is "2024-01-02"'),
         ("ignore = { a = 1 }", 'but is {"a": ...}'),
         ("severity = []", "`severity` must be a table, but is a list"),
