@@ -7,12 +7,14 @@ from contextlib import suppress
 from itertools import chain, product
 from math import prod
 
-from ...rules import Truth, any_of, equal, findings, negate
+from ...rules import any_of, equal, findings, negate
 from ...rules.algebra.conditions import Condition
-from ...rules.algebra.dims import INT64_MAX, Symbol
+from ...rules.algebra.dims import INT64_MAX, Kind, Symbol
 from ...rules.records import NamedTuple
 from ..graph.model import Node
-from ..infer.trace import Obligation
+from ..infer.frames import Frame
+from ..infer.masks import can_go_either_way
+from ..infer.trace import Obligation, Visit
 from ..promise import Promise
 from ..report import Finding
 from ..solver.budget import GaveUp
@@ -150,7 +152,7 @@ class Promises:
         return all(self.solution.implies(any_of(elsewhere, condition), QUESTION) for condition in conditions)
 
     def _broken_in(self, outcome: Outcome, point: Point) -> Finding | None:
-        branches = (entry for entry in outcome.ledger.failing_branches if _is_by_flag(entry.visit.when))
+        branches = (entry for entry in outcome.ledger.failing_branches if _can_be_reached(entry.visit))
         failure = outcome.failure or next(branches, None)
         if failure is None:
             return None
@@ -188,9 +190,19 @@ class Promises:
         return list(found.values())
 
 
-def _is_by_flag(when: Truth) -> bool:
-    """Whether one truth value of the data decides it, whatever the other dims are."""
-    return not isinstance(when, bool) and all(symbol.lo == 0 and symbol.hi == 1 for symbol in when.symbols)
+def _can_be_reached(visit: Visit) -> bool:
+    """Whether one flag decides that, whatever the other dims are, and the inputs can surely set it either way."""
+    if isinstance(visit.when, bool) or len(visit.when.symbols) != 1:
+        return False
+    (flag,) = visit.when.symbols
+    if (flag.lo, flag.hi) != (0, 1):
+        return False
+    if flag.kind is Kind.FED:
+        return True
+    frame: Frame | None = visit.frame
+    while frame and flag.origin not in frame.graph.nodes:
+        frame = frame.parent
+    return frame is not None and can_go_either_way(frame, flag.origin.outputs[0])
 
 
 def _grid(sizes: Mapping[Symbol, Sequence[int]]) -> Iterator[Point]:

@@ -1,4 +1,4 @@
-"""What can be told of a mask whose true elements are counted."""
+"""What the data can do to a mask whose true elements are counted, or to a flag that picks a branch."""
 
 from __future__ import annotations
 
@@ -9,7 +9,10 @@ from .frames import Frame
 from .lineage import CONTENTS, DATA, lineage
 
 MAX_WALK = 24
-PASSES_ELEMENTS = Trait.SLICE | Trait.SAME_ELEMENTS | Trait.CONVERSION | Trait.REDUCTION
+PASSES_ELEMENTS = Trait.SLICE | Trait.SAME_ELEMENTS | Trait.REDUCTION
+UNLIMITED = (-inf, inf)
+# A threshold may lie outside what a narrow or unsigned integer can hold.
+EITHER_WAY = ("float16", "float32", "float64", "int32", "int64", "bool")
 
 
 def counted_tensor(frame: Frame, name: str) -> tuple[Frame, str]:
@@ -55,16 +58,40 @@ def is_free(frame: Frame, name: str, is_part: bool = False, fuel: int = MAX_WALK
     return all(lo < threshold < hi for lo, hi in limits for threshold in thresholds)
 
 
-def _value_limits(frame: Frame, name: str) -> tuple[float, float]:
-    """Those of the rule that made these elements: a sigmoid is never below a threshold of 0."""
+def can_go_either_way(frame: Frame, flag: str) -> bool:
+    """Whether it is certain that some inputs set this flag, and others clear it.
+
+    It is where an input's elements, or their sum or extreme, meet a threshold. Anything else may be constant for a
+    reason that is not followed, as `0 * x` is, or a layer whose weights are all 0.
+    """
+    made = frame.producer(flag)
+    if made is None or not is_free(frame, flag):
+        return False
+    compared = [name for name in made[0].inputs if lineage(frame, [name]) & DATA]
+    if len(compared) != 1:
+        return False
+    home, source = _source_of_elements(frame, compared[0], PASSES_ELEMENTS)
+    fact = home.facts.get(source)
+    return home.parent is None and source in home.graph.inputs and fact is not None and fact.dtype in EITHER_WAY
+
+
+def _source_of_elements(frame: Frame, name: str, passing: Trait) -> tuple[Frame, str]:
+    """The earliest tensor whose elements are only picked, moved or reduced on their way here."""
     for _ in range(MAX_WALK):
         frame, name = frame.home(name)
         if (made := frame.producer(name)) is None or (op := made[1].op) is None:
             break
-        if not op.traits & PASSES_ELEMENTS:
-            return op.value_limits()
+        if not op.traits & passing or op.value_limits() != UNLIMITED:
+            break
         name = made[0].inputs[0]
-    return -inf, inf
+    return frame, name
+
+
+def _value_limits(frame: Frame, name: str) -> tuple[float, float]:
+    """Those of the rule that made these elements: a sigmoid is never below a threshold of 0."""
+    frame, name = _source_of_elements(frame, name, PASSES_ELEMENTS | Trait.CONVERSION)
+    made = frame.producer(name)
+    return made[1].op.value_limits() if made and made[1].op else UNLIMITED
 
 
 def _is_one_number(fact: Tensor) -> bool:

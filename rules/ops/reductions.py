@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import reduce
-from math import prod
+from math import inf, prod
 
 from .. import (
     AxisMap,
@@ -39,6 +39,10 @@ class Reduce(Op):
     keepdims: int = 1
     noop_with_empty_axes: int = 0
     fold: Fold | None = None
+    limits: tuple[float, float] = (-inf, inf)
+
+    def value_limits(self) -> tuple[float, float]:
+        return self.limits
 
     def verify(self, ctx: Context) -> None:
         ctx.require_rank(self.axes, 1)

@@ -19,15 +19,16 @@ class Reduce(reductions.Reduce):
             require_support(ctx, not self.named_axes(), "to reduce an axis of what it knows to be a scalar")
 
 
-for _names, _fold, _since in (
-    ("ReduceSum", scalars.add, 13),
-    ("ReduceProd", scalars.multiply, 18),
-    ("ReduceMin", scalars.least, 18),
-    ("ReduceMax", scalars.greatest, 18),
-    ("ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMean ReduceSumSquare", None, 18),
+for _names, _fold, _least, _since in (
+    ("ReduceSum", scalars.add, -inf, 13),
+    ("ReduceProd", scalars.multiply, -inf, 18),
+    ("ReduceMin", scalars.least, -inf, 18),
+    ("ReduceMax", scalars.greatest, -inf, 18),
+    ("ReduceLogSum ReduceLogSumExp ReduceMean", None, -inf, 18),
+    ("ReduceL1 ReduceL2 ReduceSumSquare", None, 0, 18),
 ):
-    spelled(ONNX, _names, axes=Attr("axes"), fold=_fold)(Reduce)
-    spelled(ONNX, _names, since=_since, fold=_fold)(Reduce)
+    spelled(ONNX, _names, axes=Attr("axes"), fold=_fold, limits=(_least, inf))(Reduce)
+    spelled(ONNX, _names, since=_since, fold=_fold, limits=(_least, inf))(Reduce)
 spelled(ONNX, "ArgMax ArgMin")(reductions.ArgExtreme)
 for names, limits in (("Hardmax Softmax", (0, 1)), ("LogSoftmax", (-inf, 0))):
     spelled(ONNX, names, axis=Attr("axis", 1), flattens=True, limits=limits)(reductions.Softmax)

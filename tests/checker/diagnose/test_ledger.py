@@ -60,6 +60,24 @@ def test_a_branch_that_the_data_may_avoid_warns_and_breaks_a_promise():
     assert verdict(model, N=(1, 3)) == "broken"
 
 
+@pytest.mark.parametrize(
+    ("compared", "expected"),
+    [
+        ("v = ReduceSum<keepdims=0>(x)", "broken"),
+        ("r = Gather(x, first) v = ReduceMax<keepdims=0>(r)", "broken"),
+        ("s = ReduceSum<keepdims=0>(x) v = Mul(s, nothing)", "undecided"),
+        ("d = Sub(x, x) v = ReduceSum<keepdims=0>(d)", "undecided"),
+        ("v = ReduceL2<keepdims=0>(x)", "undecided"),
+        ("a = Abs(x) v = ReduceMin<keepdims=0>(a)", "undecided"),
+    ],
+)
+def test_a_failing_branch_breaks_a_promise_only_if_some_data_surely_takes_it(compared, expected):
+    body = f"{compared} flag = Less(v, limit) " + BRANCHES.format("Gather<axis=1>(x, i)", "Relu(x)")
+    model = parse("float[N,3] x", body, "int64[1] i = {3}, int64 first = {0}, float nothing = {0}, float limit = {-1}")
+    assert all(runs(model, {"N": 2}, fill) for fill in (-5, 0, 5)) == (expected == "undecided")
+    assert {error.rule for error in check(model, dims={"N": (1, 3)}).errors} == {f"{expected}-promise"}
+
+
 def test_what_both_branches_need_is_in_the_contract():
     body = BRANCHES.format("Gather(x, two)", "Gather(x, two)")
     report = check(parse("float[N] x, bool flag", body, "int64 two = {2}"))

@@ -59,3 +59,19 @@ def test_only_a_table_that_counts_upward_is_a_ramp(order, expected):
     model = parse("float[T] x", body, f"int64[400] positions = {{{positions}}}, int64[1] first = {{0}}")
     assert (verdict(model, T=(1, 3)) == "proved") == (expected == "proved")
     assert isinstance(run(model, feeds_at(model, {"T": 1})), str) == (expected == "broken")
+
+
+def test_the_last_few_of_a_range_are_known_one_by_one():
+    body = """n = Shape(x) count = Squeeze(n) more = Add(count, three) all = Range(zero, more, one)
+        last = Slice(all, start, far) second = Gather(last, at1) y = ConstantOfShape(second)"""
+    stored = "int64 zero = {0}, int64 one = {1}, int64 three = {3}, int64[1] at1 = {1}, int64[1] start = {-3}"
+    model = parse("float[T] x", body, stored + ", int64[1] far = {9223372036854775807}")
+    assert run(model, feeds_at(model, {"T": 5}))[0].shape == (6,)
+    assert check(model).outputs[0].shape == ("T + 1",)
+
+
+def test_nodes_with_one_call_may_omit_different_operands():
+    body = 'a = Slice(x, one, end, one) b = Slice(x, one, end) c = Slice(a, one, end, "")'
+    model = parse("float[4,6] x", body, "int64[1] one = {1}, int64[1] end = {3}", "a, b, c")
+    expected = [result.shape for result in run(model, feeds_at(model, {}))]
+    assert [port.shape for port in check(model).outputs] == expected

@@ -230,3 +230,10 @@ def test_random_draws_are_said_and_do_not_fail():
     report = check(model_of("noise = RandomNormalLike (x)\ny = Add (x, noise)"), batch="1..4")
     assert report.passed
     assert report.proved[0].endswith("but for the random draws of noise")
+
+
+def test_equal_nodes_are_each_named_where_they_mix_items_or_draw():
+    model = model_of("a = Softmax <axis = 0> (x)\nb = Neg (x)\ny = Softmax <axis = 0> (b)")
+    assert (conduct(model), [error.node for error in check(model, batch="1..4").errors]) == ("mixes", ["y"])
+    drawing = model_of("a = RandomNormalLike (x)\nb = RandomNormalLike (x)\ny = Add (a, b)")
+    assert check(drawing, batch="1..4").proved[0].endswith("the random draws of a and b")

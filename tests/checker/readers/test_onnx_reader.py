@@ -204,3 +204,13 @@ def test_each_attribute_type_names_the_field_that_onnx_fills():
         for attribute in (helper.make_attribute("a", item), helper.make_attribute("a", [item])):
             (filled,) = (field.number for field, _ in attribute.ListFields() if field.name not in ("name", "type"))
             assert ATTRIBUTE_FIELDS[attribute.type] == filled
+
+
+@pytest.mark.parametrize("length", [1, 126, 127, 128, 300, 5000])
+def test_nodes_that_end_alike_keep_their_own_names(length):
+    model = parse("float[2] x", "a = Relu(x) b = Relu(a) y = Relu(b)")
+    names = [letter * length for letter in "pq"] + ["y"]
+    for node, source, name in zip(model.graph.node, ["x", *names], names):
+        node.input[0], node.output[0] = source, name
+    report = check(model.SerializeToString(), shapes=True)
+    assert (alarms(report), list(report.tensors)) == ([], ["x", *names])

@@ -118,6 +118,15 @@ def test_a_closed_pipe_keeps_the_verdict(model, code):
     assert (done.returncode, done.stderr) == (code, b"")
 
 
+def test_an_end_of_file_is_not_taken_for_ctrl_c(gkcheck, monkeypatch):
+    def cut_short(settings):
+        raise EOFError("cut short")
+
+    monkeypatch.setattr("gkcheck.cli.run.run", cut_short)
+    result = gkcheck(put("m.onnx", healthy()), "--isolated")
+    assert (result.code, "EOFError" in result.err) == (2, True)
+
+
 @posix_only
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_ctrl_c(jobs):
