@@ -14,7 +14,7 @@ def instantiate(graph: Graph, arguments: dict[str, Any]) -> Graph:
     if nodes == graph.nodes:
         return graph
     instance = copy(graph)
-    instance.nodes = nodes
+    instance.nodes, instance.template = nodes, graph.original
     return instance
 
 

@@ -97,7 +97,7 @@ class Node:
 class Graph:
     def __init__(self, name: str = "") -> None:
         self.name = name
-        self.original = self  # In a function's instance, the body as the file has it.
+        self.template: Graph | None = None  # In a function's instance, the body as the file has it.
         self.nodes: list[Node] = []
         self.inputs: dict[str, Declared] = {}
         self.constants: dict[str, Tensor] = {}  # One that is also an input is only its default.
@@ -106,6 +106,11 @@ class Graph:
         # Set by the structure check.
         self.captured: list[str] = []
         self.unresolved: set[str] = set()
+
+    @property
+    def original(self) -> Graph:
+        """It is no attribute, as a graph that refers to itself is freed only by a slow garbage collection."""
+        return self.template or self
 
     @cached_property
     def producers(self) -> dict[str, int]:

@@ -78,7 +78,7 @@ class Engine:
         facts.update(dict.fromkeys(graph.unresolved, self.intern(Unranked())))
         fact_of, known, record = facts.__getitem__, self.steps.get, frame.steps.append
         for node in graph.nodes:
-            key = (node.call, *map(fact_of, node.inputs))
+            key = (node.call, *map(fact_of, node.inputs)) if node.inputs else (node.call,)
             step = known(key) or self.new_step(frame, node, key)
             record(step)
             outputs = step.outputs

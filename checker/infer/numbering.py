@@ -12,6 +12,8 @@ from ..graph.model import Node
 from .frames import Frame, Step
 
 Result = TypeVar("Result")
+# It takes the numbering, as holding it would keep all frames alive until the next garbage collection.
+Key = Callable[["Numbering"], Hashable]
 IMPURE = Trait.RANDOM | Trait.COMPOSITE  # The results of these need not follow from their inputs.
 
 
@@ -23,25 +25,25 @@ class Numbering:
         self._by_frame: dict[Frame, dict[str, int]] = defaultdict(dict)
         self._is_pure: dict[Step, bool] = {}
         self._swept: dict[Frame, int] = {}
-        self._first_by_looks: dict[Hashable, tuple[Callable[[], Hashable], Any]] = {}
+        self._first_by_looks: dict[Hashable, tuple[Key, Any]] = {}
         self._first_by_key: dict[Hashable, Any] = {}
 
     def first_like(self, frame: Frame, node: Node, step: Step) -> Step:
         """The earliest step that computes what this one does."""
         looks = node.call, *(_looks(frame, name) for name in node.inputs)
-        return self._first(looks, lambda: self._key(frame, node, step), step)
+        return self._first(looks, lambda numbering: numbering._key(frame, node, step), step)
 
     def first_count(self, frame: Frame, name: str, size: Dim, counted: Dim) -> Dim:
         """The earliest dim for how many elements of this tensor are set. Each of its cases has its own `size`."""
-        return self._first((_looks(frame, name), size), lambda: (self._of(frame, name), size), counted)
+        return self._first((_looks(frame, name), size), lambda numbering: (numbering._of(frame, name), size), counted)
 
-    def _first(self, looks: Hashable, key: Callable[[], Hashable], result: Result) -> Result:
+    def _first(self, looks: Hashable, key: Key, result: Result) -> Result:
         """The earliest result with this key. A key takes a sweep, which is needless until two look alike."""
         first_key, first = self._first_by_looks.setdefault(looks, (key, result))
         if first_key is key:
             return result
-        self._first_by_key.setdefault(first_key(), first)
-        earliest: Result = self._first_by_key.setdefault(key(), result)
+        self._first_by_key.setdefault(first_key(self), first)
+        earliest: Result = self._first_by_key.setdefault(key(self), result)
         return earliest
 
     def _key(self, frame: Frame, node: Node, step: Step) -> Hashable:
