@@ -18,6 +18,8 @@ from .infer.trace import Trace
 from .readable.report import Report
 from .report import Finding
 
+PROMISE_RULES = {findings.BROKEN_PROMISE.name, findings.UNDECIDED_PROMISE.name}
+
 
 class Analysis(NamedTuple):
     engine: Engine
@@ -28,6 +30,10 @@ class Analysis(NamedTuple):
     @property
     def has_errors(self) -> bool:
         return _has_errors(self.verdict.findings)
+
+    @property
+    def error_rules(self) -> set[str]:
+        return {finding.rule for finding in self.verdict.findings if finding.severity == "error"}
 
     @property
     def is_complete(self) -> bool:
@@ -46,6 +52,8 @@ def most_exact(model: Model, inputs: Inputs, faults: list[Finding], as_declared:
     if usual.is_complete or not usual.engine.has_taken_as_given:
         return usual
     exact = analyse(Engine(model, inputs, is_exact=True), faults, reference)
+    if usual.error_rules - PROMISE_RULES and exact.error_rules <= {findings.UNDECIDED_PROMISE.name}:
+        return exact  # The fault lay in what was taken as given.
     return usual if usual.has_errors and exact.has_errors else exact
 
 

@@ -86,8 +86,10 @@ def names_in(group: Group) -> set[str]:
 def _is_meant(defect: Defect, inputs: Inputs) -> bool:
     from .features import is_feature_axis
 
-    term = defect.term
-    return is_feature_axis(term.limit.symbols[0], obligations_of(term.constraints[0])[0], inputs)
+    symbol = defect.term.limit.symbols[0]
+    own = [constraint for constraint in defect.term.constraints if constraint.exact.symbols == {symbol}]
+    causes = (cause for constraint in own or defect.term.constraints[:1] for cause in obligations_of(constraint))
+    return any(is_feature_axis(symbol, cause, inputs) for cause in causes)
 
 
 def size_findings(sizes: Sizes, examples: Examples) -> list[Finding]:

@@ -142,3 +142,19 @@ def test_no_data_decides_a_branch_on_the_sum_of_nothing():
     )
     model = parse("float[N] x", body, "float nought = {0}")
     assert (verdict(model, N=(0, 3)), runs(model, {"N": 0})) == ("undecided", True)
+
+
+def test_a_limit_of_the_cpu_kernel_is_no_fault_under_a_promise_either():
+    body = """s = Shape<end=1>(y) few = Less(s, four) end = Where(few, two, s) none = Slice(y, last, end, first, last)
+        row = Unsqueeze(x, first) z = Einsum<equation="ij,kl->il">(none, row)"""
+    stored = "int64[1] four = {4}, int64[1] two = {2}, int64[1] last = {-1}, int64[1] first = {0}"
+    model = parse("float[N] x, float[K,2] y", body, stored, "z")
+    assert runs(model, {"N": 2, "K": 5})
+    assert [error.rule for error in check(model, dims={"N": (1, 4)}).errors] == ["undecided-promise"]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_weights_fix_a_feature_axis_whichever_node_comes_first(order):
+    nodes = ["a = LayerNormalization(x, scale)", "b = Add(x, scale)"][::order]
+    report = check(parse("float[M,N] x", " ".join(nodes), "float[4] scale = {1, 2, 3, 4}", "a, b"))
+    assert (alarms(report), report.accepts) == ([], ("N == 4",))
