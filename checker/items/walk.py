@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from itertools import repeat
 
-from ...rules import Tensor, Trait
+from ...rules import Tensor, Trait, findings
 from ...rules.facts.flow import Wiring
 from ..graph.model import Node
 from ..infer.frames import Entry, Frame
@@ -172,6 +172,8 @@ class Walk:
         if not visit.step.entries:
             unmade = Lost(visit, "never runs its body, so the shape of what it stacks is up to the runtime")
             return [*carried, *[unmade] * (len(visit.node.outputs) - len(carried))]
+        if any(requirement.rule is findings.SPEC_VIOLATION for requirement in visit.step.requirements):
+            raise operands.undecided("may stack values of unlike shapes")
         slices = [sliced(operands, axis) for axis in wiring.sliced]
 
         def columns_after(entries: list[Entry]) -> list[tuple[State, ...]]:

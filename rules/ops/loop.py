@@ -121,7 +121,10 @@ class Loop(Op):
             template = "a scan output is {} in iteration 0 but {} in iteration {}, and only equal shapes can be stacked"
             hint = "carry a growing value, or collect it in a sequence"
             shown = a.shape, b.shape, iteration.number
-            ctx.require(implies(when, same), findings.DIM_MISMATCH, template, *shown, hint=hint)
+            # onnxruntime compares only how many elements there are, and stacks them in the first one's shape.
+            is_stacked = same is True or equal(a.size, b.size)
+            ctx.require(implies(when, is_stacked), findings.DIM_MISMATCH, template, *shown, hint=hint)
+            ctx.require(implies(all_of(when, is_stacked), same), findings.SPEC_VIOLATION, template, *shown, hint=hint)
 
     def summarise(
         self, ctx: Context, iterations: list[Iteration], guards: list[Truth], trips: Dim

@@ -31,7 +31,7 @@ from .. import (
     product,
     untracked,
 )
-from ..algebra.dims import INT64_MAX, is_known
+from ..algebra.dims import INT64_MAX, floor_div, is_known
 
 # How many computed entries of a target are followed through each being -1.
 MAX_DOUBTFUL = 3
@@ -140,7 +140,7 @@ class Reshape(Op):
                 least, most = bounds(self.data.size)
                 sizes[position] = untracked(1, most) if least > 0 else untracked()
             else:
-                rest = self.data.size // product(stated[:position] + stated[position + 1 :])
+                rest = floor_div(self.data.size, product(stated[:position] + stated[position + 1 :]))
                 sizes[position] = choose(equal(entries[position], -1), rest, stated[position])
         return sizes
 

@@ -158,3 +158,8 @@ def test_weights_fix_a_feature_axis_whichever_node_comes_first(order):
     nodes = ["a = LayerNormalization(x, scale)", "b = Add(x, scale)"][::order]
     report = check(parse("float[M,N] x", " ".join(nodes), "float[4] scale = {1, 2, 3, 4}", "a, b"))
     assert (alarms(report), report.accepts) == ([], ("N == 4",))
+
+
+def test_a_fed_entry_beside_an_empty_axis_stays_open():
+    model = parse("float[0,3] x, int64[1] k", "t = Concat<axis=0>(zero, k) y = Reshape(x, t)", "int64[1] zero = {0}")
+    assert (rules(check(model)), runs(model, fill=3)) == (["open-requirement"], True)

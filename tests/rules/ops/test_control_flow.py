@@ -1,7 +1,10 @@
 """If, Loop, Scan and local functions."""
 
 import pytest
-from support.models import alarms, checked, result, shape
+from support.models import alarms, checked, parse, result, shape
+from support.promises import runs
+
+from gkcheck.checker import check
 
 NUMBERS = (
     "int64 zero = {0}, int64 one = {1}, int64 five = {5}, int64[1] first = {0}, int64[1] second = {1}, bool yes = {1}"
@@ -155,3 +158,17 @@ def test_functions_that_double_at_each_level_are_checked_once_each(leaf, expecte
     for level in range(1, 50):
         functions += function(f"F{level}", f"c = local.F{level - 1}(a)\n b = local.F{level - 1}(c)")
     assert set(alarms(checked("float[N,2] x", "y = local.F49(x)", functions=functions, imports=LOCAL))) == expected
+
+
+@pytest.mark.parametrize(
+    ("step", "expected"),
+    [
+        ("Transpose (h)", "spec-violation"),
+        ("Flatten <axis = 0> (h)", "spec-violation"),
+        ("Concat <axis = 0> (h, h)", "dim-mismatch"),
+    ],
+)
+def test_scanned_values_are_stacked_if_they_have_as_many_elements(step, expected):
+    body = f"b (int64 i, bool go, float[] h) => (on, next, out) {{ on = Identity (go) next = {step} out = Neg (h) }}"
+    model = parse("float[2, 3] x", f'last, y = Loop <body = {body}> (two, "", x)', "int64 two = {2}")
+    assert (alarms(check(model)), runs(model)) == ([expected], expected == "spec-violation")
