@@ -18,8 +18,6 @@ from .infer.trace import Trace
 from .readable.report import Report
 from .report import Finding
 
-PROMISE_RULES = {findings.BROKEN_PROMISE.name, findings.UNDECIDED_PROMISE.name}
-
 
 class Analysis(NamedTuple):
     engine: Engine
@@ -32,8 +30,9 @@ class Analysis(NamedTuple):
         return _has_errors(self.verdict.findings)
 
     @property
-    def error_rules(self) -> set[str]:
-        return {finding.rule for finding in self.verdict.findings if finding.severity == "error"}
+    def is_refuted(self) -> bool:
+        """Whether there is an error other than a promise that could not be decided."""
+        return _has_errors([f for f in self.verdict.findings if f.rule != findings.UNDECIDED_PROMISE.name])
 
     @property
     def is_complete(self) -> bool:
@@ -52,9 +51,9 @@ def most_exact(model: Model, inputs: Inputs, faults: list[Finding], as_declared:
     if usual.is_complete or not usual.engine.has_taken_as_given:
         return usual
     exact = analyse(Engine(model, inputs, is_exact=True), faults, reference)
-    if usual.error_rules - PROMISE_RULES and exact.error_rules <= {findings.UNDECIDED_PROMISE.name}:
-        return exact  # The fault lay in what was taken as given.
-    return usual if usual.has_errors and exact.has_errors else exact
+    if exact.has_errors and usual.has_errors and (exact.is_refuted or not usual.is_refuted):
+        return usual
+    return exact
 
 
 def analyse(engine: Engine, faults: list[Finding], as_declared: Callable[[], Verdict] | None) -> Analysis:

@@ -10,7 +10,6 @@ from ...rules.algebra.notation import shape_text
 from ...rules.authoring.suggestions import did_you_mean
 from ...rules.records import NamedTuple
 from ..diagnose.wording import listed
-from ..passes import PROMISE_RULES
 from ..pipeline import check
 from ..promise import Promise
 from ..readable.report import Report
@@ -20,6 +19,7 @@ from .repository import MODEL_NAME, Placement
 from .triton_config import DTYPES, BrokenConfig, Config, Entry, read_config
 
 TYPE_NAMES = {dtype: name for name, dtype in DTYPES.items()}
+PROMISE_RULES = (findings.BROKEN_PROMISE.name, findings.UNDECIDED_PROMISE.name)
 FREE_BATCH = "set max_batch_size: 0 and give whole shapes as dims, or free the batch with --batch and --fix"
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any, Protocol
 
-from ...rules import Context, Dim, Tensor, Truth, Unranked, findings
+from ...rules import Context, Dim, Op, Tensor, Trait, Truth, Unranked, findings
 from ...rules.algebra.conditions import is_by_size
 from ...rules.algebra.dims import Kind, between
 from ...rules.algebra.scope import current_scope
@@ -112,7 +112,9 @@ class NodeContext(Context):
     def _enter(self, label: str, graph: Graph, inputs: Iterable[Tensor | None], when: Truth | None = True) -> Run:
         scope = current_scope()
         first_age = scope.atom_count + 1
-        frame = self.engine.run(Frame(graph, self.frame, self.node), dict(zip(graph.inputs, inputs)))
+        frame = Frame(graph, self.frame, self.node)
+        frame.is_fed_back = isinstance(self.op, Op) and Trait.FEEDBACK in self.op.traits
+        self.engine.run(frame, dict(zip(graph.inputs, inputs)))
         scope.origin = self.node
 
         def happens(when: Truth) -> None:

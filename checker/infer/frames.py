@@ -76,6 +76,8 @@ class Step:
 class Frame:
     """`steps` runs parallel to the graph's nodes. `caller` is the node of `parent` that entered the graph."""
 
+    is_fed_back = False  # Its inputs are the results of the trip before.
+
     def __init__(self, graph: Graph, parent: Frame | None = None, caller: Node | None = None) -> None:
         self.graph, self.parent, self.caller = graph, parent, caller
         self.depth: int = parent.depth + 1 if parent else 0

@@ -76,7 +76,10 @@ def _given(frame: Frame, name: str) -> int:
         return 0
     if frame.parent is None or frame.caller is None:
         return 0 if _is_empty(frame.facts[name]) else DATA | CONTENTS
-    return _by_contents(frame.facts[name], lineage(frame.parent, frame.caller.reads))
+    marks = lineage(frame.parent, frame.caller.reads)
+    if frame.is_fed_back and frame.graph.inputs[name].dims is None:
+        marks |= INNER_RANK
+    return _by_contents(frame.facts[name], marks)
 
 
 def _by_contents(fact: Tensor | None, marks: int) -> int:

@@ -65,7 +65,8 @@ class Squeeze(Op):
 
     def dropped(self) -> set[int]:
         """The axes that go at every size."""
-        return {axis % self.x.rank for axis in self.axes} or {i for i, size in enumerate(self.x.shape) if size == 1}
+        named = {axis % self.x.rank for axis in self.axes}
+        return named or {axis for axis, size in enumerate(self.x.shape) if equal(size, 1) is True}
 
     def infer(self, ctx: Context) -> Tensor:
         doubtful = [] if self.axes else self.doubtful_axes()

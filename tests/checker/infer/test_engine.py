@@ -75,3 +75,17 @@ def test_nodes_with_one_call_may_omit_different_operands():
     model = parse("float[4,6] x", body, "int64[1] one = {1}, int64[1] end = {3}", "a, b, c")
     expected = [result.shape for result in run(model, feeds_at(model, {}))]
     assert [port.shape for port in check(model).outputs] == expected
+
+
+@pytest.mark.parametrize(("declared", "expected"), [("float[?,2]", "proved"), ("float[]", "undecided")])
+def test_a_scan_in_a_loop_needs_the_rank_of_the_carried_value_declared(declared, expected):
+    scan = "after = Scan<num_scan_inputs=1, body = s (float[] row) => (out) { out = Relu(row) }>(before)"
+    body = LOOP.format("y", scan, "trips").replace("float[] before", f"{declared} before")
+    model = parse("float[N,2] x", body, "int64 trips = {2}")
+    assert (verdict(model, N=(1, 3)), runs(model, {"N": 2})) == (expected, expected == "proved")
+
+
+def test_a_squeeze_drops_an_axis_that_is_1_at_every_promised_size():
+    model = parse("float[N,3] x", "a, b = Split<num_outputs=2>(x) y = Squeeze(b)")
+    assert {run(model, feeds_at(model, {"N": size}))[0].shape for size in (2, 3)} == {(3,)}
+    assert check(model, dims={"N": (2, 3)}).outputs[0].shape == (3,)
