@@ -77,6 +77,7 @@ class NodeContext(Context):
         return Kind.DATA if lineage(self.frame, names or self.node.inputs) & DATA else Kind.UNTRACKED
 
     def has_plain_rank(self, tensor: Tensor) -> bool:
+        self.has_read_graph = True
         names = [name for name, fact in zip(self.node.inputs, self.inputs) if fact is tensor]
         return not lineage(self.frame, names or self.node.inputs) & INNER_RANK
 

@@ -86,7 +86,7 @@ class Frame:
         self.notable: list[tuple[Node, Step]] = []
         self.crashes: dict[Node, str] = {}
         self.marks: dict[str, int] = {}  # See `lineage`.
-        self.marks_by_step: dict[tuple[Step, int], list[int]] = {}
+        self.marks_by_step: dict[tuple[Step, int], tuple[list[int], list[int]]] = {}
         self.marked = 0
 
     @property

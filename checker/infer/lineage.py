@@ -13,7 +13,7 @@ from .frames import Frame, Step
 DATA = 1  # Its elements depend on the values of the model's inputs, or on chance.
 UNKNOWN_OPERATOR = 2  # An operator without a rule had a part in it.
 CONTENTS = 4  # They depend on those values directly, and not just through a size that the values decide.
-INNER_RANK = 8  # Its rank came out of a loop, a sequence or a computed split, so only a run may tell it.
+INNER_RANK = 8  # Its rank came out of a loop, a sequence or computed axes or parts, so only a run may tell it.
 
 
 def lineage(frame: Frame, names: Iterable[str]) -> int:
@@ -30,7 +30,11 @@ def _mark_through(frame: Frame, last: int) -> None:
         frame.marked += 1
         node = nodes[index]
         case = steps[index], _of_names(frame, node.reads)
-        marks = by_step.get(case) or by_step.setdefault(case, _of_outputs(node, *case))
+        if case not in by_step:
+            by_step[case] = _of_outputs(node, *case), _rank_positions(steps[index])
+        marks, positions = by_step[case]
+        if positions and not all(frame.is_constant(node.inputs[position]) for position in positions):
+            marks = [mark | INNER_RANK for mark in marks]
         if len(marks) == 1:
             known[node.outputs[0]] = marks[0]
         else:
@@ -48,6 +52,12 @@ def _of_outputs(node: Node, step: Step, marks: int) -> list[int]:
     for entry in step.entries:
         marks |= lineage(entry.frame, entry.frame.graph.outputs) & (UNKNOWN_OPERATOR | INNER_RANK)
     return [_by_contents(fact, marks) for fact in step.outputs]
+
+
+def _rank_positions(step: Step) -> list[int]:
+    """The inputs that hide the result's rank unless they are stored."""
+    operands = step.op.rank_operands() if step.op else ()
+    return [step.inputs.index(fact) for fact in operands if fact and fact in step.inputs]
 
 
 def _hides_rank(node: Node, step: Step) -> bool:

@@ -105,6 +105,10 @@ class Op:
         """How it feeds its subgraphs, or passes whole tensors on. None claims nothing."""
         return None
 
+    def rank_operands(self) -> Iterable[Tensor | None]:
+        """Those that have to be stored in the file, for a runtime to tell the result's rank as it loads the model."""
+        return ()
+
     @property
     def is_random(self) -> bool:
         """Whether this node draws at random, as an operator with that trait may."""

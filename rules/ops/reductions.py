@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import reduce
 from math import inf, prod
 
@@ -48,6 +49,9 @@ class Reduce(Op):
         ctx.require_rank(self.axes, 1)
         # onnxruntime lets a scalar pass as a vector of one element.
         ctx.axes(self.x if self.x.rank else 1, self.named_axes(), repeats=True)
+
+    def rank_operands(self) -> Iterable[Tensor | None]:
+        return (self.axes,)
 
     def named_axes(self) -> tuple[int, ...]:
         return self.axes.ints() if self.axes else ()

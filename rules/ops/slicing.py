@@ -134,6 +134,10 @@ class Slice(Op):
             if axis == 0 and not isinstance(self.x.shape[0], int):
                 suspect_unread_items(ctx, self.x, [end])
 
+    def rank_operands(self) -> Iterable[Tensor | None]:
+        """The length of a piece of a shape is the rank of whatever gets that shape."""
+        return (self.starts, self.ends, self.axes, self.steps) if self.x.is_short else ()
+
     def named_axes(self) -> tuple[int, ...]:
         return self.axes.ints() if self.axes else tuple(range(len(self.starts.elements())))
 
@@ -369,6 +373,9 @@ class Pad(Op):
     axes: Tensor | None = None
     mode: str = "constant"
     overreach: int = 0  # By how much `reflect` padding may exceed what the axis has to mirror.
+
+    def rank_operands(self) -> Iterable[Tensor | None]:
+        return (self.axes,)
 
     def verify(self, ctx: Context) -> None:
         ctx.require_one_of("mode", self.mode, ("constant", "reflect", "edge", "wrap"))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from .. import (
     Axis,
     AxisMap,
@@ -60,6 +62,9 @@ class Squeeze(Op):
 
             rank_varies(ctx, self.x, doubtful)
 
+    def rank_operands(self) -> Iterable[Tensor | None]:
+        return (self.axes_input if self.axes else self.x,)
+
     def doubtful_axes(self) -> list[int]:
         return [axis for axis, size in enumerate(self.x.shape) if not isinstance(equal(size, 1), bool)]
 
@@ -91,6 +96,9 @@ class Unsqueeze(Op):
     x: Tensor
     axes_input: Tensor | None = None
     axes: tuple[int, ...]
+
+    def rank_operands(self) -> Iterable[Tensor | None]:
+        return (self.axes_input,)
 
     def verify(self, ctx: Context) -> None:
         ctx.require_rank(self.axes_input, 0, 1)

@@ -89,3 +89,36 @@ def test_a_squeeze_drops_an_axis_that_is_1_at_every_promised_size():
     model = parse("float[N,3] x", "a, b = Split<num_outputs=2>(x) y = Squeeze(b)")
     assert {run(model, feeds_at(model, {"N": size}))[0].shape for size in (2, 3)} == {(3,)}
     assert check(model, dims={"N": (2, 3)}).outputs[0].shape == (3,)
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("t = ReduceSum(x, first)", "proved"),
+        ("t = Slice(x, first, five, computed)", "proved"),
+        ("t = ReduceSum(x, computed)", "undecided"),
+        ("t = Unsqueeze(x, computed)", "undecided"),
+        ("t = Squeeze(x)", "undecided"),
+        ('s = Shape(x) t = Pad(x, s, "", computed)', "undecided"),
+        ("s = Shape(x) whole = Slice(s, computed, five) t = Reshape(x, whole)", "undecided"),
+    ],
+)
+def test_a_scan_needs_a_rank_that_no_computed_value_decides(source, expected):
+    scan = "y = Scan<num_scan_inputs=1, body = s (float[] row) => (out) { out = Relu(row) }>(t)"
+    stored = "int64[1] first = {0}, int64[1] five = {5}"
+    model = parse("float[N,3] x", f"computed = Abs(first) {source} {scan}", stored)
+    assert (verdict(model, N=(2, 4)), runs(model, {"N": 2})) == (expected, expected == "proved")
+
+
+@pytest.mark.parametrize(
+    ("source", "resize", "expected"),
+    [
+        ("Identity", "Resize<axes=[0,1]>(x", "proved"),
+        ("Squeeze", "Resize(t", "proved"),
+        ("Squeeze", "Resize(x", "undecided"),
+        ("Squeeze", "Resize<axes=[0,1]>(x", "undecided"),
+    ],
+)
+def test_a_resize_needs_sizes_that_onnxruntime_can_count(source, resize, expected):
+    model = parse("float[N,3] x", f't = {source}(x) s = Shape(t) y = {resize}, "", "", s)')
+    assert (verdict(model, N=(2, 4)), runs(model, {"N": 2})) == (expected, expected == "proved")
