@@ -15,7 +15,7 @@ from ...rules.authoring.signature import Dtypes
 from ..graph.model import Call, Function, Graph, Node
 from .frames import Entry, Frame
 from .inputs import Inputs, fact_of
-from .lineage import DATA, INNER_RANK, lineage
+from .lineage import DATA, lineage
 from .numbering import Numbering
 
 # How many trips of a loop are followed one by one: in a run that unrolls, and otherwise in a loop of the main graph.
@@ -77,9 +77,15 @@ class NodeContext(Context):
         return Kind.DATA if lineage(self.frame, names or self.node.inputs) & DATA else Kind.UNTRACKED
 
     def has_plain_rank(self, tensor: Tensor) -> bool:
+        from .load_time import ENOUGH, known_of
+
         self.has_read_graph = True
         names = [name for name, fact in zip(self.node.inputs, self.inputs) if fact is tensor]
-        return not lineage(self.frame, names or self.node.inputs) & INNER_RANK
+        known = [
+            known_of(self.frame, name, lambda dead: self.engine.run(dead, {})) for name in names or self.node.inputs
+        ]
+        current_scope().origin = self.node
+        return set(known) <= {ENOUGH}
 
     def count_of(self, mask: Tensor) -> Dim:
         name = next((name for name, fact in zip(self.node.inputs, self.inputs) if fact is mask), None)

@@ -86,8 +86,10 @@ class Frame:
         self.notable: list[tuple[Node, Step]] = []
         self.crashes: dict[Node, str] = {}
         self.marks: dict[str, int] = {}  # See `lineage`.
-        self.marks_by_step: dict[tuple[Step, int], tuple[list[int], list[int]]] = {}
+        self.marks_by_step: dict[tuple[Step, int], list[int]] = {}
         self.marked = 0
+        self.known_at_load: dict[str, int] = {}  # See `load_time`.
+        self.loaded = 0
 
     @property
     def fails(self) -> bool:

@@ -7,13 +7,11 @@ from collections.abc import Iterable
 from ...rules import Tensor, Trait, findings
 from ...rules.algebra.dims import BY_DATA, Expr
 from ...rules.facts.scalars import Ratio
-from ..graph.model import Node
 from .frames import Frame, Step
 
 DATA = 1  # Its elements depend on the values of the model's inputs, or on chance.
 UNKNOWN_OPERATOR = 2  # An operator without a rule had a part in it.
 CONTENTS = 4  # They depend on those values directly, and not just through a size that the values decide.
-INNER_RANK = 8  # Its rank came out of a loop, a sequence or computed axes or parts, so only a run may tell it.
 
 
 def lineage(frame: Frame, names: Iterable[str]) -> int:
@@ -30,44 +28,22 @@ def _mark_through(frame: Frame, last: int) -> None:
         frame.marked += 1
         node = nodes[index]
         case = steps[index], _of_names(frame, node.reads)
-        if case not in by_step:
-            by_step[case] = _of_outputs(node, *case), _rank_positions(steps[index])
-        marks, positions = by_step[case]
-        if positions and not all(frame.is_constant(node.inputs[position]) for position in positions):
-            marks = [mark | INNER_RANK for mark in marks]
+        marks = by_step.get(case) or by_step.setdefault(case, _of_outputs(*case))
         if len(marks) == 1:
             known[node.outputs[0]] = marks[0]
         else:
             known.update(zip(node.outputs, marks))
 
 
-def _of_outputs(node: Node, step: Step, marks: int) -> list[int]:
+def _of_outputs(step: Step, marks: int) -> list[int]:
     """`marks` are those of what the node reads."""
     if any(requirement.rule is findings.UNCHECKED_OPERATOR for requirement in step.requirements):
         marks |= UNKNOWN_OPERATOR
     if step.op and Trait.RANDOM in step.op.traits:
         marks |= DATA | CONTENTS
-    if _hides_rank(node, step):
-        marks |= INNER_RANK
     for entry in step.entries:
-        marks |= lineage(entry.frame, entry.frame.graph.outputs) & (UNKNOWN_OPERATOR | INNER_RANK)
+        marks |= lineage(entry.frame, entry.frame.graph.outputs) & UNKNOWN_OPERATOR
     return [_by_contents(fact, marks) for fact in step.outputs]
-
-
-def _rank_positions(step: Step) -> list[int]:
-    """The inputs that hide the result's rank unless they are stored."""
-    operands = step.op.rank_operands() if step.op else ()
-    return [step.inputs.index(fact) for fact in operands if fact and fact in step.inputs]
-
-
-def _hides_rank(node: Node, step: Step) -> bool:
-    if step.op is None:
-        return bool(step.cases)
-    has_computed_parts = len(step.outputs) > 1 and Trait.SLICE in step.op.traits and len(step.inputs) > 1
-    if Trait.FEEDBACK in step.op.traits or has_computed_parts or not all(fact.ranked for fact in step.outputs):
-        return True
-    # A branch that these sizes do not take may give another rank.
-    return Trait.COMPOSITE in step.op.traits and not 0 < len(node.call.bodies) <= len(step.entries)
 
 
 def _of_names(frame: Frame, names: Iterable[str]) -> int:
@@ -86,10 +62,7 @@ def _given(frame: Frame, name: str) -> int:
         return 0
     if frame.parent is None or frame.caller is None:
         return 0 if _is_empty(frame.facts[name]) else DATA | CONTENTS
-    marks = lineage(frame.parent, frame.caller.reads)
-    if frame.is_fed_back and frame.graph.inputs[name].dims is None:
-        marks |= INNER_RANK
-    return _by_contents(frame.facts[name], marks)
+    return _by_contents(frame.facts[name], lineage(frame.parent, frame.caller.reads))
 
 
 def _by_contents(fact: Tensor | None, marks: int) -> int:

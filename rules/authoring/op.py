@@ -47,6 +47,7 @@ class Trait(Flag):
     OWN_SCALE = auto()  # It quantises its first operand by the range of all its elements. Its map leaves that out.
     IN_PLACE = auto()  # It writes over an operand, which other nodes may read afterwards.
     ROWS = auto()  # It gives a sequence with one entry for each row of its operand.
+    MEASURE = auto()  # It gives the shape of its operand, or a part of that.
     ONE_HOT = auto()
     MASK_INDICES = auto()  # It gives the index of each element of its operand that is set.
     RANDOM = auto()

@@ -104,6 +104,7 @@ class Fill(ConstantOfShape):
 class ShapeOf(Op):
     """The input's sizes, or a slice of them."""
 
+    traits = Trait.MEASURE
     x: Tensor
     start: int = 0
     end: int | None = None

@@ -122,3 +122,30 @@ def test_a_scan_needs_a_rank_that_no_computed_value_decides(source, expected):
 def test_a_resize_needs_sizes_that_onnxruntime_can_count(source, resize, expected):
     model = parse("float[N,3] x", f't = {source}(x) s = Shape(t) y = {resize}, "", "", s)')
     assert (verdict(model, N=(2, 4)), runs(model, {"N": 2})) == (expected, expected == "proved")
+
+
+def dead_branch(other):
+    branches = f"then_branch = p () => (a) {{ a = Relu(x) }}, else_branch = q () => (b) {{ b = {other} }}"
+    return f"t = If<{branches}>(yes)"
+
+
+STACKING = """last, t = Loop<body = b (int64 i, bool c, float[] h) => (more, next, out) {{
+    more = Identity(c) next = Neg(h) out = Relu({}) }}>(two, "", x)"""
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        (dead_branch("Neg(x)"), "proved"),
+        (dead_branch("Unsqueeze(x, first)"), "undecided"),
+        (dead_branch("Squeeze(x)"), "undecided"),
+        (STACKING.format("x"), "proved"),
+        (STACKING.format("h"), "undecided"),
+        ("u = Squeeze(x) s = Shape(u) n = Gather(s, first) t = ConstantOfShape(n)", "proved"),
+        ("u = Squeeze(x) s = Shape(u) t = ConstantOfShape(s)", "undecided"),
+    ],
+)
+def test_a_scan_is_proved_where_onnxruntime_finds_the_rank_again(source, expected):
+    scan = "y = Scan<num_scan_inputs=1, body = s (float[] row) => (item) { item = Relu(row) }>(t)"
+    model = parse("float[N,3] x", f"{source} {scan}", "int64[1] first = {0}, int64 two = {2}, bool yes = {1}")
+    assert (verdict(model, N=(2, 4)), runs(model, {"N": 2})) == (expected, expected == "proved")
