@@ -85,7 +85,10 @@ class Resize(Op):
         self.verify_modes(ctx)
         has_scales, has_sizes = _is_given(self.scales), _is_given(self.sizes)
         if isinstance(has_scales, bool) and has_scales == has_sizes:
-            ctx.fail(findings.ARITY, "takes either scales or sizes, but has {}", "both" if has_scales else "neither")
+            # Only a run tells that a computed operand is empty, so a branch may avoid that fault.
+            given = [operand for operand in (self.scales, self.sizes) if operand in ctx.inputs and operand]
+            rule = findings.ARITY if has_scales or all(map(ctx.is_stored, given)) else findings.OPERAND_VALUE
+            ctx.fail(rule, "takes either scales or sizes, but has {}", "both" if has_scales else "neither")
         if not (isinstance(has_scales, bool) and isinstance(has_sizes, bool)):
             ctx.leave_open("it is not known which of its scales and sizes is empty")
         ctx.require_rank(self.x, at_least=1)

@@ -149,3 +149,11 @@ def test_a_scan_is_proved_where_onnxruntime_finds_the_rank_again(source, expecte
     scan = "y = Scan<num_scan_inputs=1, body = s (float[] row) => (item) { item = Relu(row) }>(t)"
     model = parse("float[N,3] x", f"{source} {scan}", "int64[1] first = {0}, int64 two = {2}, bool yes = {1}")
     assert (verdict(model, N=(2, 4)), runs(model, {"N": 2})) == (expected, expected == "proved")
+
+
+def test_sizes_that_are_empty_behind_one_branch_only_limit_the_sizes():
+    branches = "then_branch = p () => (a) { a = Squeeze(x, first) }, else_branch = q () => (b) { b = Relu(x) }"
+    body = f"n = Shape<start=1>(x) c = Equal(n, five) t = If<{branches}>(c) s = Shape<start=1>(t)"
+    stored = "int64[1] first = {0}, int64[1] five = {5}"
+    model = parse("float[1,N] x", body + ' y = Resize<axes=[0]>(t, "", "", s)', stored)
+    assert check(model).errors == ()
