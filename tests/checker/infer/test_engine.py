@@ -44,14 +44,6 @@ def test_operands_that_differ_on_several_axes_keep_no_size():
     assert (shape(report), alarms(report)) == ("?,?,?,?", ["broadcast"])
 
 
-@pytest.mark.parametrize(("source", "expected"), [("scanned = Relu(x)", "proved"), (None, "undecided")])
-def test_a_scan_needs_a_rank_that_onnxruntime_can_infer(source, expected):
-    source = source or LOOP.format("scanned", "after = Relu(before)", "trips")
-    scan = "y = Scan<num_scan_inputs=1, body = s (float[] row) => (out) { out = Relu(row) }>(scanned)"
-    model = parse("float[N,2] x", f"{source} {scan}", "int64 trips = {2}")
-    assert (verdict(model, N=(1, 3)), runs(model, {"N": 2})) == (expected, expected == "proved")
-
-
 @pytest.mark.parametrize(("order", "expected"), [("0, 1", "proved"), ("1, 0", "broken")])
 def test_only_a_table_that_counts_upward_is_a_ramp(order, expected):
     positions = ", ".join([order, *map(str, range(2, 400))])
@@ -77,78 +69,10 @@ def test_nodes_with_one_call_may_omit_different_operands():
     assert [port.shape for port in check(model).outputs] == expected
 
 
-@pytest.mark.parametrize(("declared", "expected"), [("float[?,2]", "proved"), ("float[]", "undecided")])
-def test_a_scan_in_a_loop_needs_the_rank_of_the_carried_value_declared(declared, expected):
-    scan = "after = Scan<num_scan_inputs=1, body = s (float[] row) => (out) { out = Relu(row) }>(before)"
-    body = LOOP.format("y", scan, "trips").replace("float[] before", f"{declared} before")
-    model = parse("float[N,2] x", body, "int64 trips = {2}")
-    assert (verdict(model, N=(1, 3)), runs(model, {"N": 2})) == (expected, expected == "proved")
-
-
 def test_a_squeeze_drops_an_axis_that_is_1_at_every_promised_size():
     model = parse("float[N,3] x", "a, b = Split<num_outputs=2>(x) y = Squeeze(b)")
     assert {run(model, feeds_at(model, {"N": size}))[0].shape for size in (2, 3)} == {(3,)}
     assert check(model, dims={"N": (2, 3)}).outputs[0].shape == (3,)
-
-
-@pytest.mark.parametrize(
-    ("source", "expected"),
-    [
-        ("t = ReduceSum(x, first)", "proved"),
-        ("t = Slice(x, first, five, computed)", "proved"),
-        ("t = ReduceSum(x, computed)", "undecided"),
-        ("t = Unsqueeze(x, computed)", "undecided"),
-        ("t = Squeeze(x)", "undecided"),
-        ('s = Shape(x) t = Pad(x, s, "", computed)', "undecided"),
-        ("s = Shape(x) whole = Slice(s, computed, five) t = Reshape(x, whole)", "undecided"),
-    ],
-)
-def test_a_scan_needs_a_rank_that_no_computed_value_decides(source, expected):
-    scan = "y = Scan<num_scan_inputs=1, body = s (float[] row) => (out) { out = Relu(row) }>(t)"
-    stored = "int64[1] first = {0}, int64[1] five = {5}"
-    model = parse("float[N,3] x", f"computed = Abs(first) {source} {scan}", stored)
-    assert (verdict(model, N=(2, 4)), runs(model, {"N": 2})) == (expected, expected == "proved")
-
-
-@pytest.mark.parametrize(
-    ("source", "resize", "expected"),
-    [
-        ("Identity", "Resize<axes=[0,1]>(x", "proved"),
-        ("Squeeze", "Resize(t", "proved"),
-        ("Squeeze", "Resize(x", "undecided"),
-        ("Squeeze", "Resize<axes=[0,1]>(x", "undecided"),
-    ],
-)
-def test_a_resize_needs_sizes_that_onnxruntime_can_count(source, resize, expected):
-    model = parse("float[N,3] x", f't = {source}(x) s = Shape(t) y = {resize}, "", "", s)')
-    assert (verdict(model, N=(2, 4)), runs(model, {"N": 2})) == (expected, expected == "proved")
-
-
-def dead_branch(other):
-    branches = f"then_branch = p () => (a) {{ a = Relu(x) }}, else_branch = q () => (b) {{ b = {other} }}"
-    return f"t = If<{branches}>(yes)"
-
-
-STACKING = """last, t = Loop<body = b (int64 i, bool c, float[] h) => (more, next, out) {{
-    more = Identity(c) next = Neg(h) out = Relu({}) }}>(two, "", x)"""
-
-
-@pytest.mark.parametrize(
-    ("source", "expected"),
-    [
-        (dead_branch("Neg(x)"), "proved"),
-        (dead_branch("Unsqueeze(x, first)"), "undecided"),
-        (dead_branch("Squeeze(x)"), "undecided"),
-        (STACKING.format("x"), "proved"),
-        (STACKING.format("h"), "undecided"),
-        ("u = Squeeze(x) s = Shape(u) n = Gather(s, first) t = ConstantOfShape(n)", "proved"),
-        ("u = Squeeze(x) s = Shape(u) t = ConstantOfShape(s)", "undecided"),
-    ],
-)
-def test_a_scan_is_proved_where_onnxruntime_finds_the_rank_again(source, expected):
-    scan = "y = Scan<num_scan_inputs=1, body = s (float[] row) => (item) { item = Relu(row) }>(t)"
-    model = parse("float[N,3] x", f"{source} {scan}", "int64[1] first = {0}, int64 two = {2}, bool yes = {1}")
-    assert (verdict(model, N=(2, 4)), runs(model, {"N": 2})) == (expected, expected == "proved")
 
 
 def test_sizes_that_are_empty_behind_one_branch_only_limit_the_sizes():

@@ -1,0 +1,83 @@
+"""onnxruntime refuses some nodes unless it can tell a rank as it loads the model. Those are not proved."""
+
+import pytest
+from support.models import parse
+from support.promises import runs, verdict
+
+SCAN = "{} = Scan<num_scan_inputs=1, body = s (float[] row) => (item) {{ item = Relu(row) }}>({})"
+SCAN_OF_T = SCAN.format("y", "t")
+LOOP = """{} = Loop<body = b (int64 i, bool c, float[] before) => (more, after) {{
+    {} more = Identity(c) }}>({}, "", x)"""
+
+
+@pytest.mark.parametrize(("source", "expected"), [("t = Relu(x)", "proved"), (None, "undecided")])
+def test_a_scan_needs_a_rank_that_onnxruntime_can_infer(source, expected):
+    source = source or LOOP.format("t", "after = Relu(before)", "trips")
+    model = parse("float[N,2] x", f"{source} {SCAN_OF_T}", "int64 trips = {2}")
+    assert (verdict(model, N=(1, 3)), runs(model, {"N": 2})) == (expected, expected == "proved")
+
+
+@pytest.mark.parametrize(("declared", "expected"), [("float[?,2]", "proved"), ("float[]", "undecided")])
+def test_a_scan_in_a_loop_needs_the_rank_of_the_carried_value_declared(declared, expected):
+    scan = SCAN.format("after", "before")
+    body = LOOP.format("y", scan, "trips").replace("float[] before", f"{declared} before")
+    model = parse("float[N,2] x", body, "int64 trips = {2}")
+    assert (verdict(model, N=(1, 3)), runs(model, {"N": 2})) == (expected, expected == "proved")
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("t = ReduceSum(x, first)", "proved"),
+        ("t = Slice(x, first, five, computed)", "proved"),
+        ("t = ReduceSum(x, computed)", "undecided"),
+        ("t = Unsqueeze(x, computed)", "undecided"),
+        ("t = Squeeze(x)", "undecided"),
+        ('s = Shape(x) t = Pad(x, s, "", computed)', "undecided"),
+        ("s = Shape(x) whole = Slice(s, computed, five) t = Reshape(x, whole)", "undecided"),
+    ],
+)
+def test_a_scan_needs_a_rank_that_no_computed_value_decides(source, expected):
+    stored = "int64[1] first = {0}, int64[1] five = {5}"
+    model = parse("float[N,3] x", f"computed = Abs(first) {source} {SCAN_OF_T}", stored)
+    assert (verdict(model, N=(2, 4)), runs(model, {"N": 2})) == (expected, expected == "proved")
+
+
+@pytest.mark.parametrize(
+    ("source", "resize", "expected"),
+    [
+        ("Identity", "Resize<axes=[0,1]>(x", "proved"),
+        ("Squeeze", "Resize(t", "proved"),
+        ("Squeeze", "Resize(x", "undecided"),
+        ("Squeeze", "Resize<axes=[0,1]>(x", "undecided"),
+    ],
+)
+def test_a_resize_needs_sizes_that_onnxruntime_can_count(source, resize, expected):
+    model = parse("float[N,3] x", f't = {source}(x) s = Shape(t) y = {resize}, "", "", s)')
+    assert (verdict(model, N=(2, 4)), runs(model, {"N": 2})) == (expected, expected == "proved")
+
+
+def dead_branch(other):
+    branches = f"then_branch = p () => (a) {{ a = Relu(x) }}, else_branch = q () => (b) {{ b = {other} }}"
+    return f"t = If<{branches}>(yes)"
+
+
+STACKING = """last, t = Loop<body = b (int64 i, bool c, float[] h) => (more, next, out) {{
+    more = Identity(c) next = Neg(h) out = Relu({}) }}>(two, "", x)"""
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        (dead_branch("Neg(x)"), "proved"),
+        (dead_branch("Unsqueeze(x, first)"), "undecided"),
+        (dead_branch("Squeeze(x)"), "undecided"),
+        (STACKING.format("x"), "proved"),
+        (STACKING.format("h"), "undecided"),
+        ("u = Squeeze(x) s = Shape(u) n = Gather(s, first) t = ConstantOfShape(n)", "proved"),
+        ("u = Squeeze(x) s = Shape(u) t = ConstantOfShape(s)", "undecided"),
+    ],
+)
+def test_a_scan_is_proved_where_onnxruntime_finds_the_rank_again(source, expected):
+    model = parse("float[N,3] x", f"{source} {SCAN_OF_T}", "int64[1] first = {0}, int64 two = {2}, bool yes = {1}")
+    assert (verdict(model, N=(2, 4)), runs(model, {"N": 2})) == (expected, expected == "proved")
