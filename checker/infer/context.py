@@ -72,18 +72,18 @@ class NodeContext(Context):
             return not made[0].inputs and tensor.values is not None
         return name in frame.graph.constants and name not in frame.graph.inputs
 
+    def _sources(self, tensor: Tensor | None) -> list[str]:
+        """An operand's name. A tensor that the rule made itself may come from any of the inputs."""
+        return [name for name, fact in zip(self.node.inputs, self.inputs) if fact is tensor] or self.node.inputs
+
     def decider(self, tensor: Tensor | None = None) -> Kind:
-        names = [name for name, fact in zip(self.node.inputs, self.inputs) if fact is tensor]
-        return Kind.DATA if lineage(self.frame, names or self.node.inputs) & DATA else Kind.UNTRACKED
+        return Kind.DATA if lineage(self.frame, self._sources(tensor)) & DATA else Kind.UNTRACKED
 
     def has_plain_rank(self, tensor: Tensor) -> bool:
         from .load_time import ENOUGH, known_of
 
         self.has_read_graph = True
-        names = [name for name, fact in zip(self.node.inputs, self.inputs) if fact is tensor]
-        known = [
-            known_of(self.frame, name, lambda dead: self.engine.run(dead, {})) for name in names or self.node.inputs
-        ]
+        known = [known_of(self.frame, name, lambda dead: self.engine.run(dead, {})) for name in self._sources(tensor)]
         current_scope().origin = self.node
         return set(known) <= {ENOUGH}
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from struct import unpack
 from typing import Any, TypeAlias
 
+from ...rules.algebra.dims import INT64_MAX
 from ..errors import Unreadable
 
 Buffer: TypeAlias = "bytes | memoryview"
@@ -18,7 +19,6 @@ VARINT, FIXED64, LENGTH_DELIMITED, START_GROUP, END_GROUP, FIXED32 = range(6)
 FIXED_WIDTHS = {FIXED64: 8, FIXED32: 4}
 MAX_FIELD_NUMBER = (1 << 29) - 1
 UINT64_MASK = (1 << 64) - 1
-INT64_MAX = UINT64_MASK >> 1
 
 
 def tag_of(number: int, wire_type: int = LENGTH_DELIMITED) -> int:

@@ -87,16 +87,21 @@ class Elementwise(Op):
     traits = Trait.ELEMENTWISE
 
 
-class Unary(Elementwise):
+class Limited(Op):
+    """An operator whose spelling may give the range of its result."""
+
+    limits: tuple[float, float] = (-inf, inf)
+
+    def value_limits(self) -> tuple[float, float]:
+        return self.limits
+
+
+class Unary(Elementwise, Limited):
     """Map each element, keeping the shape."""
 
     x: Tensor
     fold: Fold | None = None
     result_dtype: str | None = None
-    limits: tuple[float, float] = (-inf, inf)
-
-    def value_limits(self) -> tuple[float, float]:
-        return self.limits
 
     def infer(self, ctx: Context) -> Tensor:
         dtype = self.result_dtype or self.x.dtype

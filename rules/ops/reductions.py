@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import reduce
-from math import inf, prod
+from math import prod
 
 from .. import (
     AxisMap,
@@ -28,9 +28,10 @@ from ..facts import scalars, spans
 from ..facts.contents import pick, small
 from ..facts.scalars import Fold
 from ..facts.spans import Span
+from .elementwise import Limited
 
 
-class Reduce(Op):
+class Reduce(Limited):
     """Reduce the named axes, or all of them if none is named."""
 
     layout = "keeps"
@@ -40,10 +41,6 @@ class Reduce(Op):
     keepdims: int = 1
     noop_with_empty_axes: int = 0
     fold: Fold | None = None
-    limits: tuple[float, float] = (-inf, inf)
-
-    def value_limits(self) -> tuple[float, float]:
-        return self.limits
 
     def verify(self, ctx: Context) -> None:
         ctx.require_rank(self.axes, 1)
@@ -131,7 +128,7 @@ class ArgExtreme(Op):
         return reduced_map(self.x, {self.axis % self.x.rank}, bool(self.keepdims))
 
 
-class Softmax(Op):
+class Softmax(Limited):
     """Normalise along an axis. Before opset 13, along all axes from that one on."""
 
     layout = "keeps"
@@ -139,9 +136,6 @@ class Softmax(Op):
     axis: int = -1
     flattens: bool = False
     limits: tuple[float, float] = (0, 1)
-
-    def value_limits(self) -> tuple[float, float]:
-        return self.limits
 
     def verify(self, ctx: Context) -> None:
         axis = ctx.axis(self.x, self.axis)
