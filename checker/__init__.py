@@ -1,7 +1,6 @@
 """The Python API: `check` takes a path or a model, and returns a `Report`. `fix` returns a `Repair`."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
 
 from .errors import OptionError
 from .pipeline import check
@@ -9,6 +8,7 @@ from .promise import Promise
 from .readable.report import Report
 from .report import Coverage, Example, Finding, Hop, Largest, Limitation, Operand, Port, SymbolInfo, TensorInfo
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .rewrite.fix.api import fix
     from .rewrite.fix.result import Change, Repair

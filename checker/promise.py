@@ -5,11 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from operator import index
-from typing import Any, TypeAlias
 
 from ..rules.algebra.dims import INT64_MAX
 from ..rules.records import NamedTuple
 from .errors import OptionError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, TypeAlias
 
 Promised: TypeAlias = "int | str | range | tuple[int, ...] | set[int] | frozenset[int] | Promise"
 SIZE = r"\s*([0-9]{1,19})\s*"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import TypeVar
 
 from ..checker import Finding, OptionError, Promise, Report, check
 from ..checker.deployment.repository import placement_of
@@ -12,7 +11,11 @@ from ..rules.records import NamedTuple
 from .config.settings import InputOptions, PerFile, Settings
 from .files.discovery import Target
 
-Value = TypeVar("Value")
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypeVar
+
+    Value = TypeVar("Value")
 
 
 class Job(NamedTuple):

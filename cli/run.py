@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from importlib import import_module
-from typing import TYPE_CHECKING, TypeAlias
 
 from ..checker import Finding, Report
 from ..checker.readable import full
@@ -19,7 +18,10 @@ from .files.paths import is_same_file, is_within
 from .jobs import Job, failure, perform, plan, settle_unfit
 from .output.terminal import Screen, tell, write_document
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import TypeAlias
+
     from .files.baseline import Baseline
     from .files.writing import Output
 

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Literal
-
 from .algebra.conditions import Truth
 from .algebra.dims import Dim
 from .algebra.notation import value_text
 from .records import NamedTuple
 
-Severity = Literal["note", "warning", "error"]
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
+
+    Severity = Literal["note", "warning", "error"]
+else:
+    Severity = str
+
 SEVERITIES: tuple[Severity, ...] = ("note", "warning", "error")
 RULES: dict[str, Rule] = {}
 

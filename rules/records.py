@@ -4,10 +4,10 @@ The one in `typing` compiles the annotation of every field, which nothing here r
 """
 
 from collections import namedtuple
-from typing import TYPE_CHECKING
 
 __all__ = ["NamedTuple"]
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NamedTuple  # noqa: TID251
 else:

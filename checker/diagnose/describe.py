@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from ...rules import Rule
 from ...rules.findings import Requirement
 from ..graph.model import Fault
@@ -12,6 +10,7 @@ from ..infer.inputs import Inputs
 from ..infer.trace import Visit
 from ..report import Finding
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..infer.layouts import Formats
 

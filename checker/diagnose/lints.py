@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cache
-from typing import TYPE_CHECKING
 
 from ...rules import AxisMap, Dim, Op, Rule, Tensor, Trait
 from ...rules.dialects import FormatPolicy
@@ -15,6 +14,7 @@ from ..infer.trace import Trace, Visit
 from ..report import Finding
 from .describe import Describer
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ...rules.authoring.site import Site
     from ..items.survey import Survey

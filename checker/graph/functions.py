@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from copy import copy
-from typing import Any
 
 from .model import Call, Graph, Node, Reference
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
 def instantiate(graph: Graph, arguments: dict[str, Any]) -> Graph:

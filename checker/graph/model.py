@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
 
 from ...rules.dialects import dialect_named
 from ...rules.records import NamedTuple
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from ...rules import Rule, Tensor
 
 # Exporters write these for any dim that they cannot name, so two of them need not be equal.

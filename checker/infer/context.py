@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping
-from typing import Any, Protocol
 
 from ...rules import Context, Dim, Op, Tensor, Trait, Truth, Unranked, findings
 from ...rules.algebra.conditions import is_by_size
@@ -18,23 +17,27 @@ from .inputs import Inputs, fact_of
 from .lineage import DATA, lineage
 from .numbering import Numbering
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Protocol
+
+    class Propagator(Protocol):
+        inputs: Inputs
+        is_exact: bool
+        numbering: Numbering
+        unrolls: bool
+        has_taken_as_given: bool
+        has_summarised: bool
+        instances: dict[Call, Graph]
+        fitting: dict[Hashable, tuple[Dtypes, Binder]]
+        calling: list[Function]
+
+        def run(self, frame: Frame, inputs: Mapping[str, Tensor | None]) -> Frame: ...
+
+
 # How many trips of a loop are followed one by one: in a run that unrolls, and otherwise in a loop of the main graph.
 EXACT_TRIPS = 256
 USUAL_TRIPS = 8
-
-
-class Propagator(Protocol):
-    inputs: Inputs
-    is_exact: bool
-    numbering: Numbering
-    unrolls: bool
-    has_taken_as_given: bool
-    has_summarised: bool
-    instances: dict[Call, Graph]
-    fitting: dict[Hashable, tuple[Dtypes, Binder]]
-    calling: list[Function]
-
-    def run(self, frame: Frame, inputs: Mapping[str, Tensor | None]) -> Frame: ...
 
 
 class NodeContext(Context):

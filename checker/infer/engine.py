@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping
-from typing import Any
 
 from ...rules import Tensor, Trait, Unranked, findings, negate
 from ...rules.algebra.scope import current_scope
@@ -20,6 +19,10 @@ from .frames import Frame, Step
 from .inputs import Inputs
 from .lineage import UNKNOWN_OPERATOR, lineage
 from .numbering import Numbering
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 # Nodes that one propagation may visit inside loops and functions. Nesting multiplies them.
 MAX_INNER_VISITS = 3_000_000

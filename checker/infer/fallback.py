@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from ...rules import MICROSOFT, ML, ONNX, Tensor, findings
 from ...rules.authoring.registry import all_spellings
 from ...rules.authoring.suggestions import did_you_mean
@@ -11,6 +9,10 @@ from ...rules.dialects.onnx.schemas import find_schema, first_opset, newest_opse
 from ..graph.model import Call
 from .context import NodeContext
 from .frames import Step
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 NEWEST = 2**31 - 1
 

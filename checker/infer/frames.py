@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Callable, Sequence
 
 from ...rules import AxisMap, Op, Tensor, Truth, Undecided
 from ...rules.authoring.op import Spelling
@@ -13,6 +11,10 @@ from ...rules.findings import UNJUDGED, Assumption, Requirement
 from ...rules.records import NamedTuple
 from ..errors import describe_exception
 from ..graph.model import Graph, Node
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
 class Entry(NamedTuple):
@@ -73,6 +75,21 @@ class Step:
         return self.inputs.index(operand) if operand in self.inputs else None
 
 
+class Guard:
+    """For the parts of a rule that run after propagation. An exception in one spoils only that node."""
+
+    def __init__(self, crashes: dict[Node, str], node: Node) -> None:
+        self.crashes, self.node = crashes, node
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        if isinstance(error, Exception) and not isinstance(error, Undecided):
+            self.crashes.setdefault(self.node, describe_exception(error))
+        return isinstance(error, Exception)
+
+
 class Frame:
     """`steps` runs parallel to the graph's nodes. `caller` is the node of `parent` that entered the graph."""
 
@@ -95,15 +112,8 @@ class Frame:
     def fails(self) -> bool:
         return any(step.fails for _, step in self.notable)
 
-    @contextmanager
-    def guarding(self, node: Node) -> Iterator[None]:
-        """For the parts of a rule that run after propagation. An exception in one spoils only that node."""
-        try:
-            yield
-        except Undecided:
-            pass
-        except Exception as error:
-            self.crashes.setdefault(node, describe_exception(error))
+    def guarding(self, node: Node) -> Guard:
+        return Guard(self.crashes, node)
 
     def producer(self, name: str) -> tuple[Node, Step] | None:
         """The node that makes a tensor, if it has been run."""

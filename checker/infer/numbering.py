@@ -5,13 +5,17 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from itertools import count
-from typing import Any, TypeVar
 
 from ...rules import Dim, Trait
 from ..graph.model import Node
 from .frames import Frame, Step
 
-Result = TypeVar("Result")
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, TypeVar
+
+    Result = TypeVar("Result")
+
 # It takes the numbering, as holding it would keep all frames alive until the next garbage collection.
 Key = Callable[["Numbering"], Hashable]
 IMPURE = Trait.RANDOM | Trait.COMPOSITE  # The results of these need not follow from their inputs.

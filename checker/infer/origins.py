@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import suppress
 from copy import copy
-from typing import Any
 
 from ...rules import Axis, Context, Dim, Element, Tensor, Trait, Undecided, untracked
 from ...rules.algebra.dims import Expr
@@ -14,6 +13,10 @@ from ...rules.facts.axes import How, Link
 from ...rules.records import NamedTuple
 from ..graph.model import Node
 from .frames import Frame, Step
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
 class AxisOrigin(NamedTuple):

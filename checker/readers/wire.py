@@ -5,10 +5,13 @@ from __future__ import annotations
 import mmap
 from collections.abc import Iterable, Iterator
 from struct import unpack
-from typing import Any, TypeAlias
 
 from ...rules.algebra.dims import INT64_MAX
 from ..errors import Unreadable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, TypeAlias
 
 Buffer: TypeAlias = "bytes | memoryview"
 # A payload up to this size is copied, which is faster to walk. A larger one stays a view of the mapped file.

@@ -6,11 +6,14 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from itertools import repeat
 from operator import add, and_, eq, ge, mul, ne, or_, sub
-from typing import Any
 
 from ...rules.algebra.conditions import Choice, Comparison, Condition, Junction
 from ...rules.algebra.dims import Atom, Dim, Extreme, Quotient, Symbol
 from .budget import Budget
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 RELATIONS = {"==": eq, "!=": ne, ">=": ge}
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from ...rules.algebra.conditions import (
     Comparison,
@@ -36,6 +35,10 @@ from ...rules.algebra.dims import (
 )
 from ...rules.records import NamedTuple
 from .search import components, conjuncts
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
 class Demand(NamedTuple):

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping
 from itertools import combinations, islice
 from math import inf
-from typing import Literal
 
 from ...rules.algebra.conditions import Condition, at_most, equal, negate
 from ...rules.algebra.dims import Dim, Symbol
@@ -16,6 +15,10 @@ from .contract import MAX_LISTED, Admission, Term, relation
 from .limits import NO_LIMIT, Limit
 from .search import QUESTION, Search, eliminate, isolate, symbols_of
 from .size_sets import SizeSet
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
 
 HANDFUL = 6
 HIGHLY_DIVISIBLE = 720720

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import groupby
-from typing import Literal
 
 from ...rules.algebra.conditions import Condition, Truth, all_of, any_of, at_most, equal
 from ...rules.algebra.dims import Symbol
 from ...rules.records import NamedTuple
 from .size_sets import SizeSet, Stretch
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
 
 MAX_EXTENSION = 8192
 # Exporters write "no limit" as a billion or more.

@@ -6,13 +6,16 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from math import inf
-from typing import Any
 
 from ...rules.algebra.conditions import Comparison, Condition, Junction, Truth, all_of, at_most, negate, substituted
 from ...rules.algebra.dims import Bound, Dim, Substitution, Symbol, by_age
 from .budget import Budget, GaveUp
 from .columns import Columns
 from .size_sets import SizeSet, require_known, solve
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 Point = dict[Symbol, int]
 # A size of 1 broadcasts with anything, which makes a poor example.

@@ -9,13 +9,16 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import combinations, compress, count, cycle, islice
 from math import gcd, inf, lcm
-from typing import Any
 
 from ...rules.algebra.conditions import Choice, Comparison, Condition, Junction, all_of, substituted
 from ...rules.algebra.dims import INT64_MIN, Atom, Bound, Dim, Extreme, Quotient, Substitution, Symbol
 from ...rules.records import NamedTuple
 from .budget import Budget, GaveUp
 from .columns import Columns
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 MAX_PERIOD = 1 << 14
 # How far an irregular condition is followed size by size, if the range has no end and no stride is long.

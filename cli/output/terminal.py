@@ -6,10 +6,13 @@ import io
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from typing import TextIO
 
 from ...checker.readable.spans import PIPE_WIDTH, Line, inert, plain
 from ..config.settings import UsageError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TextIO
 
 
 class Screen:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from math import gcd
-from typing import NoReturn, TypeAlias
 
 from .dims import (
     Atom,
@@ -30,6 +29,10 @@ from .dims import (
     upper_bound,
 )
 from .scope import current_scope, once_a_scope
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn, TypeAlias
 
 Truth: TypeAlias = "bool | Condition"
 MAX_UNFOLDED_DEPTH = 4

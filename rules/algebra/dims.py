@@ -9,9 +9,12 @@ from collections.abc import Callable, Iterable, Mapping
 from enum import Enum
 from math import gcd, inf
 from operator import attrgetter
-from typing import Any, TypeAlias
 
 from .scope import current_scope, once_a_scope
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, TypeAlias
 
 Dim: TypeAlias = "int | Expr"
 Monomial: TypeAlias = "tuple[Atom, ...]"

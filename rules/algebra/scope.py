@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextvars import ContextVar
-from typing import Any, TypeVar, cast
 
-Function = TypeVar("Function", bound=Callable[..., object])
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, TypeVar
+
+    Function = TypeVar("Function", bound=Callable[..., object])
 
 
 class Scope:
@@ -43,4 +46,4 @@ def once_a_scope(function: Function) -> Function:
             result = interned[key] = function(*arguments)
         return result
 
-    return cast("Function", remembering)
+    return remembering  # type: ignore[return-value]

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 from ..facts.tensors import UNKNOWN_VALUES, Tensor, Undecided, Unranked
 from ..findings import ARITY, ATTRIBUTE_MISSING, ATTRIBUTE_TYPE, OPERAND_VALUE, RANK_MISMATCH
 from ..records import NamedTuple
 from .context import Context
 from .op import MISSING, Attr, Input, Inputs, Op, OutputCount, Setting, Spelling
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 NEUTRAL_RULES = "gkcheck.rules.ops."
 SCALARS: dict[str, tuple[type, ...]] = {"int": (int,), "bool": (int,), "float": (int, float), "str": (str,)}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable
-from typing import Any, NoReturn, Protocol, TypeAlias
 
 from .. import findings
 from ..algebra.conditions import Truth, any_of, at_most, equal
@@ -15,6 +14,16 @@ from ..facts.spans import Span
 from ..facts.tensors import Axis, Shape, Tensor, Undecided, size_of
 from ..findings import Assumption, Requirement, Rule
 from ..records import NamedTuple
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn, Protocol, TypeAlias
+
+    class Applicable(Protocol):
+        def verify(self, ctx: Context) -> None: ...
+
+        def infer(self, ctx: Context) -> Tensor | Iterable[Tensor]: ...
+
 
 Blamed: TypeAlias = "Tensor | Axis | tuple[Tensor | Axis | Dim, ...]"
 
@@ -32,12 +41,6 @@ class Excuse(NamedTuple):
 
     rules: Collection[Rule]
     reason: str
-
-
-class Applicable(Protocol):
-    def verify(self, ctx: Context) -> None: ...
-
-    def infer(self, ctx: Context) -> Tensor | Iterable[Tensor]: ...
 
 
 class Run(NamedTuple):

@@ -6,7 +6,6 @@ import sys
 from collections.abc import Callable, Iterable, Mapping
 from enum import Flag, auto
 from math import inf
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, TypeVar
 
 from ..algebra.dims import Dim
 from ..facts.axes import AxisMap, aligned
@@ -15,8 +14,13 @@ from ..facts.tensors import Shape, Tensor
 from .context import Context
 from .signature import Signature
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any, ClassVar, TypeAlias, TypeVar
+
     from ..facts.flow import Addressing, Wiring
+
+    OpType = TypeVar("OpType", bound="type[Op]")
 
 # Domains. Any other string is an ONNX custom domain.
 ONNX = "ai.onnx"
@@ -188,7 +192,6 @@ class Spelling:
 
 
 SPELLINGS: dict[tuple[str, str], list[Spelling]] = {}
-OpType = TypeVar("OpType", bound=type[Op])
 
 
 def register(spelling: Spelling) -> None:

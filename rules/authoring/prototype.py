@@ -25,11 +25,14 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..records import NamedTuple
-from .op import Attr, Input, Inputs, OpType, Setting, Spelling, register
+from .op import Attr, Input, Inputs, Setting, Spelling, register
 from .signature import ANY_NUMBER, Chooser, Parameter, Signature
+
+if TYPE_CHECKING:
+    from .op import OpType
 
 SIGNED = ("int8", "int16", "int32", "int64")
 DTYPE_SETS = {

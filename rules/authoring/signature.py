@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from itertools import repeat
-from typing import Any, TypeAlias
 
 from .. import findings
 from ..facts.dtypes import INTEGER_RANGES
 from ..facts.tensors import Tensor, Undecided
 from .context import Context
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, TypeAlias
 
 ANY_NUMBER = 2**31 - 1
 ITEM_TYPES: dict[str, tuple[type, ...]] = {"int": (int,), "float": (float,), "string": (str,), "tensor": (Tensor,)}

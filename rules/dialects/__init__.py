@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from enum import Enum
 from importlib import import_module
-from typing import Any
 
 from ..authoring.context import Context
 from ..authoring.op import Op, Spelling
@@ -13,6 +12,10 @@ from ..facts.layouts import Ports
 from ..facts.tensors import Tensor
 from ..findings import Rule
 from ..records import NamedTuple
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
 class FormatPolicy(Enum):

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from enum import Enum
-from typing import TypeAlias
 
 from ..algebra.conditions import divides
 from ..algebra.dims import Dim
 from ..records import NamedTuple
 from .tensors import Axis, Element, Shape, Tensor
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypeAlias
 
 
 class How(Enum):

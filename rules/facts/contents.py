@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from math import prod
-from typing import Any
 
 from ..algebra.dims import Dim
 from .scalars import Fold, Value, convert
 from .tensors import MAX_VALUES, Tensor
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
 def small(shape: Sequence[Dim]) -> Any:

@@ -6,12 +6,15 @@ import math
 from collections.abc import Callable
 from itertools import repeat
 from struct import pack, unpack
-from typing import Any, TypeAlias, TypeGuard
 
 from ..algebra.conditions import Truth, all_of, any_of, at_most, choose, equal, less, negate
 from ..algebra.dims import Dim, Expr, bounds, ceil_div, floor_div, maximum, minimum
 from ..records import NamedTuple
 from .dtypes import FLOAT_CODES, INTEGER_RANGES
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, TypeAlias, TypeGuard
 
 # One element. Integers and bools (1 or 0) are dims; None is an element that is not known.
 Value: TypeAlias = "Dim | float | Ratio | None"

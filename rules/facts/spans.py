@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from math import ceil, floor, isfinite
-from typing import Any
 
 from ..algebra.conditions import at_most, less
 from ..algebra.dims import Dim, bounds, ceil_div, is_fed, maximum, minimum
@@ -12,6 +11,10 @@ from ..records import NamedTuple
 from . import scalars
 from .dtypes import INTEGER_RANGES
 from .scalars import Fold, Value, is_dim
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 # Up to what magnitude each float type holds every whole number.
 WHOLE_FLOATS = {"float32": 2**24, "float64": 2**53}

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from itertools import repeat
-from typing import Any, TypeAlias
 
 from ..algebra.conditions import Condition, Truth, choose, negate
 from ..algebra.dims import INT64_MIN, Dim, bounds, is_known, product, untracked
@@ -13,6 +12,10 @@ from ..records import NamedTuple
 from . import spans
 from .scalars import Value, are_dims, is_dim
 from .spans import Span
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, TypeAlias
 
 Shape: TypeAlias = "tuple[Dim, ...]"
 

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from .. import findings
-from ..authoring.site import Site
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..authoring.site import Site
 
 
 def swallowed_batch(site: Site) -> None:

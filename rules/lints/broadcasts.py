@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from .. import Context, Shape, Tensor, Trait, findings
 from ..facts import scalars
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..authoring.site import Site
 

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from .. import Dim, Tensor, findings
 from ..facts.layouts import CHANNELS_FIRST, CHANNELS_LAST
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..authoring.site import Site
 

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from .. import Trait, equal, findings
-from ..authoring.site import Site
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..authoring.site import Site
 
 REACH = 4
 

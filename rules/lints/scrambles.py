@@ -6,8 +6,11 @@ from collections.abc import Iterator
 
 from .. import Axis, Dim, Shape, Trait, findings
 from ..algebra.dims import is_known
-from ..authoring.site import Site
 from ..facts.axes import How, is_split_and_merge
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..authoring.site import Site
 
 REACH = 2
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from itertools import repeat
-from typing import Any
 
 from .. import Context, Dim, Op, Tensor, Trait, Truth, all_of, at_most, equal, findings, less, negate, untracked
 from ..algebra.dims import simpler
@@ -11,6 +10,10 @@ from ..authoring.context import Run
 from ..facts.flow import Wiring
 from ..facts.scalars import is_dim, truth_of
 from ..facts.tensors import Optional, Sequence, either
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
 def truth(flag: Tensor | None) -> Truth:

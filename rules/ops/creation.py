@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
 from .. import (
     AxisMap,
@@ -30,6 +29,10 @@ from ..facts.scalars import Value, is_dim
 from ..facts.spans import Span
 from ..facts.tensors import MAX_VALUES, Element
 from .views import requested_shape, spelled_shape
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
 class Constant(Op):

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from .. import (
     Context,
     Dim,
@@ -31,6 +29,10 @@ from ..facts.tensors import Optional, either
 from ..records import NamedTuple
 from .control import require_outputs, require_same_dtype, stacked, truth
 from .induction import MAX_WIDENINGS, Invariant
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 # Exporters write "no limit" as a trip count of this or more.
 ENDLESS = 2**31 - 1

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from .. import AxisMap, Context, Input, Op, Shape, Tensor, Trait, axes, ceil_div
 from .matmul import MatMul
 from .operands import (
@@ -15,6 +13,10 @@ from .operands import (
     require_same_shape,
 )
 from .windows import Conv
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
 def require_per_line(ctx: Context, matrix: Tensor, inner: int, *parameters: Tensor | None) -> None:

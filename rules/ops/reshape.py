@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable
 from itertools import combinations
 from math import prod
-from typing import Any
 
 from .. import (
     AxisMap,
@@ -32,6 +31,10 @@ from .. import (
     untracked,
 )
 from ..algebra.dims import INT64_MAX, floor_div, is_known
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 # How many computed entries of a target are followed through each being -1.
 MAX_DOUBTFUL = 3

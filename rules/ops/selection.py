@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from itertools import product as combinations
 from math import inf
-from typing import Any
 
 from .. import (
     AxisMap,
@@ -29,6 +28,10 @@ from ..facts import spans
 from ..facts.contents import pick, small
 from ..facts.spans import Span
 from .views import Transpose
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
 def up_to(most: Dim, least: int = 0) -> Dim:

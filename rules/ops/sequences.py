@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import ClassVar
-
 from .. import (
     AxisMap,
     Context,
@@ -31,6 +29,10 @@ from ..facts.flow import Wiring
 from ..facts.tensors import MAX_VALUES, Sequence, Undecided, either
 from .slicing import Concat, Split
 from .views import Unsqueeze
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import ClassVar
 
 
 def _as_sequence(fact: Tensor) -> Sequence:

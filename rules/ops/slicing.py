@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from math import prod
-from typing import Any
 
 from .. import (
     AxisMap,
@@ -43,6 +42,10 @@ from ..facts.scalars import Value, convert, is_dim
 from ..facts.spans import Span
 from ..facts.tensors import UNKNOWN_RANK
 from ..records import NamedTuple
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 # Exporters write "to the end" as the greatest int32 or int64.
 FAR = 2**31 - 1

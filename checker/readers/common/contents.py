@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from math import prod
 from struct import unpack
-from typing import Any
 
 from ....rules.facts.dtypes import FLOAT_CODES, STRUCT_CODES
 from ....rules.facts.spans import Span
 from ....rules.facts.tensors import MAX_VALUES, Tensor
 from ...graph.model import Model
 from ..wire import Buffer
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 MAX_FLOATS = 16
 MAX_INDICES = 16384

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import stat
-from typing import TYPE_CHECKING, TypeAlias
 
 from ....rules.records import NamedTuple
 from ...errors import NoGraph, Unreadable
@@ -13,7 +12,10 @@ from ..wire import Buffer, Malformed, MappedFile
 from .binary import detect_binary
 from .formats import Detected, Format
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import TypeAlias
+
     from onnx import ModelProto
 
 Source: TypeAlias = "str | os.PathLike[str] | bytes | ModelProto | Draft"

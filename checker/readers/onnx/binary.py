@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
 from ....rules.authoring.op import ML, ONNX
 from ....rules.dialects.onnx.schemas import newest_opset
@@ -24,6 +23,10 @@ from .fields import (
     ValueInfoField,
 )
 from .tensors import TensorReader, declared_type
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 # Nodes and types are too many to make a `Message` of each, so their fields are told by whole tags.
 INPUT = tag_of(NodeField.INPUT)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from math import prod
 from struct import pack
-from typing import TYPE_CHECKING
 
 from ....rules.algebra.dims import INT64_MAX
 from ....rules.algebra.notation import shape_text
@@ -27,6 +26,7 @@ from .fields import (
     TypeField,
 )
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .external import DataFiles
 

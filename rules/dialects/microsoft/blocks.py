@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
-
 from ... import (
     MICROSOFT,
     Attr,
@@ -34,6 +32,10 @@ from .operands import (
     require_between,
     tolerate_elsewhere,
 )
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, ClassVar
 
 SIZES: dict[str, Any] = {"inputs": Attr("K"), "outputs": Attr("N")}
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from ... import (
     Context,
     Dim,
@@ -23,6 +21,10 @@ from ...algebra.dims import between, is_known
 from ...facts import spans
 from ...facts.spans import Span
 from ...records import NamedTuple
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 # The inputs that a decoder has if its past and present share a buffer.
 BUFFER_INPUTS = ("past_sequence_length", "beam_width", "cache_indirection")

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from ... import (
     MICROSOFT,
     Attr,
@@ -26,6 +24,10 @@ from ...ops.windows import Conv, Pool
 from .operands import (
     also_aligned,
 )
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 TRANSPOSES: dict[str, Any] = {"transpose_a": Attr("transA"), "transpose_b": Attr("transB")}
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
-
 from ... import (
     MICROSOFT,
     Context,
@@ -33,6 +31,10 @@ from .decoding import Search, Subgraph, check_decoder_only, check_encoder_decode
 from .operands import (
     require_between,
 )
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, ClassVar
 
 # The values of `model_type`.
 DECODER_ONLY, ENCODER_DECODER, WHISPER = range(3)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from ... import (
     ONNX,
     AxisMap,
@@ -26,6 +24,10 @@ from ...ops.attention import Heads, cached_length, past_length, require_angles, 
 from ...ops.operands import axes_of, ranked, require_absent, require_same_shape, tolerate
 from .dtypes import require_dtype_code
 from .kernels import require_filled, require_support, require_supported_size
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
 @spelled(ONNX, "Attention", since=23, pads_mask=False)

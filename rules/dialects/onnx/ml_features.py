@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from ... import (
     ML,
     Attr,
@@ -28,6 +26,10 @@ from ... import (
 from ...facts.scalars import convert
 from ...facts.tensors import Sequence, size_of
 from .kernels import require_filled
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 ATTRIBUTE_DTYPES = {"floats": "float32", "int64s": "int64", "ints": "int64", "strings": "string"}
 IMPUTED = ("imputed_value_floats", "imputed_value_int64s")

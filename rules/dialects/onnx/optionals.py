@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from ... import ONNX, Attr, Context, Op, Tensor, Unranked, findings, spelled
 from ...facts.tensors import Optional
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
 @spelled(ONNX, "Optional", declared=Attr("type"))
