@@ -1,10 +1,8 @@
 """The Python API: `check` takes a path or a model, and returns a `Report`. `fix` returns a `Repair`."""
 
-from importlib import import_module
-
 from .errors import OptionError
+from .infer.inputs import Promise
 from .pipeline import check
-from .promise import Promise
 from .readable.report import Report
 from .report import Coverage, Example, Finding, Hop, Largest, Limitation, Operand, Port, SymbolInfo, TensorInfo
 
@@ -16,6 +14,8 @@ else:
 
     def __getattr__(name):
         """A check does not wait for what only a repair needs."""
+        from importlib import import_module
+
         homes = {"fix": "api", "Change": "result", "Repair": "result"}
         if name not in homes:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -7,8 +7,7 @@ from collections.abc import Callable
 from ..rules import findings
 from ..rules.records import NamedTuple
 from .diagnose.declarations import claim_findings, claims_of, constant_outputs
-from .diagnose.describe import Describer, fault_finding
-from .diagnose.faults import branch_findings, fault_findings
+from .diagnose.describe import Describer, branch_findings, fault_finding, fault_findings
 from .diagnose.ledger import Verdict, classify, coverage
 from .diagnose.signature import signature
 from .graph.model import Fault, Model

@@ -17,11 +17,14 @@ from .graph.model import Fault, Model
 from .graph.structure import check_structure
 from .infer.engine import Engine
 from .infer.frames import Frame
-from .infer.inputs import Inputs
+from .infer.inputs import Inputs, Promise
 from .passes import analyse, most_exact, report_of
-from .promise import Promise, Promised, promise_of
 from .readable.report import Report
 from .readers.detect import Source, read
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .promise import Promised
 
 COMPILERS = ("atc", "tensorrt")
 
@@ -54,7 +57,7 @@ def check(
     A model that cannot be read gives an `unreadable` finding. Options that do not fit raise `OptionError`.
     """
     path = os.fspath(source) if isinstance(source, (str, os.PathLike)) else "<model>"
-    promises = {name: promise_of(name, sizes) for name, sizes in (dims or {}).items()}
+    promises = {name: _promise_of(name, sizes) for name, sizes in (dims or {}).items()}
     if compiler not in (None, *COMPILERS):
         raise OptionError(f"the compiler must be {' or '.join(COMPILERS)}, not {compiler!r}")
     request = Request(
@@ -63,7 +66,7 @@ def check(
         input_formats or {},
         input_values or {},
         [relations] if isinstance(relations, str) else relations,
-        None if batch is None else promise_of("batch", batch),
+        None if batch is None else _promise_of("batch", batch),
         compiler,
         shapes,
     )
@@ -92,6 +95,12 @@ class Request(NamedTuple):
     batch: Promise | None
     compiler: str | None
     lists_shapes: bool
+
+
+def _promise_of(name: str, sizes: Promised) -> Promise:
+    from .promise import promise_of
+
+    return promise_of(name, sizes)
 
 
 def _check(

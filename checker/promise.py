@@ -1,4 +1,4 @@
-"""The sizes that a user promises for a dim."""
+"""Reads a promise in any of the forms that users write."""
 
 from __future__ import annotations
 
@@ -7,8 +7,9 @@ from collections.abc import Mapping, Sequence
 from operator import index
 
 from ..rules.algebra.dims import INT64_MAX
-from ..rules.records import NamedTuple
 from .errors import OptionError
+from .graph.model import axis_name
+from .infer.inputs import Promise
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,31 +17,6 @@ if TYPE_CHECKING:
 
 Promised: TypeAlias = "int | str | range | tuple[int, ...] | set[int] | frozenset[int] | Promise"
 SIZE = r"\s*([0-9]{1,19})\s*"
-
-
-class Promise(NamedTuple):
-    """The sizes `lo`, `lo + step`, ... up to `hi`, at each of which the model has to work.
-
-    If it has `members`, it is a list, and holds only those. An upper end of `INT64_MAX` is none.
-    """
-
-    lo: int
-    hi: int
-    step: int = 1
-    members: tuple[int, ...] = ()
-
-    @property
-    def sizes(self) -> Sequence[int]:
-        return self.members or range(self.lo, min(self.hi + 1, INT64_MAX), self.step)
-
-    def text(self, name: str) -> str:
-        """As `--dim` takes it."""
-        if self.members:
-            return f"{name}={','.join(map(str, self.members))}"
-        if self.lo < self.hi == INT64_MAX and self.step == 1:
-            return f"{name}>={self.lo}"
-        steps = f":{self.step}" if self.step > 1 else ""
-        return f"{name}={self.lo}..{self.hi}{steps}" if self.hi > self.lo else f"{name}={self.lo}"
 
 
 def parse_promise(text: str) -> Promise:
@@ -72,11 +48,6 @@ def promise_of(name: str, sizes: Promised) -> Promise:
         raise OptionError(f"the promise for `{name}` must be {forms}, not {sizes!r}") from None
     except ValueError as error:
         raise OptionError(f"the promise for `{name}`: {error}") from None
-
-
-def axis_name(input: str, axis: int) -> str:
-    """The name by which an axis is known, whatever the model calls it."""
-    return f"{input}[{axis}]"
 
 
 def split_ranges(

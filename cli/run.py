@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from importlib import import_module
 
 from ..checker import Finding, Report
 from ..checker.readable import full
@@ -20,6 +19,7 @@ from .output.terminal import Screen, tell, write_document
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from types import ModuleType
     from typing import TypeAlias
 
     from .files.baseline import Baseline
@@ -152,7 +152,7 @@ def _sifted(reports: Reports, baseline: Baseline | None, new_baseline: Output | 
 
 def _report(results: Results, settings: Settings, output: Output | None) -> None:
     name = settings.output_format
-    module = full if name == "full" else import_module(f"{__package__}.output.{DOCUMENTS.get(name, name)}")
+    module = _formatter(name)
     if output:
         text = module.render(results) if name in DOCUMENTS else plain(module.lines(results, PIPE_WIDTH))
         output.write(text.encode())
@@ -165,6 +165,14 @@ def _report(results: Results, settings: Settings, output: Output | None) -> None
     else:
         screen = Screen(settings.color)
         screen.show(module.lines(results, screen.width), _paths(results))
+
+
+def _formatter(name: str) -> ModuleType:
+    if name == "full":
+        return full
+    from importlib import import_module
+
+    return import_module(f"{__package__}.output.{DOCUMENTS.get(name, name)}")
 
 
 def _paths(results: Results) -> Iterator[str]:

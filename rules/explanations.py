@@ -47,5 +47,5 @@ def explain(rule: Rule) -> Explanation:
 
 @cache
 def _built_in() -> dict[str, str]:
-    _, *sections = re.split(r"(?m)^## (\S+)$", table("explanations.md"))
+    _, *sections = re.split(r"(?m)^## (\S+)$", table("explanations.md").decode())
     return dict(zip(sections[::2], sections[1::2]))

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from ...rules import Rule, findings
 from ...rules.records import NamedTuple
-from ..readable.signature import folded
+from ..readable.folding import folded
 from ..report import Change, Finding, Port
 
 BREAKING = findings.BREAKING_CHANGE

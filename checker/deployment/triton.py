@@ -10,10 +10,10 @@ from ...rules.algebra.notation import shape_text
 from ...rules.authoring.suggestions import did_you_mean
 from ...rules.records import NamedTuple
 from ..diagnose.wording import listed
+from ..infer.inputs import Promise
 from ..pipeline import check
-from ..promise import Promise
+from ..readable.folding import folded
 from ..readable.report import Report
-from ..readable.signature import folded
 from ..report import Finding, Location, Port
 from .repository import MODEL_NAME, Placement
 from .triton_config import DTYPES, BrokenConfig, Config, Entry, read_config

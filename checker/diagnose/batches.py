@@ -10,10 +10,9 @@ from ...rules.algebra.dims import Symbol
 from ..errors import OptionError
 from ..graph.model import Fault
 from ..infer.frames import Frame
-from ..infer.inputs import Inputs
+from ..infer.inputs import Inputs, Promise
 from ..items.batch_dim import batch_name, first_input
 from ..items.moves import SHARED_HINT
-from ..promise import Promise
 from ..readable.report import Report
 from ..report import Finding
 from .describe import Describer, fault_finding

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from ...rules import Rule
+from collections.abc import Iterable, Iterator
+
+from ...rules import ML, ONNX, Rule, findings
+from ...rules.dialects.onnx.schemas import newest_opset
 from ...rules.findings import Requirement
-from ..graph.model import Fault
+from ..graph.model import Call, Fault
 from ..infer.frames import Frame
 from ..infer.inputs import Inputs
-from ..infer.trace import Visit
+from ..infer.trace import Obligation, Visit
 from ..report import Finding
 
 TYPE_CHECKING = False
@@ -49,7 +52,7 @@ class Describer:
     def finding(self, visit: Visit, requirement: Requirement, element: tuple[int, int] | None = None) -> Finding:
         """A finding with its operands, their origins and the exporter's source line.
 
-        `element` is an input's position and the index of one of its elements, to be traced in visit of its shape.
+        `element` is an input's position and the index of one of its elements, to be traced in place of its shape.
         """
         from .blame import operands, source_line
 
@@ -59,3 +62,33 @@ class Describer:
             return finding
         traced = operands(visit, requirement.blamed, self.format_of, self.inputs.dialect, element)
         return finding._replace(operands=traced, source=source_line(visit.node, self.inputs.dialect))
+
+
+def fault_findings(refuted: Iterable[Obligation], describe: Describer) -> Iterator[Finding]:
+    for requirement, visit in _distinct(refuted):
+        finding = describe.finding(visit, requirement)
+        if requirement.rule in findings.SIGNATURE and _is_too_new(visit.node.call):
+            finding = finding._replace(severity="warning", notes=("the opset is too new to be sure of this",))
+        yield finding
+
+
+def branch_findings(failing: Iterable[Obligation], describe: Describer) -> Iterator[Finding]:
+    rule = findings.FAILING_BRANCH
+    for requirement, visit in _distinct(failing):
+        notes = ("it fails whenever this subgraph runs, which depends on the data",)
+        finding = describe.finding(visit, requirement)
+        yield finding._replace(rule=rule.name, severity=rule.severity, hint=rule.hint, notes=notes)
+
+
+def _distinct(obligations: Iterable[Obligation]) -> Iterable[Obligation]:
+    """One node in a loop fails once, though its message changes with each iteration."""
+    first: dict[object, Obligation] = {}
+    for obligation in obligations:
+        requirement, visit = obligation
+        detail = requirement.blamed if visit.scope else requirement.message
+        first.setdefault((visit.node, visit.scope, requirement.rule, detail), obligation)
+    return first.values()
+
+
+def _is_too_new(call: Call) -> bool:
+    return call.domain in (ONNX, ML) and call.opset > (newest_opset(call.domain) or 0)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from contextlib import suppress
 
 from ...rules import Rule, findings
 from ...rules.algebra.dims import Substitution, Symbol, by_age
@@ -35,10 +34,11 @@ class Examples:
         return outcome.failure or (outcome.first(findings.SPEC_VIOLATION) if counts_tolerated else None)
 
     def works(self, point: Point) -> bool:
-        with suppress(GaveUp):
+        try:
             outcome = self.replayer.at(point)
-            return self.is_sound and outcome.failure is None and outcome.ledger.is_closed
-        return False
+        except GaveUp:
+            return False
+        return self.is_sound and outcome.failure is None and outcome.ledger.is_closed
 
     def example(self, point: Point, shown: Iterable[Symbol]) -> Example:
         substitute = Substitution(point)

@@ -9,8 +9,8 @@ from ...rules.records import NamedTuple
 from ..errors import OptionError
 from ..graph.model import Model
 from ..infer.engine import Engine
-from ..infer.inputs import Inputs
-from ..promise import Promise, promise_of
+from ..infer.inputs import Inputs, Promise
+from ..promise import promise_of
 from ..readable.report import Report
 from ..report import Example, Finding, Limitation
 from .signature import signature

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from functools import cache
 
 from ...rules import AxisMap, Dim, Op, Rule, Tensor, Trait
-from ...rules.dialects import FormatPolicy
 from ...rules.findings import Requirement
 from ..graph.model import Node
 from ..infer.frames import Frame, Step
@@ -103,7 +102,7 @@ def lint(trace: Trace, describe: Describer) -> list[Finding]:
             with visit.frame.guarding(visit.node):
                 look(NodeSite(visit, describe, found, survey))
     top = trace.top
-    if describe.inputs.dialect.format_policy is FormatPolicy.LABELS and describe.inputs.has_formats and top.steps:
+    if describe.inputs.dialect.format_policy == "labels" and describe.inputs.has_formats and top.steps:
         from ...rules.lints.layouts import format_conflicts
 
         format_conflicts(NodeSite(Visit(top.graph.nodes[0], top.steps[0], top), describe, found, survey))

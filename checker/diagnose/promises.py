@@ -13,9 +13,9 @@ from ...rules.algebra.dims import INT64_MAX, Kind, Symbol
 from ...rules.records import NamedTuple
 from ..graph.model import Node
 from ..infer.frames import Frame
+from ..infer.inputs import Promise
 from ..infer.masks import can_go_either_way
 from ..infer.trace import Obligation, Visit
-from ..promise import Promise
 from ..report import Finding
 from ..solver.budget import GaveUp
 from ..solver.constraints import Constraint, Group

@@ -9,9 +9,8 @@ from ...rules import Dim, Truth, all_of, at_most, negate
 from ...rules.algebra.conditions import substituted
 from ...rules.algebra.dims import INT64_MAX, Kind, Substitution, Symbol, by_age
 from ..errors import OptionError
-from ..infer.inputs import Inputs, Relations, no_such
+from ..infer.inputs import Inputs, Promise, Relations, no_such
 from ..infer.relation_text import Reader
-from ..promise import Promise
 from ..solver.budget import GaveUp
 from ..solver.search import Search
 from .settling import PROMISE_BUDGET, search_within

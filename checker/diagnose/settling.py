@@ -9,9 +9,8 @@ from ...rules.algebra.conditions import is_by_size
 from ...rules.algebra.dims import Kind, Symbol
 from ...rules.findings import UNJUDGED
 from ...rules.records import NamedTuple
-from ..infer.inputs import Inputs
+from ..infer.inputs import Inputs, Promise
 from ..infer.trace import Obligation
-from ..promise import Promise
 from ..solver.budget import Budget
 from ..solver.constraints import Constraint, Demand, Group, connected, gather
 from ..solver.search import QUESTION, Search

@@ -8,7 +8,8 @@ from typing import TypeVar
 
 from ...rules.facts.layouts import LETTERED
 from ..errors import OptionError
-from ..promise import Promise, split_ranges
+from ..infer.inputs import Promise
+from ..promise import split_ranges
 from .input_shapes import replace_input_shapes
 from .model import Model
 

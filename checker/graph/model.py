@@ -30,14 +30,20 @@ class Declared(NamedTuple):
     ranges: tuple[tuple[int, int | None], ...] | None = None  # One pair for each dim; a high end of None is open.
 
 
+def axis_name(input: str, axis: int) -> str:
+    """The name by which an axis is known, whatever the model calls it."""
+    return f"{input}[{axis}]"
+
+
 def is_placeholder(name: str) -> bool:
     return name.lower() in PLACEHOLDERS or not any(map(str.isalpha, name))
 
 
-class Reference(NamedTuple):
+class Reference:
     """An attribute inside a function that takes its value from the call."""
 
-    name: str
+    def __init__(self, name: str) -> None:
+        self.name = name
 
 
 class Call:
@@ -135,9 +141,9 @@ class Graph:
                 yield from body.walk()
 
 
-class Function(NamedTuple):
-    graph: Graph
-    defaults: dict[str, Any]
+class Function:
+    def __init__(self, graph: Graph, defaults: dict[str, Any]) -> None:
+        self.graph, self.defaults = graph, defaults
 
 
 class Fault(NamedTuple):

@@ -10,15 +10,13 @@ from ...rules import Dim, Tensor, Truth, Unranked, findings, unknown, untracked
 from ...rules.algebra.conditions import substituted
 from ...rules.algebra.dims import INT64_MAX, INT64_MIN, Kind, Substitution, Symbol
 from ...rules.algebra.notation import shape_text
-from ...rules.dialects import FormatPolicy
 from ...rules.facts import tensors
 from ...rules.facts.dtypes import INTEGER_RANGES
 from ...rules.facts.layouts import LETTERED, ND
 from ...rules.facts.spans import Span
 from ...rules.records import NamedTuple
 from ..errors import OptionError
-from ..graph.model import Declared, Fault, Model, is_placeholder
-from ..promise import Promise, axis_name
+from ..graph.model import Declared, Fault, Model, axis_name, is_placeholder
 
 WHOLE_DTYPES = frozenset((*INTEGER_RANGES, "bool"))
 
@@ -40,6 +38,31 @@ def _wrapped(declared: Declared, shape: list[Dim] | None) -> Tensor:
     if shape is None or inner:
         return Unranked(declared.dtype, declared.format)
     return Tensor(declared.dtype, shape, format=declared.format)
+
+
+class Promise(NamedTuple):
+    """The sizes `lo`, `lo + step`, ... up to `hi`, at each of which the model has to work.
+
+    If it has `members`, it is a list, and holds only those. An upper end of `INT64_MAX` is none.
+    """
+
+    lo: int
+    hi: int
+    step: int = 1
+    members: tuple[int, ...] = ()
+
+    @property
+    def sizes(self) -> Sequence[int]:
+        return self.members or range(self.lo, min(self.hi + 1, INT64_MAX), self.step)
+
+    def text(self, name: str) -> str:
+        """As `--dim` takes it."""
+        if self.members:
+            return f"{name}={','.join(map(str, self.members))}"
+        if self.lo < self.hi == INT64_MAX and self.step == 1:
+            return f"{name}>={self.lo}"
+        steps = f":{self.step}" if self.step > 1 else ""
+        return f"{name}={self.lo}..{self.hi}{steps}" if self.hi > self.lo else f"{name}={self.lo}"
 
 
 class Relations(NamedTuple):
@@ -100,7 +123,7 @@ class Inputs:
         for name, kind in declared.items():
             self.formats[name] = _format(name, kind, formats[name]) if name in formats else kind.format
             # No ONNX operator reads a layout, so there it is only a label, which the format pass carries.
-            format = ND if model.dialect.format_policy is FormatPolicy.LABELS else self.formats[name]
+            format = ND if model.dialect.format_policy == "labels" else self.formats[name]
             labelled = Declared(kind.dtype, tuple(labels[name]) or kind.dims, format)
             self.facts[name] = _fed(name, fact_of(labelled, self.named.get if labels[name] else lambda _: None))
         for name, value in values.items():

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import deque
 
 from ...rules import Op
-from ...rules.dialects import FormatPolicy
 from ...rules.facts.layouts import ANCHORS, ND, Port, Ports
 from ..graph.model import Node
 from .frames import Frame, Step
@@ -20,9 +19,9 @@ class Formats:
         given = inputs.formats if outer is None else {name: outer.of.get(name, ND) for name in frame.graph.captured}
         self.of: dict[str, str] = {name: format for name, format in given.items() if format != ND}
         self.conflicts: dict[Node, tuple[Step, int, str]] = {}  # The input's position, and the format that it needs.
-        if inputs.dialect.format_policy is FormatPolicy.LABELS:
+        if inputs.dialect.format_policy == "labels":
             self._spread_from_anchors()
-        elif inputs.dialect.format_policy is FormatPolicy.PORTS:
+        elif inputs.dialect.format_policy == "ports":
             from .port_formats import Propagation
 
             # One pass covers a graph and all its subgraphs.

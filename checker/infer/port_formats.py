@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable
 
-from ...rules.dialects import Dialect, FormatRule
+from ...rules.dialects import Dialect
+from ...rules.dialects.format_rule import FormatRule
 from ...rules.facts.layouts import ND, Port, Ports
 from ..graph.model import Node
 from .frames import Frame, Step

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import mmap
 from collections.abc import Iterable, Iterator
 from struct import unpack
 
@@ -16,7 +15,6 @@ if TYPE_CHECKING:
 Buffer: TypeAlias = "bytes | memoryview"
 # A payload up to this size is copied, which is faster to walk. A larger one stays a view of the mapped file.
 SMALL = 4096
-RELEASE_AFTER = 16 << 20
 # A tag is a field's number, followed by three bits for one of these wire types.
 VARINT, FIXED64, LENGTH_DELIMITED, START_GROUP, END_GROUP, FIXED32 = range(6)
 FIXED_WIDTHS = {FIXED64: 8, FIXED32: 4}
@@ -38,22 +36,6 @@ class Malformed(Unreadable):
 
 class Truncated(Malformed):
     """A field runs past the end of its message."""
-
-
-class MappedFile(mmap.mmap):
-    """The system maps whole runs of pages around each header that is read. Left mapped, they count as our memory."""
-
-    skipped = 0
-
-    @classmethod
-    def view(cls, descriptor: int) -> memoryview:
-        return memoryview(cls(descriptor, 0, access=mmap.ACCESS_READ))
-
-    def step_over(self, size: int) -> None:
-        self.skipped += size
-        if self.skipped > RELEASE_AFTER and hasattr(self, "madvise"):
-            self.madvise(mmap.MADV_DONTNEED)
-            self.skipped = 0
 
 
 def encoded_varint(value: int) -> bytes:
@@ -123,8 +105,8 @@ def _payload(piece: Buffer) -> Buffer:
         return piece
     if len(piece) <= SMALL:
         return piece.tobytes()
-    if isinstance(piece.obj, MappedFile):
-        piece.obj.step_over(len(piece))
+    if step_over := getattr(piece.obj, "step_over", None):  # It is a `MappedFile`.
+        step_over(len(piece))
     return piece
 
 

@@ -12,7 +12,6 @@ from google.protobuf import message
 
 from ..errors import Unreadable
 from ..readers.detect import detect
-from ..readers.detect.formats import Format
 from ..readers.onnx.in_memory import PLAIN_ATTRIBUTES
 from ..readers.onnx.text import parse_document, parse_syntax, parse_textproto
 from ..readers.wire import Buffer
@@ -36,13 +35,13 @@ def parse_model(data: Buffer) -> onnx.ModelProto:
     try:
         found = detect(data)
         match found.format:
-            case Format.ONNX_BINARY:
+            case "onnx-binary":
                 return onnx.ModelProto.FromString(cast(bytes, data))  # A view spares a copy, and is taken too.
-            case Format.ONNX_JSON:
+            case "onnx-json":
                 return parse_document(found.parsed)
-            case Format.ONNX_SYNTAX:
+            case "onnx-syntax":
                 return parse_syntax(found.text)
-            case Format.ONNX_TEXTPROTO:
+            case "onnx-textproto":
                 return parse_textproto(found.text)
     except (Unreadable, message.Error) as error:
         raise CannotCopy(f"onnx cannot load it: {error}") from None

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 
 class GaveUp(Exception):
     """The question is neither answered nor refuted."""
@@ -21,12 +18,19 @@ class Budget:
         if self.left < 0:
             raise GaveUp
 
-    @contextmanager
-    def at_most(self, steps: int) -> Iterator[None]:
+    def at_most(self, steps: int) -> Reserve:
         """Keeps one question from using up what the others need."""
-        reserve = max(self.left - steps, 0)
-        self.left -= reserve
-        try:
-            yield
-        finally:
-            self.left += reserve
+        return Reserve(self, max(self.left - steps, 0))
+
+
+class Reserve:
+    """Steps that are withheld from a budget inside a `with`."""
+
+    def __init__(self, budget: Budget, steps: int) -> None:
+        self.budget, self.steps = budget, steps
+
+    def __enter__(self) -> None:
+        self.budget.left -= self.steps
+
+    def __exit__(self, *exception: object) -> None:
+        self.budget.left += self.steps

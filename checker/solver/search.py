@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from itertools import islice
 from math import inf
 
@@ -157,15 +156,19 @@ class Search:
 
     def attempt(self, truths: Iterable[Truth], near: Point | None = None, budget: int = QUESTION) -> Point | None:
         """`find`, where None says only that nothing was found."""
-        with suppress(GaveUp), self.budget.at_most(budget):
-            return self.find(truths, near)
-        return None
+        try:
+            with self.budget.at_most(budget):
+                return self.find(truths, near)
+        except GaveUp:
+            return None
 
     def refutes(self, truths: Iterable[Truth], budget: int = QUESTION) -> bool:
         """Whether it is proved that they never hold together."""
-        with suppress(GaveUp), self.budget.at_most(budget):
-            return self.find(truths) is None
-        return False
+        try:
+            with self.budget.at_most(budget):
+                return self.find(truths) is None
+        except GaveUp:
+            return False
 
     def _find(self, conditions: list[Condition] | None, near: Point) -> Point | None:
         if conditions is None:

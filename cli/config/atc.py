@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
-from ...checker.promise import SIZE, axis_name, is_range
+from ...checker.graph.model import axis_name
+from ...checker.promise import SIZE, is_range
 from ...rules.facts.layouts import LETTERED, ND
 from .settings import InputOptions, UsageError
 from .values import by_name, parse_shape

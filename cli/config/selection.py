@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from ...checker import Finding, Report
 from ...checker.readable.results import FATAL, Checked, node_path
 from ...rules.findings import SEVERITIES
-from ...rules.records import NamedTuple
 from .settings import PerFile, Settings
 
 # A promise asks for these itself, so `select` need not name them.
@@ -21,11 +20,11 @@ PROMISED = (
 )
 
 
-class Selection(NamedTuple):
+class Selection:
     """Which findings are reported for one file, given the config's tables that match it."""
 
-    settings: Settings
-    tables: Sequence[PerFile] = ()
+    def __init__(self, settings: Settings, tables: Sequence[PerFile] = ()) -> None:
+        self.settings, self.tables = settings, tables
 
     def apply(self, report: Report) -> Checked:
         kept = []

@@ -6,7 +6,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
-from ...checker.promise import SIZE, Promise, is_range, parse_promise
+from ...checker.infer.inputs import Promise
+from ...checker.promise import SIZE, is_range, parse_promise
 from .settings import InputOptions, UsageError
 
 Value = TypeVar("Value")

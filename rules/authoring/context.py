@@ -36,11 +36,11 @@ class Excused(Refused):
     """The rule found a fault that the file's stage or release may explain, so it does not apply."""
 
 
-class Excuse(NamedTuple):
+class Excuse:
     """The kinds of requirement that cannot be held against a node. They stay open, for this reason."""
 
-    rules: Collection[Rule]
-    reason: str
+    def __init__(self, rules: Collection[Rule], reason: str) -> None:
+        self.rules, self.reason = rules, reason
 
 
 class Run(NamedTuple):

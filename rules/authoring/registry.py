@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from functools import cache
-from importlib import import_module
 
 from .op import GE, MICROSOFT, MINDSPORE, ML, ONNX, SPELLINGS, Spelling
 
@@ -15,26 +14,27 @@ PACKAGES |= dict.fromkeys((ML, "ai.onnx.preview", "ai.onnx.preview.training"), (
 
 
 @cache
-def table(name: str) -> str:
+def table(name: str) -> bytes:
     """A generated table under `data/`, whose rows start with a domain and an operator."""
-    with open(os.path.join(os.path.dirname(__file__), os.pardir, "data", name), encoding="utf-8") as file:
+    with open(os.path.join(os.path.dirname(__file__), os.pardir, "data", name), "rb") as file:
         return file.read()
 
 
 def rows(name: str, domain: str, operator: str) -> list[list[str]]:
     """The remaining columns of each row for this operator."""
-    text, prefix = table(name), f"\n{domain}\t{operator}\t"
+    text, prefix = table(name), f"\n{domain}\t{operator}\t".encode(errors="replace")
     found = []
     start = text.find(prefix) if "\t" not in domain + operator else -1
     while start >= 0 and text.startswith(prefix, start):
-        end = text.index("\n", start + len(prefix))
-        found.append(text[start + len(prefix) : end].split("\t"))
+        end = text.index(b"\n", start + len(prefix))
+        found.append(text[start + len(prefix) : end].decode().split("\t"))
         start = end
     return found
 
 
 @cache
 def load_families(package: str) -> None:
+    from importlib import import_module
     from pkgutil import iter_modules
 
     for module in iter_modules(import_module(f"{DIALECTS}.{package}").__path__):
@@ -54,7 +54,7 @@ def all_spellings(domain: str | None = None) -> list[Spelling]:
 def _load(domain: str, operator: str) -> None:
     families = rows("families.tsv", domain, operator)
     for (family,) in families:
-        import_module(f"{DIALECTS}.{family}")
+        __import__(f"{DIALECTS}.{family}")
     for package in () if families else PACKAGES.get(domain, ()):
         load_families(package)
 

@@ -2,41 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from enum import Enum
-from importlib import import_module
+from collections.abc import Iterable
 
 from ..authoring.context import Context
 from ..authoring.op import Op, Spelling
-from ..facts.layouts import Ports
 from ..facts.tensors import Tensor
 from ..findings import Rule
-from ..records import NamedTuple
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, Literal
 
-
-class FormatPolicy(Enum):
-    LABELS = "no rule reads a format, so a later pass labels each tensor, and finds where two formats conflict"
-    PORTS = "facts carry formats forward; a later pass gives each port its own, both ways, and no two conflict"
-    FACTS = "a format is part of each fact, and nothing is left to propagate"
-
-
-class FormatRule(NamedTuple):
-    """How one node treats formats, where each port has its own."""
-
-    infer: Callable[[Ports], None] = Ports.fill
-    anchor: Callable[[Ports], None] = lambda _: None  # Sets those that the node has before any reaches it.
-    min_rank: int = 1  # A port of lower rank takes no format from across its edge.
+    from .format_rule import FormatRule
 
 
 class Dialect:
     """What differs between dialects, beyond their operators. `descriptors` is what its reader put on a call."""
 
     name: str
-    format_policy: FormatPolicy
+    # labels: no rule reads a format, so a later pass labels each tensor, and finds where two formats conflict.
+    # ports: facts carry formats forward; a later pass gives each port its own, both ways, and no two conflict.
+    # facts: a format is part of each fact, and nothing is left to propagate.
+    format_policy: Literal["labels", "ports", "facts"]
     specifies_order = False  # A node must come after those that feed it.
     conflates_scalars = False  # `[]` and `[1]` are one shape.
     has_descriptors = False  # Its files may describe the ports of each node.
@@ -69,9 +56,10 @@ class Dialect:
         return outputs
 
     def format_rule(self, spelling: Spelling, adapter: Op) -> FormatRule:
-        return FormatRule()
+        """Asked only if the format policy is `ports`."""
+        raise NotImplementedError
 
 
 def dialect_named(name: str) -> Dialect:
-    dialect: Dialect = import_module(f"{__name__}.{name}.dialect").DIALECT
+    dialect: Dialect = __import__(f"{__name__}.{name}.dialect", fromlist=["DIALECT"]).DIALECT
     return dialect

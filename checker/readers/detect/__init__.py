@@ -8,9 +8,9 @@ import stat
 from ....rules.records import NamedTuple
 from ...errors import NoGraph, Unreadable
 from ...graph.model import Model
-from ..wire import Buffer, Malformed, MappedFile
-from .binary import detect_binary
-from .formats import Detected, Format
+from ..onnx.fields import GraphField, ModelField
+from ..wire import Buffer, Malformed, Message
+from .formats import Detected
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -63,7 +63,32 @@ def detect(data: Buffer) -> Detected:
         from .text import detect_text
 
         return detect_text(data)
-    return detect_binary(data)
+    return _detect_binary(data)
+
+
+def _detect_binary(data: Buffer) -> Detected:
+    """Protobuf has no signature, so a message is known by the fields that it has."""
+    proto = Message((data,))
+    if _is_onnx(proto):
+        return Detected("onnx-binary", proto)
+    from ..ge.schema import is_model
+
+    if is_model(proto):
+        return Detected("ge-air", proto)
+    from .foreign import explain_protobuf
+
+    raise explain_protobuf(proto)
+
+
+def _is_onnx(proto: Message) -> bool:
+    if ModelField.GRAPH not in proto:
+        return False
+    if proto.has_integer(ModelField.IR_VERSION):
+        return True
+    # GE, MindIR and TensorFlow have a graph in the same field, but text or a message in place of the version.
+    if ModelField.IR_VERSION in proto:
+        return False
+    return ModelField.OPSET_IMPORT in proto or GraphField.OUTPUT in proto.message(ModelField.GRAPH)
 
 
 def file_contents(path: str) -> Buffer:
@@ -74,6 +99,8 @@ def file_contents(path: str) -> Buffer:
             if not (is_regular or stat.S_ISFIFO(status.st_mode)):
                 raise Unreadable("it is a device, not a file")
             if is_regular and status.st_size >= MAP_FROM:
+                from ..mapped import MappedFile
+
                 return MappedFile.view(file.fileno())
             return file.read()
     except (OSError, ValueError) as error:
@@ -83,47 +110,47 @@ def file_contents(path: str) -> Buffer:
 def _read_as(found: Detected, path: str | None) -> Model:
     """Each reader is imported only for its own format, which keeps start-up short."""
     match found.format:
-        case Format.ONNX_BINARY:
+        case "onnx-binary":
             from ..onnx.binary import read_model
 
             return read_model(found.parsed, path)
-        case Format.ONNX_JSON:
+        case "onnx-json":
             from ..onnx.text import read_json
 
             return read_json(found.parsed, path)
-        case Format.ONNX_SYNTAX:
+        case "onnx-syntax":
             from ..onnx.text import read_syntax
 
             return read_syntax(found.text, path)
-        case Format.ONNX_TEXTPROTO:
+        case "onnx-textproto":
             from ..onnx.text import read_textproto
 
             return read_textproto(found.text, path)
-        case Format.GE_AIR:
+        case "ge-air":
             from ..ge.proto import read_air
 
             return read_air(found.parsed)
-        case Format.GE_DUMP:
+        case "ge-dump":
             from ..ge.proto import read_dump
 
             return read_dump(found.text)
-        case Format.GE_JSON:
+        case "ge-json":
             from ..ge.model_json import read_model_json
 
             return read_model_json(found.parsed)
-        case Format.GE_SINGLE_OPS:
+        case "ge-single-ops":
             from ..ge.single_ops import read_single_ops
 
             return read_single_ops(found.parsed)
-        case Format.GE_VIEWER_DUMP:
+        case "ge-viewer-dump":
             from ..ge.viewer import read_viewer_dump
 
             return read_viewer_dump(found.text)
-        case Format.MINDSPORE_KERNEL:
+        case "mindspore-kernel":
             from ..mindspore.graph_kernel import read_kernel
 
             return read_kernel(found.parsed)
-        case Format.JSON_GRAPH:
+        case "json-graph":
             from ..native.graph import read_graph
 
             return read_graph(found.parsed, found.text)

@@ -2,27 +2,25 @@
 
 from __future__ import annotations
 
-from enum import Enum, auto
-
 from ....rules.records import NamedTuple
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, Literal
 
-
-class Format(Enum):
-    ONNX_BINARY = auto()
-    ONNX_JSON = auto()
-    ONNX_SYNTAX = auto()
-    ONNX_TEXTPROTO = auto()
-    GE_AIR = auto()
-    GE_DUMP = auto()
-    GE_JSON = auto()
-    GE_SINGLE_OPS = auto()
-    GE_VIEWER_DUMP = auto()
-    MINDSPORE_KERNEL = auto()
-    JSON_GRAPH = auto()
+    Format = Literal[
+        "onnx-binary",
+        "onnx-json",
+        "onnx-syntax",
+        "onnx-textproto",
+        "ge-air",
+        "ge-dump",
+        "ge-json",
+        "ge-single-ops",
+        "ge-viewer-dump",
+        "mindspore-kernel",
+        "json-graph",
+    ]
 
 
 class Detected(NamedTuple):

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import json
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...errors import MAX_TEXT_BYTES, NoGraph, Unreadable
 from ..common.json_text import parse_json
 from ..wire import Buffer
 from .foreign import explain_text
-from .formats import Detected, Format
+from .formats import Detected
+
+if TYPE_CHECKING:
+    from .formats import Format
 
 JSON = r"(?s)(?:\s|//[^\n]*\n|/\*.*?\*/)*+[{\[]"
 GRAPH_WORDS = (
@@ -44,13 +47,13 @@ def detect_text(data: Buffer) -> Detected:
 
 def _text_format(text: str) -> Format:
     if re.match(ONNX_TEXTPROTO, text) and re.search(GE_VIEWER_OPERATOR, text):
-        return Format.GE_VIEWER_DUMP
+        return "ge-viewer-dump"
     if re.match(ONNX_SYNTAX, text):
-        return Format.ONNX_SYNTAX
+        return "onnx-syntax"
     if re.match(GE_TEXTPROTO, text) and re.search(GE_OPERATOR, text):
-        return Format.GE_DUMP
+        return "ge-dump"
     if re.match(ONNX_TEXTPROTO, text):
-        return Format.ONNX_TEXTPROTO
+        return "onnx-textproto"
     if not text.strip():
         raise NoGraph("the file is blank")
     raise explain_text(text) or NoGraph("it is text, but in none of the graph formats")
@@ -58,14 +61,14 @@ def _text_format(text: str) -> Format:
 
 def _json_format(document: Any) -> Format:
     if isinstance(document, list):
-        return Format.GE_SINGLE_OPS
+        return "ge-single-ops"
     if isinstance(document.get("graph"), dict):
-        return Format.ONNX_JSON
+        return "onnx-json"
     if "op_desc" in document or ("composite" in document and "output_desc" in document):
-        return Format.MINDSPORE_KERNEL
+        return "mindspore-kernel"
     if isinstance(document.get("graph"), list):
-        return Format.GE_JSON
-    return Format.JSON_GRAPH
+        return "ge-json"
+    return "json-graph"
 
 
 def _refusal(message: str, text: str) -> Unreadable:

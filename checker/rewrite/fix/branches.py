@@ -12,9 +12,8 @@ from ....rules.algebra.dims import INT64_MAX
 from ....rules.ops.control import If
 from ...graph.model import Model
 from ...infer.engine import Engine
-from ...infer.inputs import Inputs
+from ...infer.inputs import Inputs, Promise
 from ...infer.trace import Trace
-from ...promise import Promise
 from ...repair.edits import Place
 from ...repair.site import place_of
 from .bodies import Names, defined_names, paired, prune, remove, set_nodes, walk

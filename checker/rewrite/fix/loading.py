@@ -14,8 +14,8 @@ from ...diagnose.describe import fault_finding
 from ...errors import OptionError, Unreadable
 from ...graph.model import Fault
 from ...graph.structure import check_structure
+from ...infer.inputs import Promise
 from ...pipeline import check
-from ...promise import Promise
 from ...readable.report import Report
 from ...readers.detect import Draft, Source, file_contents, read
 from ...readers.onnx.external import DataFiles, Unavailable

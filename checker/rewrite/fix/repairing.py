@@ -12,10 +12,9 @@ from ...diagnose.fixable import SILENT_RULES, TRACED_RULES
 from ...diagnose.wording import listed, quoted
 from ...graph.model import Declared, Fault, Model
 from ...infer.engine import Engine
-from ...infer.inputs import Inputs
+from ...infer.inputs import Inputs, Promise
 from ...items.batch_dim import batch_name, likely_batch
 from ...pipeline import check
-from ...promise import Promise
 from ...readable.report import Report
 from ...readers.detect import Draft
 from ...repair.edits import Obstacle

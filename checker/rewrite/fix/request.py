@@ -8,9 +8,9 @@ from typing import TypeAlias
 from ....rules.records import NamedTuple
 from ...errors import OptionError
 from ...graph.model import Declared, Model, is_placeholder
-from ...infer.inputs import Inputs
+from ...infer.inputs import Inputs, Promise
 from ...items.batch_dim import first_input
-from ...promise import Promise, split_ranges
+from ...promise import split_ranges
 
 Dims: TypeAlias = "tuple[int | str | None, ...]"
 

@@ -12,7 +12,8 @@ from ...algebra.dims import is_known
 from ...authoring.context import Excuse
 from ...authoring.op import Spelling
 from ...facts.layouts import ND, Port, Ports
-from .. import Dialect, FormatPolicy, FormatRule
+from .. import Dialect
+from ..format_rule import FormatRule
 from .descriptors import Descriptor, NodeDescriptors, count, descriptor_fault
 from .notation import GeOp
 
@@ -32,7 +33,7 @@ USUAL_EXCUSE = Excuse(BY_RELEASE, OTHER_RELEASE)
 
 class GeDialect(Dialect):
     name = "ge"
-    format_policy = FormatPolicy.PORTS
+    format_policy = "ports"
     has_descriptors = True
 
     def replaces_input_shapes(self, descriptors: Iterable[NodeDescriptors]) -> bool:

@@ -7,7 +7,7 @@ from ...authoring.context import Refused
 from ...authoring.op import Spelling
 from ...facts.layouts import LETTERED, Port, Ports
 from ...findings import DESCRIPTOR_MISMATCH
-from .. import Dialect, FormatPolicy
+from .. import Dialect
 from .descriptors import Descriptor, KernelDescriptors, agreement, declared_text, described, fact_text, is_exact, merged
 from .formats import is_default
 from .notation import Primitive
@@ -17,7 +17,7 @@ class MindSporeDialect(Dialect):
     """A tensor in dispute leaves its operator unranked, and each later use then describes it anew."""
 
     name = "mindspore"
-    format_policy = FormatPolicy.FACTS
+    format_policy = "facts"
     conflates_scalars = True
     has_descriptors = True
 

@@ -109,7 +109,7 @@ def test_ctrl_c_leaves_no_copy_without_its_weights(gkcheck):
 def test_weights_are_copied_without_being_held(gkcheck, monkeypatch):
     put_model_with_weights(columns=COPIED_AT_ONCE)
     assert gkcheck("vendor/m.onnx", "--fix=vendor/copy.onnx").code == 0  # Imports all that a repair needs.
-    monkeypatch.setattr("gkcheck.checker.readers.wire.MappedFile.view", out_of_memory)
+    monkeypatch.setattr("gkcheck.checker.readers.mapped.MappedFile.view", out_of_memory)
     tracemalloc.start()
     result = gkcheck(*REPAIR)
     _, peak = tracemalloc.get_traced_memory()

@@ -7,7 +7,7 @@ from support.command_line import healthy, put, traced
 from support.models import parse
 from support.runtime import run
 
-from gkcheck.checker.readable.signature import folded
+from gkcheck.checker.readable.folding import folded
 
 
 def resized():
