@@ -1,25 +1,34 @@
 """The Python API: `check` takes a path or a model, and returns a `Report`. `fix` returns a `Repair`."""
 
-from .errors import OptionError
-from .infer.inputs import Promise
-from .pipeline import check
-from .readable.report import Report
-from .report import Coverage, Example, Finding, Hop, Largest, Limitation, Operand, Port, SymbolInfo, TensorInfo
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from .errors import OptionError
+    from .infer.inputs import Promise
+    from .pipeline import check
+    from .readable.report import Report
+    from .report import Coverage, Example, Finding, Hop, Largest, Limitation, Operand, Port, SymbolInfo, TensorInfo
     from .rewrite.fix.api import fix
     from .rewrite.fix.result import Change, Repair
 else:
+    # Each name is loaded when it is asked for, so that `--help` waits for no check, and a check for no repair.
+    _HOMES = {
+        "OptionError": "errors",
+        "Promise": "infer.inputs",
+        "check": "pipeline",
+        "Report": "readable.report",
+        "fix": "rewrite.fix.api",
+        "Change": "rewrite.fix.result",
+        "Repair": "rewrite.fix.result",
+    }
 
     def __getattr__(name):
-        """A check does not wait for what only a repair needs."""
-        from importlib import import_module
-
-        homes = {"fix": "api", "Change": "result", "Repair": "result"}
-        if name not in homes:
+        if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.rewrite.fix.{homes[name]}"), name)
+        home = __import__(f"{__name__}.{_HOMES.get(name, 'report')}", fromlist=[name])
+        return globals().setdefault(name, getattr(home, name))
+
+    def __dir__():
+        return __all__
 
 
 __all__ = [

@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 
-from ...checker import Promise
 from ...rules.findings import Severity
 from ...rules.records import NamedTuple
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+    from ...checker import Promise
 
 OUTPUT_FORMATS = ("full", "concise", "json", "sarif", "github", "junit", "markdown")
 

@@ -2,29 +2,32 @@
 
 import subprocess
 import sys
+from importlib import import_module
+from pkgutil import iter_modules
 
 import pytest
 from support.command_line import even, put
 from support.models import parse
 
 STANDARD_LIBRARY = (
-    "__future__, collections.abc, contextlib, contextvars, enum, functools, gc, importlib, itertools, math, mmap, "
-    "operator, os, re, stat, struct, typing"
+    "__future__, collections.abc, contextvars, enum, functools, gc, itertools, math, operator, os, stat, struct"
 )
+# An editable install or a coverage hook may have loaded these, which would hide that a check does.
+AVOIDED = ("contextlib", "importlib", "mmap", "re", "typing")
 ANY_CHECK = {
     "cli": "jobs main run",
     "cli.config": "resolve selection settings",
     "cli.files": "discovery paths",
     "cli.output": "terminal",
-    "checker": "errors passes pipeline promise report",
+    "checker": "errors passes pipeline report",
     "checker.deployment": "repository",
-    "checker.diagnose": "declarations describe faults ledger signature",
+    "checker.diagnose": "declarations describe ledger signature",
     "checker.graph": "model structure",
     "checker.infer": "context dispatch elements engine frames inputs lineage numbering trace",
     "checker.readable": "full report results signature spans summary",
     "checker.readers": "wire",
     "checker.readers.common": "contents",
-    "checker.readers.detect": "binary formats",
+    "checker.readers.detect": "formats",
     "checker.readers.onnx": "binary fields tensors",
     "rules": "findings records",
     "rules.algebra": "conditions dims notation scope",
@@ -47,6 +50,8 @@ def imported(*arguments):
     put("pyproject.toml", '[project]\ndependencies = ["gkcheck"]')
     code = f"""
 import sys, {STANDARD_LIBRARY}
+for name in {AVOIDED}:
+    sys.modules.pop(name, None)
 before = set(sys.modules)
 from gkcheck.cli.main import main
 assert main() == 0
@@ -77,3 +82,18 @@ def test_a_contract_adds_only_the_solver():
 def test_an_option_loads_no_large_library_but_click(option):
     slow = {"rich", "tomllib", "onnx", "numpy", "google", "importlib.metadata", "concurrent.futures"}
     assert not slow & imported(put("m.onnx", even()), option)
+
+
+def test_the_help_loads_no_check():
+    assert "gkcheck.checker.pipeline" not in imported("--help")
+
+
+def test_no_onnx_rule_and_no_part_of_the_solver_imports_typing():
+    packages = "rules.dialects.onnx rules.dialects.microsoft rules.lints checker.solver"
+    modules = [
+        module.name
+        for package in packages.split()
+        for module in iter_modules(import_module(f"gkcheck.{package}").__path__, f"gkcheck.{package}.")
+    ]
+    code = f"import sys; sys.modules['typing'] = None; import {', '.join(modules)}"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr == ""
