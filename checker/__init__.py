@@ -5,7 +5,7 @@ if TYPE_CHECKING:
     from .errors import OptionError
     from .infer.inputs import Promise
     from .pipeline import check
-    from .readable.report import Report
+    from .readable.full import Report
     from .report import Coverage, Example, Finding, Hop, Largest, Limitation, Operand, Port, SymbolInfo, TensorInfo
     from .rewrite.fix.api import fix
     from .rewrite.fix.result import Change, Repair
@@ -15,7 +15,7 @@ else:
         "OptionError": "errors",
         "Promise": "infer.inputs",
         "check": "pipeline",
-        "Report": "readable.report",
+        "Report": "readable.full",
         "fix": "rewrite.fix.api",
         "Change": "rewrite.fix.result",
         "Repair": "rewrite.fix.result",

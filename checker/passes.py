@@ -14,7 +14,7 @@ from .graph.model import Fault, Model
 from .infer.engine import Engine
 from .infer.inputs import Inputs
 from .infer.trace import Trace
-from .readable.report import Report
+from .readable.full import Report
 from .report import Finding
 
 

@@ -19,7 +19,7 @@ from .infer.engine import Engine
 from .infer.frames import Frame
 from .infer.inputs import Inputs, Promise
 from .passes import analyse, most_exact, report_of
-from .readable.report import Report
+from .readable.full import Report
 from .readers.detect import Source, read
 
 TYPE_CHECKING = False

@@ -14,7 +14,7 @@ from .config.input_flags import take_inputs
 from .config.resolve import resolve
 from .config.settings import OUTPUT_FORMATS, UsageError
 from .config.values import parse_names
-from .output.terminal import Screen, write
+from .terminal import Screen, write
 
 COMPLETE = "_GKCHECK_COMPLETE"
 FILE = {"type": click.Path(dir_okay=False, readable=False), "metavar": "FILE"}

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 
 from ..checker import Finding, OptionError, Promise, Report, check
-from ..checker.deployment.repository import placement_of
 from ..checker.errors import describe_exception
 from ..rules.records import NamedTuple
 from .config.settings import InputOptions, PerFile, Settings
@@ -62,13 +61,22 @@ def perform(job: Job) -> Outcome:
 def _deployed(report: Report, job: Job) -> Report:
     """The report, with all else that the model has to fit."""
     path, _, data = job.target
-    if report.outputs and data is None and (placement := placement_of(path)):
-        from ..checker.deployment.triton import with_triton
-
-        report = with_triton(report, path, placement)
+    if report.outputs and job.target.may_be_served:
+        report = _served(report, path)
     if report.outputs and job.compare:
         report = job.compare(report, path if data is None else data)
     return report
+
+
+def _served(report: Report, path: str) -> Report:
+    from ..checker.deployment.repository import placement_of
+
+    placement = placement_of(path)
+    if placement is None:
+        return report
+    from ..checker.deployment.triton import with_triton
+
+    return with_triton(report, path, placement)
 
 
 def _fitted(job: Job) -> Outcome:

@@ -21,7 +21,7 @@ def main() -> int:
 def invoke(arguments: list[str]) -> int:
     """Run the command, and return its exit code."""
     from .config.settings import UsageError
-    from .output.terminal import tell
+    from .terminal import tell
 
     try:
         if not arguments or "_GKCHECK_COMPLETE" in os.environ or any(a.startswith("-") for a in arguments):

@@ -13,9 +13,8 @@ from ..checker.report import Record
 from .config.selection import Selection
 from .config.settings import Settings, UsageError
 from .files.discovery import Target, find_targets, named_folders
-from .files.paths import is_same_file, is_within
 from .jobs import Job, failure, perform, plan, settle_unfit
-from .output.terminal import Screen, tell, write_document
+from .terminal import Screen, tell, write_document
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,6 +36,8 @@ def run(settings: Settings) -> int:
     outputs = _outputs(settings, targets)
     # What the last run wrote may lie in a folder that this one checks.
     for output in outputs.values():
+        from .files.paths import is_same_file
+
         targets = [target for target in targets if not is_same_file(target.path, output.path)]
     baseline = _baseline(settings)
 
@@ -114,9 +115,14 @@ def _fix(job: Job, output: Output, settings: Settings) -> tuple[Reports, bool]:
 
 
 def _empty_folders(reports: Reports, settings: Settings) -> list[Report]:
+    folders = named_folders(settings)
+    if not folders:
+        return []
+    from .files.paths import is_within
+
     return [
         failure(folder, "unreadable", "the folder holds no graph")
-        for folder in named_folders(settings)
+        for folder in folders
         if not any(is_within(report.path, folder) for report, _ in reports)
     ]
 

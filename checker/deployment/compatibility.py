@@ -17,7 +17,7 @@ from ...rules.records import NamedTuple
 from ..diagnose.settling import PROMISE_BUDGET
 from ..diagnose.wording import listed
 from ..pipeline import check
-from ..readable.report import Report
+from ..readable.full import Report
 from ..readers.detect import Source
 from ..report import Change, Example, Finding, Limitation, Port, Record
 from ..solver.budget import Budget

@@ -30,7 +30,6 @@ def is_config(path: str) -> bool:
 
 
 def placement_of(path: str) -> Placement | None:
-    """It costs a model outside of a version folder no look at the disk."""
     *folders, filename = os.path.abspath(path).split(os.sep)
     steps = [os.pardir, os.pardir]
     if filename == MODEL_NAME and not _is_version(folders[-1]):

@@ -13,7 +13,7 @@ from ..diagnose.wording import listed
 from ..infer.inputs import Promise
 from ..pipeline import check
 from ..readable.folding import folded
-from ..readable.report import Report
+from ..readable.full import Report
 from ..report import Finding, Location, Port
 from .repository import MODEL_NAME, Placement
 from .triton_config import DTYPES, BrokenConfig, Config, Entry, read_config

@@ -13,7 +13,7 @@ from ..infer.frames import Frame
 from ..infer.inputs import Inputs, Promise
 from ..items.batch_dim import batch_name, first_input
 from ..items.moves import SHARED_HINT
-from ..readable.report import Report
+from ..readable.full import Report
 from ..report import Finding
 from .describe import Describer, fault_finding
 from .items import APART, Proof, prove, some

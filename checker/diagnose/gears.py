@@ -11,7 +11,7 @@ from ..graph.model import Model
 from ..infer.engine import Engine
 from ..infer.inputs import Inputs, Promise
 from ..promise import promise_of
-from ..readable.report import Report
+from ..readable.full import Report
 from ..report import Example, Finding, Limitation
 from .signature import signature
 

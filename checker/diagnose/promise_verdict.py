@@ -12,11 +12,7 @@ from .describe import fault_finding
 from .gaps import reason_for
 from .ledger import Verdict
 from .promises import Promises
-from .sizes import (
-    Sizes,
-    limit_text,
-    names_in,
-)
+from .sizes import Sizes, limit_text, names_in
 from .wording import joined, promise_text
 
 TOO_HARD = "the model's conditions are past what the solver can settle"

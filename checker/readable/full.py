@@ -1,12 +1,22 @@
-"""`--output-format full`: each finding with its operands and their origins."""
+"""The default format, which is also the text of a `Report`: each finding with its operands and their origins."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ..report import Record
 from . import summary
 from .results import Checked, Results
-from .spans import Line
+from .spans import PIPE_WIDTH, Line, plain
+
+
+class Report(Record):
+    """What a check returns. `str(report)` is what the command line prints for it."""
+
+    __slots__ = ()
+
+    def __str__(self) -> str:
+        return plain(lines(Results([Checked(self)]), PIPE_WIDTH)).removesuffix("\n")
 
 
 def lines(results: Results, width: int) -> Iterator[Line]:

@@ -12,7 +12,7 @@ import onnx
 
 from ...rules.facts.dtypes import ONNX_DTYPES
 from ..pipeline import check
-from ..readable.report import Report
+from ..readable.full import Report
 from ..report import Finding, TensorInfo
 from .protos import CannotCopy, explaining_size, external_files, parse_model
 from .seal import ANNOTATED, seal_for, unseal

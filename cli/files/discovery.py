@@ -6,7 +6,6 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 
-from ...checker.deployment.repository import is_config
 from ...rules.records import NamedTuple
 from ..config.settings import Settings, UsageError
 
@@ -26,6 +25,11 @@ class Target(NamedTuple):
     def may_be_other(self) -> bool:
         """Whether it is passed over if it holds no graph."""
         return self.folder is not None and self.path.lower().endswith(SHARED_SUFFIXES)
+
+    @property
+    def may_be_served(self) -> bool:
+        """A server's repository keeps each model under the number of its version."""
+        return self.data is None and any(map(str.isdigit, os.path.abspath(self.path).split(os.sep)))
 
 
 class Walk:
@@ -88,7 +92,7 @@ def may_hold_graph(path: str) -> bool:
     name = os.path.basename(path).lower()
     if name.startswith("._"):  # What macOS leaves beside each file on a foreign disk.
         return False
-    if is_config(path):  # It is read with the model that it serves.
+    if _is_server_config(path):  # It is read with the model that it serves.
         return False
     if name.endswith(GRAPH_SUFFIXES):  # A broken link to a model is an error, but a pipe would never end.
         return os.path.isfile(path) or not os.path.exists(path)
@@ -98,10 +102,18 @@ def may_hold_graph(path: str) -> bool:
 def _wanted_paths(settings: Settings) -> Iterator[str]:
     exclude = settings.exclude if settings.force_exclude else ()
     for path in dict.fromkeys(path for given in settings.paths for path in _expanded(given)):
-        if is_config(path):
+        if _is_server_config(path):
             path = os.path.dirname(path) or os.curdir  # It stands for the models that it serves.
         if path == "-" or not _is_excluded(path, exclude, is_folder=os.path.isdir(path)):
             yield path
+
+
+def _is_server_config(path: str) -> bool:
+    if not path.endswith(".pbtxt"):
+        return False
+    from ...checker.deployment.repository import is_config
+
+    return is_config(path)
 
 
 def _expanded(path: str) -> list[str]:

@@ -15,16 +15,14 @@ STANDARD_LIBRARY = (
 # An editable install or a coverage hook may have loaded these, which would hide that a check does.
 AVOIDED = ("contextlib", "importlib", "mmap", "re", "typing")
 ANY_CHECK = {
-    "cli": "jobs main run",
+    "cli": "jobs main run terminal",
     "cli.config": "resolve selection settings",
-    "cli.files": "discovery paths",
-    "cli.output": "terminal",
+    "cli.files": "discovery",
     "checker": "errors passes pipeline report",
-    "checker.deployment": "repository",
     "checker.diagnose": "declarations describe ledger signature",
     "checker.graph": "model structure",
     "checker.infer": "context dispatch elements engine frames inputs lineage numbering trace",
-    "checker.readable": "full report results signature spans summary",
+    "checker.readable": "full results signature spans summary",
     "checker.readers": "wire",
     "checker.readers.common": "contents",
     "checker.readers.detect": "formats",
@@ -36,7 +34,7 @@ ANY_CHECK = {
     "rules.dialects.onnx": "dialect schemas",
     "rules.facts": "axes broadcasting dtypes layouts scalars spans tensors",
 }
-FOR_RELU = {"rules.dialects.onnx": "dtypes elementwise kernels", "rules.facts": "contents", "rules.ops": "elementwise"}
+FOR_RELU = {"rules.dialects.onnx": "elementwise kernels", "rules.facts": "contents", "rules.ops": "elementwise"}
 FOR_SPACE_TO_DEPTH = {"rules.dialects.onnx": "blocks", "rules.ops": "blocks"}
 FOR_A_CONTRACT = {
     "checker.diagnose": "examples judging replay settling sizes wording",

@@ -14,18 +14,7 @@ from ....rules.findings import DESCRIPTOR_MISMATCH
 from ....rules.records import NamedTuple
 from ...errors import MAX_NESTING
 from ...graph.model import Call, Declared, Fault, Graph, Model, Node
-from ..common.values import (
-    as_integer,
-    as_list,
-    as_name,
-    as_nodes,
-    as_object,
-    as_string,
-    each,
-    mistyped,
-    once,
-    refuse,
-)
+from ..common.values import as_integer, as_list, as_name, as_nodes, as_object, as_string, each, mistyped, once, refuse
 from ..native.tensors import DTYPE_ATTRIBUTES, known_dtype, read_dim, read_elements, read_shape
 
 

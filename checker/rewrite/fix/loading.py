@@ -16,7 +16,7 @@ from ...graph.model import Fault
 from ...graph.structure import check_structure
 from ...infer.inputs import Promise
 from ...pipeline import check
-from ...readable.report import Report
+from ...readable.full import Report
 from ...readers.detect import Draft, Source, file_contents, read
 from ...readers.onnx.external import DataFiles, Unavailable
 from ..protos import CannotCopy, explaining_size, external_files

@@ -15,7 +15,7 @@ from ...infer.engine import Engine
 from ...infer.inputs import Inputs, Promise
 from ...items.batch_dim import batch_name, likely_batch
 from ...pipeline import check
-from ...readable.report import Report
+from ...readable.full import Report
 from ...readers.detect import Draft
 from ...repair.edits import Obstacle
 from ...repair.held import Held

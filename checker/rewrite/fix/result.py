@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Literal
 
 from ....rules.records import NamedTuple
-from ...readable.report import Report
+from ...readable.full import Report
 from ...readable.summary import counted
 
 Kind = Literal["input", "constant", "axes", "branch", "declaration", "order"]

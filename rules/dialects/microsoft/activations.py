@@ -19,18 +19,11 @@ from ... import (
     product,
     spelled,
 )
-from ...dialects.onnx.kernels import require_filled
 from ...ops.elementwise import Unary
 from ...ops.feed_forward import GatedUnit
-from ...ops.operands import (
-    ranked,
-    require_same_shape,
-    require_vectors,
-    share,
-)
-from .operands import (
-    tolerate_elsewhere,
-)
+from ...ops.operands import ranked, require_same_shape, require_vectors, share
+from ..onnx.kernels import require_filled
+from .operands import tolerate_elsewhere
 
 spelled(MICROSOFT, "Gelu QuickGelu")(Unary)
 

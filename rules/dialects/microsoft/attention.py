@@ -21,7 +21,6 @@ from ... import (
     spelled,
 )
 from ...algebra.dims import Kind
-from ...dialects.onnx.kernels import require_filled
 from ...facts.axes import Link
 from ...ops.operands import (
     axes_of,
@@ -34,12 +33,8 @@ from ...ops.operands import (
     require_vectors,
     share,
 )
-from .operands import (
-    MAX_LENGTH,
-    require_between,
-    require_lengths,
-    require_multiple,
-)
+from ..onnx.kernels import require_filled
+from .operands import MAX_LENGTH, require_between, require_lengths, require_multiple
 
 
 def require_attention_bias(

@@ -21,17 +21,8 @@ from ... import (
     findings,
     spelled,
 )
-from ...ops.operands import (
-    axes_of,
-    ranked,
-    require_count,
-    require_vectors,
-    tolerate,
-)
-from .operands import (
-    require_between,
-    tolerate_elsewhere,
-)
+from ...ops.operands import axes_of, ranked, require_count, require_vectors, tolerate
+from .operands import require_between, tolerate_elsewhere
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

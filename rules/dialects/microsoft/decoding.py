@@ -2,21 +2,7 @@
 
 from __future__ import annotations
 
-from ... import (
-    Context,
-    Dim,
-    Shape,
-    Tensor,
-    Truth,
-    Undecided,
-    all_of,
-    at_most,
-    equal,
-    findings,
-    implies,
-    less,
-    unknown,
-)
+from ... import Context, Dim, Shape, Tensor, Truth, Undecided, all_of, at_most, equal, findings, implies, less, unknown
 from ...algebra.dims import between, is_known
 from ...facts import spans
 from ...facts.spans import Span

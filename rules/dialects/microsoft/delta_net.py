@@ -22,11 +22,8 @@ from ... import (
     spelled,
 )
 from ...algebra.dims import floor_div
-from ...dialects.onnx.kernels import require_filled
 from ...facts.tensors import size_of
-from ...ops.attention import (
-    require_groups,
-)
+from ...ops.attention import require_groups
 from ...ops.operands import (
     axes_of,
     require_absent,
@@ -38,11 +35,8 @@ from ...ops.operands import (
     tolerate,
 )
 from ...records import NamedTuple
-from .operands import (
-    require_capture,
-    require_given_if,
-    require_offsets,
-)
+from ..onnx.kernels import require_filled
+from .operands import require_capture, require_given_if, require_offsets
 
 
 class Layout(NamedTuple):

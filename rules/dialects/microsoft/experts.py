@@ -24,12 +24,7 @@ from ... import (
     spelled,
 )
 from ...algebra.dims import floor_div
-from ...ops.operands import (
-    axes_of,
-    ranked,
-    require_given,
-    require_same_shape,
-)
+from ...ops.operands import axes_of, ranked, require_given, require_same_shape
 from .blocks import require_block_size
 
 

@@ -2,28 +2,13 @@
 
 from __future__ import annotations
 
-from ... import (
-    MICROSOFT,
-    Attr,
-    Axis,
-    AxisMap,
-    Context,
-    Shape,
-    Tensor,
-    axes,
-    spelled,
-)
-from ...dialects.onnx import windows
+from ... import MICROSOFT, Attr, Axis, AxisMap, Context, Shape, Tensor, axes, spelled
 from ...facts.axes import Link
 from ...ops.matmul import BiasedMatMul, Gemm, MatMul
-from ...ops.operands import (
-    axes_of,
-    require_vectors,
-)
+from ...ops.operands import axes_of, require_vectors
 from ...ops.windows import Conv, Pool
-from .operands import (
-    also_aligned,
-)
+from ..onnx import windows
+from .operands import also_aligned
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

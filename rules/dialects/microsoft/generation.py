@@ -19,18 +19,12 @@ from ... import (
     untracked,
 )
 from ...algebra.dims import Kind, Symbol, is_fed, is_known
-from ...dialects.onnx.kernels import require_filled
 from ...facts import spans
 from ...findings import Assumption
-from ...ops.operands import (
-    require_given,
-    require_per_tensor,
-    require_same_shape,
-)
+from ...ops.operands import require_given, require_per_tensor, require_same_shape
+from ..onnx.kernels import require_filled
 from .decoding import Search, Subgraph, check_decoder_only, check_encoder_decoder
-from .operands import (
-    require_between,
-)
+from .operands import require_between
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

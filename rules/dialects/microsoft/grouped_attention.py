@@ -24,14 +24,8 @@ from ... import (
     spelled,
 )
 from ...algebra.dims import Kind
-from ...dialects.onnx.kernels import require_filled
 from ...facts.tensors import size_of
-from ...ops.attention import (
-    Heads,
-    cached_length,
-    past_length,
-    require_attendable,
-)
+from ...ops.attention import Heads, cached_length, past_length, require_attendable
 from ...ops.operands import (
     axes_of,
     ranked,
@@ -43,12 +37,9 @@ from ...ops.operands import (
     require_vectors,
     share,
 )
+from ..onnx.kernels import require_filled
 from .attention import attention_map, require_attention_bias
-from .operands import (
-    require_between,
-    require_lengths,
-    require_multiple,
-)
+from .operands import require_between, require_lengths, require_multiple
 from .positions import require_rows
 
 

@@ -2,29 +2,9 @@
 
 from __future__ import annotations
 
-from ... import (
-    MICROSOFT,
-    Axis,
-    AxisMap,
-    Context,
-    Dim,
-    Input,
-    Op,
-    Shape,
-    Tensor,
-    axes,
-    equal,
-    findings,
-    spelled,
-)
-from ...dialects.onnx.kernels import require_filled
+from ... import MICROSOFT, Axis, AxisMap, Context, Dim, Input, Op, Shape, Tensor, axes, equal, findings, spelled
 from ...facts.tensors import size_of
-from ...ops.attention import (
-    Heads,
-    cached_length,
-    past_length,
-    require_attendable,
-)
+from ...ops.attention import Heads, cached_length, past_length, require_attendable
 from ...ops.operands import (
     axes_of,
     ranked,
@@ -35,6 +15,7 @@ from ...ops.operands import (
     share,
     tolerate,
 )
+from ..onnx.kernels import require_filled
 from .attention import attention_map, mask_batch, require_attention_bias, require_beams, require_one_token, require_room
 
 

@@ -21,7 +21,6 @@ from ... import (
     less,
     spelled,
 )
-from ...dialects.onnx.kernels import require_filled, require_support
 from ...facts import spans
 from ...facts.layouts import Ports
 from ...ops.operands import (
@@ -35,10 +34,8 @@ from ...ops.operands import (
     share,
     tolerate,
 )
-from .operands import (
-    also_aligned,
-    tolerate_elsewhere,
-)
+from ..onnx.kernels import require_filled, require_support
+from .operands import also_aligned, tolerate_elsewhere
 
 
 @spelled(MICROSOFT, "SkipLayerNormalization")

@@ -2,26 +2,12 @@
 
 from __future__ import annotations
 
-from ... import (
-    Axis,
-    AxisMap,
-    Context,
-    Dim,
-    Tensor,
-    all_of,
-    at_most,
-    divides,
-    findings,
-)
+from ... import Axis, AxisMap, Context, Dim, Tensor, all_of, at_most, divides, findings
 from ...algebra.dims import Kind, is_known
 from ...authoring.context import Blamed
 from ...facts.tensors import size_of
 from ...findings import Assumption
-from ...ops.operands import (
-    axes_of,
-    require_absent,
-    require_given,
-)
+from ...ops.operands import axes_of, require_absent, require_given
 
 # How many steps of a recurrent state a kernel can record for speculative decoding.
 MAX_CAPTURED_STEPS = 8

@@ -2,29 +2,12 @@
 
 from __future__ import annotations
 
-from ... import (
-    MICROSOFT,
-    AxisMap,
-    Context,
-    Input,
-    Inputs,
-    Op,
-    Shape,
-    Tensor,
-    spelled,
-)
+from ... import MICROSOFT, AxisMap, Context, Input, Inputs, Op, Shape, Tensor, spelled
 from ...ops.elementwise import Unary
 from ...ops.matmul import MatMul
 from ...ops.normalization import LayerNormalization
-from ...ops.operands import (
-    ranked,
-    require_per_channel,
-    require_vectors,
-    share,
-)
-from .operands import (
-    also_aligned,
-)
+from ...ops.operands import ranked, require_per_channel, require_vectors, share
+from .operands import also_aligned
 
 
 @spelled(MICROSOFT, "QOrderedGelu")

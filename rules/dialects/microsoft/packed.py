@@ -2,35 +2,12 @@
 
 from __future__ import annotations
 
-from ... import (
-    MICROSOFT,
-    Axis,
-    AxisMap,
-    Context,
-    Dim,
-    Input,
-    Op,
-    Shape,
-    Tensor,
-    at_most,
-    axes,
-    findings,
-    spelled,
-)
+from ... import MICROSOFT, Axis, AxisMap, Context, Dim, Input, Op, Shape, Tensor, at_most, axes, findings, spelled
 from ...algebra.dims import between
 from ...facts import spans
-from ...ops.operands import (
-    ranked,
-    require_same_shape,
-    require_together,
-    require_vectors,
-    share,
-)
+from ...ops.operands import ranked, require_same_shape, require_together, require_vectors, share
 from .attention import Projection, require_attention_bias
-from .operands import (
-    require_between,
-    require_lengths,
-)
+from .operands import require_between, require_lengths
 
 
 @spelled(MICROSOFT, "RemovePadding")

@@ -2,22 +2,8 @@
 
 from __future__ import annotations
 
-from ... import (
-    MICROSOFT,
-    AxisMap,
-    Context,
-    Dim,
-    Op,
-    Shape,
-    Tensor,
-    axes,
-    ceil_div,
-    findings,
-    spelled,
-)
-from ...ops.attention import (
-    require_groups,
-)
+from ... import MICROSOFT, AxisMap, Context, Dim, Op, Shape, Tensor, axes, ceil_div, findings, spelled
+from ...ops.attention import require_groups
 from ...ops.operands import (
     ranked,
     require_absent,
@@ -29,10 +15,7 @@ from ...ops.operands import (
 )
 from .blocks import is_block_size
 from .grouped_attention import require_cache_scale, require_rotary_caches
-from .operands import (
-    require_multiple,
-    require_offsets,
-)
+from .operands import require_multiple, require_offsets
 
 PACKED_CACHES = ("int4", "float4e2m1")
 

@@ -21,17 +21,15 @@ from ... import (
     spelled,
 )
 from ...algebra.dims import between
-from ...dialects.onnx.kernels import require_filled
-from ...dialects.onnx.sampling import GridSample
-from ...dialects.onnx.slicing import Pad
 from ...facts import spans
 from ...ops.creation import Range
 from ...ops.cumulative import Trilu
 from ...ops.gather import GatherND
-from ...ops.operands import (
-    ranked,
-)
+from ...ops.operands import ranked
 from ...ops.views import Unsqueeze
+from ..onnx.kernels import require_filled
+from ..onnx.sampling import GridSample
+from ..onnx.slicing import Pad
 
 spelled(MICROSOFT, "GatherND", skips_empty=True)(GatherND)
 spelled(MICROSOFT, "GridSample", modes="bilinear nearest bicubic", is_planar=True)(GridSample)

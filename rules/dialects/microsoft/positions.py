@@ -20,19 +20,10 @@ from ... import (
     spelled,
 )
 from ...algebra.dims import floor_div
-from ...dialects.onnx.kernels import require_filled
 from ...facts.tensors import size_of
-from ...ops.attention import (
-    Heads,
-    require_angles,
-    rotated_width,
-)
-from ...ops.operands import (
-    ranked,
-    require_same_shape,
-    require_vectors,
-    share,
-)
+from ...ops.attention import Heads, require_angles, rotated_width
+from ...ops.operands import ranked, require_same_shape, require_vectors, share
+from ..onnx.kernels import require_filled
 
 
 def require_rows(ctx: Context, cache: Tensor, positions: Dim, cause: Tensor | Axis | Dim) -> None:

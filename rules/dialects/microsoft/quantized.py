@@ -4,24 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from ... import (
-    MICROSOFT,
-    Attr,
-    Axis,
-    AxisMap,
-    Context,
-    Dim,
-    Input,
-    Inputs,
-    Op,
-    Shape,
-    Tensor,
-    Trait,
-    findings,
-    spelled,
-)
-from ...dialects.onnx.kernels import require_filled
-from ...dialects.onnx.quantization import QuantizedConv, require_inner_size
+from ... import MICROSOFT, Attr, Axis, AxisMap, Context, Dim, Input, Inputs, Op, Shape, Tensor, Trait, findings, spelled
 from ...ops.elementwise import Binary, Unary, Where
 from ...ops.matmul import Gemm, MatMul
 from ...ops.operands import (
@@ -45,10 +28,10 @@ from ...ops.recurrent import Recurrent
 from ...ops.reductions import Reduce, Softmax
 from ...ops.slicing import Concat
 from ...ops.windows import GlobalPool, Pool
+from ..onnx.kernels import require_filled
+from ..onnx.quantization import QuantizedConv, require_inner_size
 from .fused import TRANSPOSES
-from .operands import (
-    also_aligned,
-)
+from .operands import also_aligned
 
 spelled(MICROSOFT, "QuantizeLinear")(QuantizeLinear)
 spelled(MICROSOFT, "DequantizeLinear")(DequantizeLinear)

@@ -24,11 +24,7 @@ from ... import (
     product,
     spelled,
 )
-from ...dialects.onnx.kernels import require_filled
-from ...ops.attention import (
-    Heads,
-    require_groups,
-)
+from ...ops.attention import Heads, require_groups
 from ...ops.operands import (
     axes_of,
     ranked,
@@ -40,13 +36,8 @@ from ...ops.operands import (
     share,
 )
 from ...ops.stateful import CausalConvWithState, LinearAttention, window_axis
-from .operands import (
-    also_aligned,
-    require_capture,
-    require_lengths,
-    require_multiple,
-    require_offsets,
-)
+from ..onnx.kernels import require_filled
+from .operands import also_aligned, require_capture, require_lengths, require_multiple, require_offsets
 
 
 @spelled(MICROSOFT, "LinearAttention")

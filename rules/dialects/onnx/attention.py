@@ -22,8 +22,8 @@ from ...facts.dtypes import onnx_dtype
 from ...facts.tensors import size_of
 from ...ops.attention import Heads, cached_length, past_length, require_angles, require_attendable, rotated_width
 from ...ops.operands import axes_of, ranked, require_absent, require_same_shape, tolerate
-from .dtypes import require_dtype_code
 from .kernels import require_filled, require_support, require_supported_size
+from .schemas import require_dtype_code
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

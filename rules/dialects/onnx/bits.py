@@ -21,7 +21,7 @@ from ... import (
 )
 from ...algebra.dims import INT64_MAX
 from ...facts.dtypes import bit_width, onnx_dtype
-from .dtypes import require_dtype_code
+from .schemas import require_dtype_code
 
 
 @spelled(ONNX, "BitCast", code=Attr("to"))

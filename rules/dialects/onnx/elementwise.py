@@ -9,8 +9,8 @@ from ...facts import scalars
 from ...facts.dtypes import onnx_dtype
 from ...facts.scalars import Fold
 from ...ops import elementwise
-from .dtypes import require_dtype_code
 from .kernels import require_support
+from .schemas import require_dtype_code
 
 spelled(
     ONNX,

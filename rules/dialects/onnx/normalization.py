@@ -6,8 +6,8 @@ from ... import ONNX, Context, findings, spelled
 from ...authoring.op import OutputCount
 from ...facts.dtypes import onnx_dtype
 from ...ops import normalization
-from .dtypes import require_dtype_code
 from .kernels import require_filled, require_support
+from .schemas import require_dtype_code
 
 spelled(ONNX, "InstanceNormalization", since=6)(normalization.InstanceNormalization)
 spelled(ONNX, "LpNormalization")(normalization.LpNormalization)

@@ -6,8 +6,8 @@ from ... import ONNX, Attr, AxisMap, Context, Op, Shape, Tensor, axes, findings,
 from ...facts.dtypes import onnx_dtype
 from ...ops import quantization
 from ...ops.quantization import REQUANTIZED, ZERO_POINTS, positions
-from .dtypes import require_dtype_code
 from .kernels import require_filled, require_supported_size
+from .schemas import require_dtype_code
 from .windows import Conv
 
 # Elements and bytes in one block of each GGUF format.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ... import ONNX, Attr, AxisMap, Context, Op, Shape, Tensor, Trait, axes, findings, less, spelled
 from ...facts.dtypes import onnx_dtype
 from ...ops.operands import ranked
-from .dtypes import require_dtype_code
+from .schemas import require_dtype_code
 
 
 @spelled(ONNX, "RandomNormal RandomUniform")

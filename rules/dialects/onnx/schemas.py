@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import cache
 
+from ... import Context, findings
 from ...authoring.registry import rows
 from ...authoring.signature import Parameter, Signature
 
@@ -47,3 +48,9 @@ def first_opset(domain: str, operator: str) -> int | None:
 def newest_opset(domain: str) -> int | None:
     """The newest opset of the domain that the table knows, if it knows the domain."""
     return next((int(row[0]) for row in rows(TABLE, domain, "*")), None)
+
+
+def require_dtype_code(ctx: Context, name: str, code: int) -> None:
+    """`facts.dtypes.onnx_dtype` gives the dtype. One newer than its table is merely unknown."""
+    if not 0 < code < 64:
+        ctx.report(findings.ATTRIBUTE_VALUE, "`{}` is {}, which is no dtype", name, code)

@@ -8,8 +8,8 @@ from ... import ONNX, Attr, AxisMap, Context, Element, Op, Shape, Tensor, Undeci
 from ...facts.dtypes import onnx_dtype
 from ...ops import signal
 from ...ops.signal import require_length
-from .dtypes import require_dtype_code
 from .kernels import require_filled, require_support, require_true_scalars
+from .schemas import require_dtype_code
 
 
 @spelled(ONNX, "BlackmanWindow HammingWindow HannWindow")

@@ -7,8 +7,8 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 
-from ...checker.readable.spans import PIPE_WIDTH, Line, inert, plain
-from ..config.settings import UsageError
+from ..checker.readable.spans import PIPE_WIDTH, Line, inert, plain
+from .config.settings import UsageError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
