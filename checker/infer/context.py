@@ -14,7 +14,6 @@ from ...rules.authoring.signature import Dtypes
 from ..graph.model import Call, Function, Graph, Node
 from .frames import Entry, Frame
 from .inputs import Inputs, fact_of
-from .lineage import DATA, lineage
 from .numbering import Numbering
 
 TYPE_CHECKING = False
@@ -80,6 +79,8 @@ class NodeContext(Context):
         return [name for name, fact in zip(self.node.inputs, self.inputs) if fact is tensor] or self.node.inputs
 
     def decider(self, tensor: Tensor | None = None) -> Kind:
+        from .lineage import DATA, lineage
+
         return Kind.DATA if lineage(self.frame, self._sources(tensor)) & DATA else Kind.UNTRACKED
 
     def has_plain_rank(self, tensor: Tensor) -> bool:

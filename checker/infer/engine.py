@@ -17,7 +17,6 @@ from .dispatch import Target, infer, resolve
 from .elements import with_named_elements
 from .frames import Frame, Step
 from .inputs import Inputs
-from .lineage import UNKNOWN_OPERATOR, lineage
 from .numbering import Numbering
 
 TYPE_CHECKING = False
@@ -106,6 +105,8 @@ class Engine:
 
     def declared_outputs(self, frame: Frame, node: Node, step: Step) -> tuple[Tensor, ...]:
         """At and behind an operator without a rule, the file's own claims are all there is."""
+        from .lineage import UNKNOWN_OPERATOR, lineage
+
         declared = frame.graph.declared
         is_wanted = any(name in declared and not fact.ranked for name, fact in zip(node.outputs, step.outputs))
         if not (is_wanted and lineage(frame, node.outputs) & UNKNOWN_OPERATOR):

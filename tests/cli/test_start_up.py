@@ -21,7 +21,7 @@ ANY_CHECK = {
     "checker": "errors passes pipeline report",
     "checker.diagnose": "declarations describe ledger signature",
     "checker.graph": "model structure",
-    "checker.infer": "context dispatch elements engine frames inputs lineage numbering trace",
+    "checker.infer": "context dispatch elements engine frames inputs numbering trace",
     "checker.readable": "full results signature spans summary",
     "checker.readers": "wire",
     "checker.readers.common": "contents",
