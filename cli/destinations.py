@@ -8,8 +8,8 @@ from functools import partial
 from mmap import mmap
 
 from .config.settings import Settings, UsageError
+from .discovery import GRAPH_SUFFIXES, Target
 from .files.baseline import is_baseline
-from .files.discovery import GRAPH_SUFFIXES, Target
 from .files.paths import is_same_file
 from .files.writing import Output
 from .output.recognition import is_report

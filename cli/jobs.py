@@ -8,7 +8,7 @@ from ..checker import Finding, OptionError, Promise, Report, check
 from ..checker.errors import describe_exception
 from ..rules.records import NamedTuple
 from .config.settings import InputOptions, PerFile, Settings
-from .files.discovery import Target
+from .discovery import Target
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

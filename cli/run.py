@@ -12,7 +12,7 @@ from ..checker.readable.summary import counted, overall
 from ..checker.report import Record
 from .config.selection import Selection
 from .config.settings import Settings, UsageError
-from .files.discovery import Target, find_targets, named_folders
+from .discovery import Target, find_targets, named_folders
 from .jobs import Job, failure, perform, plan, settle_unfit
 from .terminal import Screen, tell, write_document
 

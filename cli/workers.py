@@ -10,7 +10,7 @@ from time import monotonic
 
 from .config.resolve import load_plugins
 from .config.settings import Settings
-from .files.discovery import Target
+from .discovery import Target
 from .jobs import Job, Outcome, failure, perform
 
 # Work is counted in bytes of graph, of which a core checks some 20 MB a second.

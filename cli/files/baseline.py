@@ -13,7 +13,7 @@ from ...checker import Finding, Report
 from ...checker.readable.results import FATAL, Checked
 from ..config.selection import Selection
 from ..config.settings import UsageError
-from .discovery import STDIN
+from ..discovery import STDIN
 from .identity import Identity, identify, is_former_rule
 from .paths import relative_path
 from .writing import Output

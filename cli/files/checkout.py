@@ -6,7 +6,7 @@ import os
 
 from ...checker import Finding
 from ...checker.report import Location
-from .discovery import STDIN
+from ..discovery import STDIN
 from .paths import is_outside, relative_path
 
 

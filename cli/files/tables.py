@@ -6,7 +6,7 @@ import os
 from collections.abc import Collection, Iterator
 
 from ..config.settings import PerFile, Settings
-from .discovery import Target, Walk, may_hold_graph, named_folders
+from ..discovery import Target, Walk, may_hold_graph, named_folders
 from .paths import is_outside, relative_path
 from .patterns import home_folder, matches
 

@@ -11,8 +11,8 @@ from ...checker.readable.spans import PIPE_WIDTH, Line, inert, plain
 from ...checker.readable.summary import counted, overall
 from ...checker.report import Location
 from ...rules.records import NamedTuple
+from ..discovery import STDIN
 from ..files.checkout import Checkout
-from ..files.discovery import STDIN
 from .concise import proofs
 
 COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}

@@ -19,8 +19,8 @@ from ...checker.readable.summary import overall
 from ...rules.explanations import explain
 from ...rules.findings import RULES
 from .. import VERSION
+from ..discovery import STDIN
 from ..files.checkout import Checkout
-from ..files.discovery import STDIN
 from ..files.identity import identify
 from ..files.paths import is_outside, relative_path
 

@@ -15,16 +15,14 @@ STANDARD_LIBRARY = (
 # An editable install or a coverage hook may have loaded these, which would hide that a check does.
 AVOIDED = ("contextlib", "importlib", "mmap", "re", "typing")
 ANY_CHECK = {
-    "cli": "jobs main run terminal",
+    "cli": "discovery jobs main run terminal",
     "cli.config": "resolve selection settings",
-    "cli.files": "discovery",
     "checker": "errors passes pipeline report",
     "checker.diagnose": "declarations describe ledger signature",
     "checker.graph": "model structure",
     "checker.infer": "context dispatch elements engine frames inputs numbering trace",
     "checker.readable": "full results signature spans summary",
-    "checker.readers": "wire",
-    "checker.readers.common": "contents",
+    "checker.readers": "contents wire",
     "checker.readers.detect": "formats",
     "checker.readers.onnx": "binary fields tensors",
     "rules": "findings records",

@@ -5,7 +5,7 @@ from support.command_line import ROOT, broken, custom, healthy, put, spawn
 
 from gkcheck.cli import workers
 from gkcheck.cli.config.settings import Settings
-from gkcheck.cli.files.discovery import Target
+from gkcheck.cli.discovery import Target
 from gkcheck.cli.jobs import plan
 
 

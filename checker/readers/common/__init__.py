@@ -1,1 +1,1 @@
-"""What the readers of several formats share."""
+"""What the readers of the text formats share."""

@@ -12,7 +12,7 @@ from ....rules.dialects.ge.dialect import closes_loop
 from ....rules.facts.layouts import LETTERED, ND
 from ...errors import MAX_NESTING, MAX_NODES, Unreadable
 from ...graph.model import Call, Declared, Fault, Graph, Model, Node
-from ..common.contents import left_out, record_unread
+from ..contents import left_out, record_unread
 from .schema import Record
 from .tensors import NO_RECORD, attribute, data_fault, declaration, read_constant, read_descriptor
 

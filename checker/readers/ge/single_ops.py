@@ -12,8 +12,8 @@ from ....rules.facts.layouts import ND
 from ....rules.records import NamedTuple
 from ...errors import NoGraph
 from ...graph.model import Call, Declared, Fault, Graph, Model, Node
-from ..common.contents import constant, is_followed
 from ..common.values import as_axes, as_integer, as_list, as_name, as_nodes, as_object, as_string, each, mistyped, once
+from ..contents import constant, is_followed
 from .tensors import checked_dims, declaration, format_named, sound_ranges
 
 ATTRIBUTE_TYPES: dict[str, tuple[type, ...]] = {

@@ -12,7 +12,7 @@ from ....rules.facts.dtypes import STRUCT_CODES, bit_width
 from ....rules.facts.layouts import ND
 from ...errors import require_rank_limit
 from ...graph.model import Declared
-from ..common.contents import constant, is_followed, unpacked
+from ..contents import constant, is_followed, unpacked
 from .schema import Record
 
 FORMAT_NUMBERS = {

@@ -11,7 +11,6 @@ from ....rules.dialects.onnx.schemas import find_schema, newest_opset
 from ....rules.facts.dtypes import ONNX_DTYPES
 from ...errors import MAX_NESTING, NoGraph
 from ...graph.model import Call, Declared, Graph, Model, Node, is_placeholder
-from ..common.contents import left_out, record_unread
 from ..common.values import (
     as_integer,
     as_name,
@@ -24,6 +23,7 @@ from ..common.values import (
     refuse,
     shown,
 )
+from ..contents import left_out, record_unread
 from .tensors import DTYPE_ATTRIBUTES, read_constant, read_dtype, read_type
 
 VERSION = 1

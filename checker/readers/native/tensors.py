@@ -15,8 +15,8 @@ from ....rules.facts.dtypes import FLOAT_CODES, INTEGER_RANGES, ONNX_DTYPES
 from ....rules.facts.layouts import LETTERED, ND
 from ....rules.facts.tensors import MAX_RANK, Tensor
 from ...graph.model import Declared
-from ..common.contents import constant, is_followed
 from ..common.values import as_axes, as_integer, as_list, as_object, as_string, choices, each, mistyped, refuse, shown
+from ..contents import constant, is_followed
 
 TYPE_KEYS = ("dtype", "shape", "format", "range")
 CONSTANT_KEYS = ("dtype", "shape", "format", "value")

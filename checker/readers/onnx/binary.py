@@ -10,7 +10,7 @@ from ....rules.dialects.onnx.schemas import newest_opset
 from ....rules.findings import REDEFINED_TENSOR, SPEC_VIOLATION, UNKNOWN_OPSET, Rule
 from ...errors import MAX_NESTING, MAX_NODES, NoGraph, Unreadable
 from ...graph.model import Call, Declared, Fault, Function, Graph, Model, Node, Reference
-from ..common.contents import record_unread
+from ..contents import record_unread
 from ..wire import FIXED32, VARINT, Buffer, Message, fields, tag_of, text
 from .fields import (
     AttributeField,

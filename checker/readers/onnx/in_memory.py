@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 from onnx import AttributeProto, ModelProto, NodeProto, TensorProto
 
 from ...errors import MAX_NESTING, Unreadable
-from ..common.contents import MAX_INDICES
+from ..contents import MAX_INDICES
 from ..wire import FIXED32, LENGTH_DELIMITED, VARINT, Buffer, encoded_varint, tag_of
 from .fields import TensorField
 

@@ -12,7 +12,7 @@ from ....rules.facts.tensors import Tensor, Unranked
 from ....rules.findings import INVALID_TENSOR
 from ...errors import MAX_NESTING, Unreadable, require_rank_limit
 from ...graph.model import Declared, Fault
-from ..common.contents import as_size_table, constant, is_followed, unpacked
+from ..contents import as_size_table, constant, is_followed, unpacked
 from ..wire import FIXED32, FIXED64, VARINT, Buffer, Message
 from .fields import (
     DimensionField,

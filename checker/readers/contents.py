@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from math import prod
 from struct import unpack
 
-from ....rules.facts.dtypes import FLOAT_CODES, STRUCT_CODES
-from ....rules.facts.spans import Span
-from ....rules.facts.tensors import MAX_VALUES, Tensor
-from ...graph.model import Model
-from ..wire import Buffer
+from ...rules.facts.dtypes import FLOAT_CODES, STRUCT_CODES
+from ...rules.facts.spans import Span
+from ...rules.facts.tensors import MAX_VALUES, Tensor
+from ..graph.model import Model
+from .wire import Buffer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 
-from ...rules.records import NamedTuple
-from ..config.settings import Settings, UsageError
+from ..rules.records import NamedTuple
+from .config.settings import Settings, UsageError
 
 STDIN = "<stdin>"
 GRAPH_SUFFIXES = (".onnx", ".air", ".onnxtxt", ".onnxtext", ".onnxjson")
@@ -111,7 +111,7 @@ def _wanted_paths(settings: Settings) -> Iterator[str]:
 def _is_server_config(path: str) -> bool:
     if not path.endswith(".pbtxt"):
         return False
-    from ...checker.deployment.repository import is_config
+    from ..checker.deployment.repository import is_config
 
     return is_config(path)
 
@@ -129,6 +129,6 @@ def _expanded(path: str) -> list[str]:
 def _is_excluded(path: str, exclude: Sequence[tuple[str, str]], *, is_folder: bool = False) -> bool:
     if not exclude:
         return False
-    from .patterns import matches
+    from .files.patterns import matches
 
     return any(matches(path, pattern, folder, is_folder=is_folder) for pattern, folder in exclude)
