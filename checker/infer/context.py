@@ -84,12 +84,24 @@ class NodeContext(Context):
         return Kind.DATA if lineage(self.frame, self._sources(tensor)) & DATA else Kind.UNTRACKED
 
     def has_plain_rank(self, tensor: Tensor) -> bool:
-        from .load_time import ENOUGH, known_of
+        from .load_time import known_of
 
+        return all(known_of(self.frame, name, self._look_into) for name in self._read(tensor))
+
+    def has_plain_sizes(self, tensor: Tensor, if_ranked: Tensor | None = None) -> bool:
+        from .load_time import SIZES, known_if_ranked
+
+        ranked = self._read(if_ranked)[0] if if_ranked in self.inputs and if_ranked else ""
+        return all(known_if_ranked(self.frame, name, ranked, self._look_into) == SIZES for name in self._read(tensor))
+
+    def _read(self, tensor: Tensor) -> list[str]:
         self.has_read_graph = True
-        known = [known_of(self.frame, name, lambda dead: self.engine.run(dead, {})) for name in self._sources(tensor)]
+        return self._sources(tensor)
+
+    def _look_into(self, dead: Frame) -> Frame:
+        self.engine.run(dead, {})
         current_scope().origin = self.node
-        return set(known) <= {ENOUGH}
+        return dead
 
     def count_of(self, mask: Tensor) -> Dim:
         name = next((name for name, fact in zip(self.node.inputs, self.inputs) if fact is mask), None)

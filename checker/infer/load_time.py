@@ -7,14 +7,19 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ...rules import Op, Trait
+from ...rules import Op, Tensor, Trait
 from ...rules.facts.flow import Wiring
-from ..graph.model import Node
+from ..graph.model import Declared, Node
 from .frames import Frame, Step
 
 NOTHING = 0
-RANK = 1  # It is a shape of unknown length.
-ENOUGH = 2  # Its rank and, if it is a shape, its length.
+RANK = 1
+SIZES = 2  # Its rank, and each size as a number.
+
+# The result's sizes follow from those of the operands, whatever they hold.
+BY_SIZES = Trait.ELEMENTWISE | Trait.JOIN | Trait.LIKE | Trait.PRODUCT
+# They follow from the first operand's, and from what the others hold.
+BY_SETTINGS = Trait.SAME_ELEMENTS | Trait.SLICE | Trait.REDUCTION | Trait.REPETITION
 
 Run = Callable[[Frame], Frame]
 
@@ -26,40 +31,98 @@ def known_of(frame: Frame, name: str, run: Run) -> int:
     while (index := frame.loaded) <= last:
         frame.loaded += 1
         node = frame.graph.nodes[index]
-        frame.known_at_load.update(zip(node.outputs, _of_outputs(frame, node, frame.steps[index], run)))
+        given = [frame.known_at_load.get(operand) or known_of(frame, operand, run) for operand in node.inputs]
+        for output, known in zip(node.outputs, _of_outputs(frame, node, frame.steps[index], given, run)):
+            frame.known_at_load[output] = max(known, _as_declared(frame.graph.declared.get(output)))
     if name in frame.known_at_load:
         return frame.known_at_load[name]
     if name not in frame.graph.inputs:
-        return ENOUGH
+        return SIZES
+    declared = _as_declared(frame.graph.inputs[name])
     if frame.parent is None or frame.caller is None or frame.is_fed_back:
-        return NOTHING if frame.graph.inputs[name].dims is None else ENOUGH
-    return _passed_on([known_of(frame.parent, operand, run) for operand in frame.caller.inputs])
+        return declared
+    return max(declared, min(known_of(frame.parent, operand, run) for operand in frame.caller.inputs))
 
 
-def _of_outputs(frame: Frame, node: Node, step: Step, run: Run) -> list[int]:
+def known_if_ranked(frame: Frame, name: str, ranked: str, run: Run) -> int:
+    """What it can tell of one tensor, supposing that it can tell the rank of an earlier one."""
+    known, producers = known_of(frame, name, run), frame.graph.producers
+    if known == SIZES or known_of(frame, ranked, run):
+        return known
+    supposed = {ranked: RANK}
+    between = slice(producers.get(ranked, -1) + 1, producers.get(name, -1) + 1)
+    for node, step in zip(frame.graph.nodes[between], frame.steps[between]):
+        if not supposed.keys().isdisjoint(node.inputs):
+            given = [max(supposed.get(operand, NOTHING), known_of(frame, operand, run)) for operand in node.inputs]
+            supposed.update(zip(node.outputs, _of_outputs(frame, node, step, given, run)))
+    return max(supposed.get(name, NOTHING), known)
+
+
+def _as_declared(declared: Declared | None) -> int:
+    if declared is None or declared.dims is None:
+        return NOTHING
+    return SIZES if all(isinstance(dim, int) for dim in declared.dims) else RANK
+
+
+def _of_outputs(frame: Frame, node: Node, step: Step, given: list[int], run: Run) -> list[int]:
     if step.cases or not all(fact.ranked for fact in step.outputs):
         return [NOTHING] * len(node.outputs)
     if node.call.bodies or step.entries:
         return _of_subgraphs(frame, node, step, run)
     if step.op is None:
         return [NOTHING] * len(node.outputs)
-    return [_of_result(frame, node, step, step.op, run)] * len(node.outputs)
+    if Trait.MEASURE in step.op.traits:
+        return [RANK if NOTHING in given else SIZES]
+    if not _has_rank(frame, node, step, step.op, given):
+        return [NOTHING] * len(node.outputs)
+    has_sizes = _has_sizes(frame, node, step, step.op, given)
+    return [SIZES if has_sizes or not fact.rank else RANK for fact in step.outputs]
 
 
-def _of_result(frame: Frame, node: Node, step: Step, op: Op, run: Run) -> int:
-    given = [frame.known_at_load.get(name) or known_of(frame, name, run) for name in node.inputs]
-    traits = op.traits
-    if Trait.MEASURE in traits:
-        return RANK if NOTHING in given else ENOUGH
-    if given == [RANK, ENOUGH] and Trait.SLICE in traits and op.addressing():
-        return ENOUGH  # Some entries of a shape have the shape of their indices.
-    has_computed_parts = len(node.outputs) > 1 and len(given) > 1 and Trait.SLICE in traits
-    if has_computed_parts or Trait.COMPOSITE in traits:
-        return NOTHING
+def _has_rank(frame: Frame, node: Node, step: Step, op: Op, given: list[int]) -> bool:
+    has_computed_parts = len(node.outputs) > 1 and len(given) > 1 and Trait.SLICE in op.traits
+    if NOTHING in given or has_computed_parts or Trait.COMPOSITE in op.traits:
+        return False
     positions = [step.position_of(fact) for fact in op.rank_operands() if fact]
     if not all(position is None or frame.is_constant(node.inputs[position]) for position in positions):
-        return NOTHING
-    return _passed_on(given)
+        return False
+    if op.traits & BY_SIZES or op.addressing():
+        return True
+    # The length of a shape is the rank of whatever gets that shape.
+    return all(given[position] == SIZES for position in _settings(node, op) if _may_be_shape(step.inputs[position]))
+
+
+def _has_sizes(frame: Frame, node: Node, step: Step, op: Op, given: list[int]) -> bool:
+    addressing = op.addressing()
+    if addressing and addressing.updates is None and addressing.axes[0].tensor.rank == 1:
+        return given[1] == SIZES  # Some entries of a vector have the shape of their indices.
+    if RANK in given:
+        # A size other than 1 is what any unknown one broadcasts to.
+        shape = step.outputs[0].shape
+        sized = [fact.shape for fact, known in zip(step.inputs, given) if fact and fact.ranked and known == SIZES]
+        return Trait.ELEMENTWISE in op.traits and shape in sized and 1 not in shape
+    if not given or addressing or op.traits & BY_SIZES:
+        return True
+    settings = [node.inputs[position] for position in _settings(node, op)]
+    return bool(op.traits & BY_SETTINGS) and all(_is_told(frame, name) for name in settings if name)
+
+
+def _is_told(frame: Frame, name: str) -> bool:
+    """Whether it knows the elements: they are stored, or the shape of a tensor whose sizes it knows."""
+    node, step = frame.producer(name) or (None, None)
+    if node and step and step.op and Trait.MEASURE in step.op.traits:
+        return frame.known_at_load.get(node.inputs[0]) == SIZES or frame.is_constant(node.inputs[0])
+    return frame.is_constant(name)
+
+
+def _settings(node: Node, op: Op) -> range:
+    """The positions of the operands whose elements may bear on the result's shape."""
+    has_data = len(node.inputs) > 1 or Trait.REPETITION not in op.traits
+    return range(int(has_data), len(node.inputs))
+
+
+def _may_be_shape(fact: Tensor | None) -> bool:
+    return fact is not None and fact.ranked and fact.rank == 1 and fact.dtype in ("int32", "int64")
 
 
 def _of_subgraphs(frame: Frame, node: Node, step: Step, run: Run) -> list[int]:
@@ -70,14 +133,14 @@ def _of_subgraphs(frame: Frame, node: Node, step: Step, run: Run) -> list[int]:
     wiring = (step.op and step.op.wiring()) or Wiring()
     is_loop = any(body.is_fed_back for body in inner.values())
     found = []
-    for position, fact in enumerate(step.outputs):
-        # What a loop carries has no shape there, and what it stacks has no length.
-        is_lost = is_loop and (position < len(wiring.arguments) or fact.is_short)
-        if is_lost or len(inner) < len(node.call.bodies):
+    for position in range(len(step.outputs)):
+        is_carried = is_loop and position < len(wiring.arguments)
+        if is_carried or len(inner) < len(node.call.bodies):
             found.append(NOTHING)
         else:
             found.append(_in_common(list(inner.values()), wiring.flags + position, run))
-    return found
+    # What is stacked has no length there.
+    return [min(known, RANK) for known in found] if wiring.repeats else found
 
 
 def _in_common(bodies: list[Frame], position: int, run: Run) -> int:
@@ -85,18 +148,8 @@ def _in_common(bodies: list[Frame], position: int, run: Run) -> int:
     if any(body.fails or position >= len(body.graph.outputs) for body in bodies):
         return NOTHING
     results = [(body, body.graph.outputs[position]) for body in bodies]
-    if len({_load_shape(body, name) for body, name in results}) != 1:
+    facts = [body.facts.get(name) for body, name in results]
+    shapes = {fact.shape if fact and fact.ranked else None for fact in facts}
+    if None in shapes or len({len(shape or ()) for shape in shapes}) > 1:
         return NOTHING
-    return _passed_on([known_of(body, name, run) for body, name in results])
-
-
-def _load_shape(frame: Frame, name: str) -> object:
-    """As much of a shape as has to agree between two branches."""
-    fact = frame.facts.get(name)
-    if fact is None or not fact.ranked:
-        return frame
-    return fact.shape if fact.is_short else fact.rank
-
-
-def _passed_on(given: list[int]) -> int:
-    return ENOUGH if given.count(ENOUGH) == len(given) else NOTHING
+    return min(SIZES if len(shapes) == 1 else RANK, *(known_of(body, name, run) for body, name in results))

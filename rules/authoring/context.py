@@ -143,6 +143,10 @@ class Context:
         """Whether a runtime can tell the operand's rank as it loads the model."""
         return True
 
+    def has_plain_sizes(self, tensor: Tensor, if_ranked: Tensor | None = None) -> bool:
+        """Whether it can tell the operand's sizes too, supposing that it can tell the rank of `if_ranked`."""
+        return True
+
     def count_of(self, mask: Tensor) -> Dim:
         """How many elements of an operand are set. Every rule that asks it of one tensor gets the same size."""
         return between(0, mask.size, self.decider(mask))

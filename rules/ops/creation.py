@@ -23,7 +23,7 @@ from .. import (
     negate,
     untracked,
 )
-from ..facts import scalars, spans
+from ..facts import scalars
 from ..facts.contents import small
 from ..facts.scalars import Value, is_dim
 from ..facts.spans import Span
@@ -68,7 +68,7 @@ def filled(shape: Tensor, value: Value, dtype: str | None) -> Tensor:
     sizes = small(shape.shape)
     if sizes is not None and (dtype in ("int32", "int64", "bool") or math.prod(sizes) <= 16):
         return Tensor(dtype, sizes, [value] * math.prod(sizes))
-    return Tensor(dtype, shape.shape, span=spans.of_values((value,)))
+    return Tensor.scalar(value, dtype).rearranged(shape.shape)
 
 
 class ConstantOfShape(Op):

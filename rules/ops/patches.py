@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from .. import AxisMap, Context, Dim, Element, Shape, Tensor, at_most, axes, divides, findings, product
 from ..algebra.dims import floor_div
 from .operands import axes_of, ranked
@@ -37,6 +39,9 @@ class MaxUnpool(Windowed):
 
     indices: Tensor
     output_shape: Tensor | None = None
+
+    def rank_operands(self) -> Iterable[Tensor | None]:
+        return (self.x,) if self.output_shape else ()
 
     def least_shape(self) -> Shape:
         sizes = [window.reach(axis.size) - window.padding for axis, window in self.windows()]

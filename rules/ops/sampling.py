@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from .. import AxisMap, Context, Element, Op, Shape, Tensor, axes, findings, unknown
 from ..algebra.dims import simpler
 from ..facts.scalars import convert
@@ -142,6 +144,9 @@ class CenterCropPad(Op):
     x: Tensor
     shape: Tensor
     axes: tuple[int, ...] = ()
+
+    def rank_operands(self) -> Iterable[Tensor | None]:
+        return (self.shape,)
 
     def verify(self, ctx: Context) -> None:
         count = requested_shape(ctx, self.shape).rank

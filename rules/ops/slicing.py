@@ -137,10 +137,6 @@ class Slice(Op):
             if axis == 0 and not isinstance(self.x.shape[0], int):
                 suspect_unread_items(ctx, self.x, [end])
 
-    def rank_operands(self) -> Iterable[Tensor | None]:
-        """The length of a piece of a shape is the rank of whatever gets that shape."""
-        return (self.starts, self.ends, self.axes, self.steps) if self.x.is_short else ()
-
     def named_axes(self) -> tuple[int, ...]:
         return self.axes.ints() if self.axes else tuple(range(len(self.starts.elements())))
 
@@ -330,11 +326,17 @@ class Concat(Op):
         shape[axis] = total([part.shape[axis] for part in parts])
         if len(parts) < len(self.parts):
             return first.with_shape(shape).resized(axis, untracked(max(bounds(shape[axis])[0], 0)))
-        if not any(part.values or part.span for part in parts):
+        if not any(part.values or part.span for part in parts) or self.may_leave_gaps(axis):
             return first.with_shape(shape)
         values = self.joined_values(axis, shape)
         span = None if values and None not in values else self.joined_span(axis, shape)
         return Tensor(first.dtype, shape, values, span, first.format)
+
+    def may_leave_gaps(self, axis: int) -> bool:
+        """An operand that is passed over still takes its room along the axis, and nothing is written there."""
+        across = (size for part in self.parts for size in part.shape_with(axis, 1))
+        has_seams = any(seam.is_skipped is not False for seam in self.seams(list(self.parts)))
+        return has_seams and any(bounds(size)[0] <= 0 for size in across)
 
     def joined_values(self, axis: int, shape: list[Dim]) -> list[Value] | None:
         sizes = small(shape)

@@ -3,6 +3,8 @@
 import numpy as np
 from onnx.helper import make_node
 from support.draws import drawn
+from support.models import parse
+from support.promises import verdict
 from support.runtime import assert_graph_agrees, fed, ints
 
 COMMON = "Add Sub Mul Div Min Max Neg Abs Clip CumSum ReduceSum Cast"
@@ -36,3 +38,18 @@ def test_arithmetic_on_sizes(draw):
         make_node("ConstantOfShape", ["sizes"], ["y"]),
     ]
     assert_graph_agrees(nodes, operands, ["y"])
+
+
+def test_a_piece_of_a_dynamic_fill_holds_the_same_value():
+    body = """s = Shape(x) zeros = ConstantOfShape<value = int64[1] {0}>(s) piece = Slice(zeros, first, third)
+        y = Gather(one_row, piece)"""
+    model = parse("float[N] x", body, "int64[1] first = {0}, int64[1] third = {3}, float[1] one_row = {7}")
+    assert verdict(model, N=(1, 5)) == "proved"
+
+
+def test_no_extreme_of_no_bools_is_proved():
+    model = parse(
+        "bool[N] x", "rest = Slice(x, second, end) y = ReduceMax(rest)", "int64[1] second = {1}, int64[1] end = {9}"
+    )
+    assert verdict(model, N=(2, 4)) == "proved"
+    assert verdict(model, N=(1, 4)) != "proved"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from math import inf
 
-from ... import ONNX, Attr, Context, spelled
+from ... import ONNX, Attr, Context, any_of, equal, less, product, spelled
 from ...facts import scalars
 from ...ops import reductions
 from .kernels import require_support
@@ -17,6 +17,10 @@ class Reduce(reductions.Reduce):
         super().verify(ctx)
         if not self.x.rank:
             require_support(ctx, not self.named_axes(), "to reduce an axis of what it knows to be a scalar")
+        elif self.x.dtype == "bool":
+            reduced = self.reduced_axes()
+            results = product(size for axis, size in enumerate(self.x.shape) if axis not in reduced)
+            require_support(ctx, any_of(less(0, self.x.size), equal(results, 0)), "to reduce an empty axis of bools")
 
 
 for _names, _fold, _least, _since in (

@@ -25,10 +25,10 @@ class Resize(resize.Resize):
         if self.keep_aspect_ratio_policy == "not_smaller" and self.is_by_sizes:
             has_scale = any_of(*(less(0, size) for size in self.requested()), equal(x.size, 0))
             require_support(ctx, has_scale, "a scale of 0")
-        if self.is_by_sizes and not ctx.has_plain_rank(self.target):
+        if self.is_by_sizes:
             # As it loads the model, it takes sizes that it cannot count for none, and holds that against the axes.
-            are_axes_counted = bool(self.axes) or ctx.has_plain_rank(self.x)
-            leave_open_unless(ctx, not are_axes_counted, "sizes whose number only a run can tell")
+            are_counted = ctx.has_plain_sizes(self.target, if_ranked=None if self.axes else self.x)
+            leave_open_unless(ctx, are_counted, "sizes whose number only a run can tell")
         if self.mode != "nearest":
             self.verify_interpolation(ctx, x, shape)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from math import floor, isfinite
 
 from ... import ONNX, Attr, AxisMap, Context, Element, Op, Shape, Tensor, Undecided, axes, findings, less, spelled
@@ -18,6 +19,9 @@ class CosineWindow(Op):
 
     size: Tensor
     output_datatype: int = 1
+
+    def rank_operands(self) -> Iterable[Tensor | None]:
+        return (self.size,)
 
     def verify(self, ctx: Context) -> None:
         require_dtype_code(ctx, "output_datatype", self.output_datatype)
@@ -42,6 +46,9 @@ class MelWeightMatrix(Op):
     lower_edge: Tensor
     upper_edge: Tensor
     output_datatype: int = 1
+
+    def rank_operands(self) -> Iterable[Tensor | None]:
+        return self.bins, self.dft_length
 
     def verify(self, ctx: Context) -> None:
         require_dtype_code(ctx, "output_datatype", self.output_datatype)

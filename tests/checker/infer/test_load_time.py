@@ -81,3 +81,40 @@ STACKING = """last, t = Loop<body = b (int64 i, bool c, float[] h) => (more, nex
 def test_a_scan_is_proved_where_onnxruntime_finds_the_rank_again(source, expected):
     model = parse("float[N,3] x", f"{source} {SCAN_OF_T}", "int64[1] first = {0}, int64 two = {2}, bool yes = {1}")
     assert (verdict(model, N=(2, 4)), runs(model, {"N": 2})) == (expected, expected == "proved")
+
+
+STORED = (
+    "int64 zero = {0}, int64 one = {1}, int64 two = {2}, int64[1] first = {0}, int64[1] once = {1}, int64[1] both = {2}"
+)
+EXPAND_AS_TORCH_DOES = """n = Shape(s) ones = ConstantOfShape<value = int64[1] {1}>(n)
+    keep = Neg(ones) kept = Equal(s, keep) sizes = Where(kept, ones, s)"""
+
+
+@pytest.mark.parametrize("user", ['y = Resize(x, "", "", sizes)', f"t = Expand(x, sizes) {SCAN_OF_T}"])
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("sizes = Tile(s, once)", "proved"),
+        (EXPAND_AS_TORCH_DOES, "proved"),
+        ("n = Shape(s) sizes = Reshape(s, n)", "proved"),
+        ("n = Abs(once) sizes = Tile(s, n)", "undecided"),
+        ("n = Abs(both) sizes = Reshape(s, n)", "undecided"),
+        ("n = Abs(two) places = Range(zero, n, one) sizes = Gather(s, places)", "undecided"),
+        ("all = Cast<to=9>(s) sizes = Compress<axis=0>(s, all)", "undecided"),
+        ("n = Gather(s, zero) r = Range(zero, n, one) p = Slice(r, first, both) sizes = Gather(s, p)", "undecided"),
+    ],
+)
+def test_the_length_of_a_shape_is_hidden_behind_a_computed_setting(source, user, expected):
+    model = parse("float[N,3] x", f"s = Shape(x) {source} {user}", STORED)
+    assert (verdict(model, N=(2, 4)), runs(model, {"N": 2})) == (expected, expected == "proved")
+
+
+def test_a_window_of_a_computed_size_has_no_rank():
+    model = parse("float[N,3] x", f"n = Abs(two) t = HannWindow(n) {SCAN_OF_T}", STORED)
+    assert (verdict(model, N=(2, 4)), runs(model, {"N": 2})) == ("undecided", False)
+
+
+def test_a_crop_to_a_computed_size_has_no_rank():
+    body = 's = Shape(x) n = Abs(both) t = CenterCropPad(s, n) sizes = Max(t, s) y = Resize(x, "", "", sizes)'
+    model = parse("float[N,3] x", body, STORED)
+    assert (verdict(model, N=(2, 4)), runs(model, {"N": 2})) == ("undecided", False)
