@@ -44,7 +44,7 @@ def test_a_piece_of_a_dynamic_fill_holds_the_same_value():
     body = """s = Shape(x) zeros = ConstantOfShape<value = int64[1] {0}>(s) piece = Slice(zeros, first, third)
         y = Gather(one_row, piece)"""
     model = parse("float[N] x", body, "int64[1] first = {0}, int64[1] third = {3}, float[1] one_row = {7}")
-    assert verdict(model, N=(1, 5)) == "proved"
+    assert verdict(model, N=(299, 300)) == "proved"
 
 
 def test_no_extreme_of_no_bools_is_proved():
