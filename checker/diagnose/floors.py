@@ -52,6 +52,8 @@ def _from_floors_if_simpler(engine: Engine, ledger: Ledger) -> Ledger:
     simple = raised and classify(raised.trace)
     if not raised or not simple or simple.errors or len(simple.open) >= len(ledger.open):
         return ledger
+    if not simple.assumed <= ledger.assumed:  # The report would not say so.
+        return ledger
     back = Substitution({twin: symbol.dim for symbol, twin in raised.twins.items()})
 
     def restored(obligation: Obligation) -> Obligation:
@@ -60,5 +62,5 @@ def _from_floors_if_simpler(engine: Engine, ledger: Ledger) -> Ledger:
         requirement = requirement._replace(condition=condition, matched=tuple(map(back, requirement.matched)))
         return Obligation(requirement, visit._replace(when=substituted(visit.when, back)))
 
-    simple = Ledger(*([restored(obligation) for obligation in entries] for entries in simple))
-    return simple._replace(contract=[*raised.floors, *simple.contract])
+    refuted, contract, advisory, branches, still_open = (list(map(restored, entries)) for entries in simple[:-1])
+    return Ledger(refuted, [*raised.floors, *contract], advisory, branches, still_open, ledger.assumed)

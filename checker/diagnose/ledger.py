@@ -22,6 +22,7 @@ class Ledger(NamedTuple):
     advisory: list[Obligation]  # A warning at some sizes, which stops no run.
     failing_branches: list[Obligation]  # Refuted, in a branch that the data may avoid.
     open: list[Obligation]
+    assumed: frozenset[tuple[Node, str]] = frozenset()  # Each node that counts on limits of an input's values.
 
     @property
     def errors(self) -> list[Obligation]:
@@ -54,7 +55,8 @@ class Verdict(NamedTuple):
 
 def classify(trace: Trace) -> Ledger:
     """What can be told without solving. `settling.settle` then proves or refutes some of what is open."""
-    ledger = Ledger([], [], [], [], [])
+    assumed = frozenset((visit.node, limit.input) for visit in trace.visits for limit in visit.step.assumptions)
+    ledger = Ledger([], [], [], [], [], assumed)
     for obligation in _lifted(trace.obligations):
         _list_for(obligation, ledger).append(obligation)
     return ledger

@@ -147,6 +147,8 @@ class Promises:
         """Whether the model runs at these promised sizes, for any data and any other dims that the contract admits."""
         if outcome.failure or not outcome.ledger.is_closed:
             return False
+        if not outcome.ledger.assumed <= self.ledger.assumed:  # The report would not say so.
+            return False
         elsewhere = any_of(*(negate(equal(symbol.dim, size)) for symbol, size in point.items()))
         conditions = dict.fromkeys(obligation.condition for obligation in outcome.ledger.contract)
         return all(self.solution.implies(any_of(elsewhere, condition), QUESTION) for condition in conditions)

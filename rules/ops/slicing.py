@@ -34,7 +34,7 @@ from .. import (
     total,
     untracked,
 )
-from ..algebra.dims import Kind, between, simpler
+from ..algebra.dims import INT64_MAX, Kind, between, simpler
 from ..facts import spans
 from ..facts.contents import pick, small
 from ..facts.dtypes import FLOAT_CODES
@@ -49,6 +49,7 @@ if TYPE_CHECKING:
 
 # Exporters write "to the end" as the greatest int32 or int64.
 FAR = 2**31 - 1
+GREATEST_INTEGERS = (FAR, INT64_MAX)
 MAX_TRACED_ITEMS = 8
 
 
@@ -74,7 +75,7 @@ def sliced(size: Dim, start: Value, end: Value, step: Value) -> tuple[Dim | None
         return first, size if (first, last, step) == (0, size, 1) else maximum(ceil_div(last - first, step), 0)
     first = _clamped(start, size, 0, size - 1)
     # onnxruntime reads the greatest integer as "to the end" in either direction.
-    last = -1 if end in (FAR, 2**63 - 1) else _clamped(end, size, -1, size - 1)
+    last = -1 if end in GREATEST_INTEGERS else _clamped(end, size, -1, size - 1)
     return first, maximum(ceil_div(first - last, -step), 0)
 
 

@@ -134,7 +134,7 @@ def test_selection_by_value(draw):
     shape, is_stored = draw.ints(draw.int(0, 3), 1, 4), draw.int(0, 1)
     x = draw.indices(shape, 2) if is_stored else fed(*shape, dtype="int64")
     axis, flags = draw.maybe(draw.axis(len(shape))), draw.indices(draw.near([3]), 1).astype(bool)
-    assert_agrees("NonZero", x, exact=is_stored)
+    assert_agrees("NonZero", x, exact=is_stored and bool(shape))
     assert_agrees("Unique", x, axis=axis, outputs=4, exact=is_stored)
     assert_agrees("Compress", x, flags, axis=axis)
 

@@ -8,9 +8,17 @@ from .kernels import require_filled
 
 spelled(ONNX, "TopK", k=Attr("k"))(selection.TopK)
 spelled(ONNX, "TopK", since=10)(selection.TopK)
-spelled(ONNX, "NonZero")(selection.NonZero)
 spelled(ONNX, "Compress")(selection.Compress)
 spelled(ONNX, "NonMaxSuppression")(selection.NonMaxSuppression)
+
+
+@spelled(ONNX, "NonZero")
+class NonZero(selection.NonZero):
+    """The indices of the elements that are not zero, one column for each."""
+
+    def verify(self, ctx: Context) -> None:
+        if self.x.ranked and not self.x.rank:
+            ctx.leave_open("onnxruntime gives one row for a scalar, but counts on none as it loads the model")
 
 
 @spelled(ONNX, "Unique")

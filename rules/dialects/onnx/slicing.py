@@ -4,14 +4,37 @@ from __future__ import annotations
 
 from ... import ONNX, Attr, Context, Dim, Truth, any_of, at_most, equal, findings, less, maximum, minimum, spelled
 from ...ops import slicing
-from .kernels import require_support
+from .kernels import leave_open_unless, require_support
 
-spelled(ONNX, "Slice", starts=Attr("starts"), ends=Attr("ends"), axes=Attr("axes"), steps=None)(slicing.Slice)
-spelled(ONNX, "Slice", since=10)(slicing.Slice)
 spelled(ONNX, "Split", since=2, sizes=Attr("split"))(slicing.Split)
 spelled(ONNX, "Split", since=13)(slicing.Split)
 spelled(ONNX, "Split", since=18, last_may_be_short=True)(slicing.Split)
-spelled(ONNX, "Concat", since=4, skips_empty=True)(slicing.Concat)
+
+
+@spelled(ONNX, "Slice", starts=Attr("starts"), ends=Attr("ends"), axes=Attr("axes"), steps=None)
+@spelled(ONNX, "Slice", since=10)
+class Slice(slicing.Slice):
+    """Take a strided range of each named axis. Ends past the axis are clamped."""
+
+    def verify(self, ctx: Context) -> None:
+        super().verify(ctx)
+        steps = self.steps.values if self.steps else None
+        for axis, end, step in zip(self.named_axes(), self.ends.values or (), steps or ()):
+            is_backwards = isinstance(step, int) and step < 0
+            if is_backwards and end in slicing.GREATEST_INTEGERS and isinstance(self.x.shape[axis], int):
+                ctx.leave_open("onnxruntime slices back to the start, but counts on no element as it loads the model")
+
+
+@spelled(ONNX, "Concat", since=4, skips_empty=True)
+class Concat(slicing.Concat):
+    """Join tensors along one axis. They agree on every other."""
+
+    def verify(self, ctx: Context) -> None:
+        super().verify(ctx)
+        for seam in self.seams(self.ranked_parts()):
+            if isinstance(seam.so_far, int) and isinstance(seam.part.shape[seam.axis], int):
+                # It compares the sizes that it knows as it loads the model.
+                leave_open_unless(ctx, seam.is_skipped is False, "an empty operand of another fixed size")
 
 
 @spelled(ONNX, "Pad", since=2, pads=Attr("pads"), constant=None, axes=None, overreach=1)

@@ -127,3 +127,11 @@ def test_a_promise_that_needs_another_choice_at_each_size_is_not_proved_from_a_f
     body = "a = Shape(x) b = Shape(z) n = Mul(a, b) t = ConstantOfShape(n) y = Reshape(t, whole)"
     model = parse("float[A] x, float[B] z", body, "int64[1] whole = {720720}")
     assert check(model, dims={"A": (1, 17)}).proved == ()  # 17 is the first that does not divide it.
+
+
+def test_a_replay_proves_nothing_by_an_assumption_that_the_report_lacks():
+    # Only at a fixed size is the length of an index tuple known, and with it the axis that the caller's ids address.
+    model = parse("int64[N] ids, float[3,3] x", "y = GatherND(x, ids)")
+    report = check(model, dims={"N": (1, 2)})
+    assert runs(model, {"N": 1}) and not runs(model, {"N": 1}, fill=3)
+    assert report.assumes or not report.proved

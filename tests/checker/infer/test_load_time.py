@@ -118,3 +118,16 @@ def test_a_crop_to_a_computed_size_has_no_rank():
     body = 's = Shape(x) n = Abs(both) t = CenterCropPad(s, n) sizes = Max(t, s) y = Resize(x, "", "", sizes)'
     model = parse("float[N,3] x", body, STORED)
     assert (verdict(model, N=(2, 4)), runs(model, {"N": 2})) == ("undecided", False)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "s = Shape(x) t = Slice(s, once, greatest, first, back) y, at = TopK(t, both)",
+        "n = Size(x) t = NonZero(n) y = Squeeze(t, first)",
+        "t = ReduceSum(x) none = Slice(t, first, first, once) y = Concat<axis=0>(none, t)",
+    ],
+)
+def test_nothing_is_proved_where_onnxruntime_infers_other_sizes_than_it_computes(body):
+    model = parse("float[N,3] x", body, f"{STORED}, int64[1] back = {{-1}}, int64[1] greatest = {{{2**63 - 1}}}")
+    assert (verdict(model, N=(2, 4)), runs(model, {"N": 2})) == ("undecided", False)

@@ -170,7 +170,7 @@ def repeat(chain):
 @move(4)
 def cut(chain):
     a = chain.pick()
-    end = chain.dice.choice((entry(chain), entry(chain), [2**62], [-(2**62)]))
+    end = chain.dice.choice((entry(chain), entry(chain), [2**63 - 1], [-(2**63)], [999]))
     chain.add("Slice", a, entry(chain), end, [axis_of(chain, a)], [chain.dice.choice((1, 1, 1, 2, -1))])
 
 
