@@ -104,15 +104,16 @@ def _greatest(symbol: Symbol, point: Point) -> int:
 def _verdicts(
     condition: Condition, symbol: Symbol, point: Point, top: int, search: Search
 ) -> tuple[list[int], list[int]]:
-    """The first sizes that work, and the first that fail."""
+    """The first sizes that work, with `top` for any beyond it, and the first that fail."""
 
     def sizes(truth: Condition | bool) -> list[int]:
         admitted = search.sizes_of([truth], symbol, point) if isinstance(truth, Condition) else None
         if admitted is None or admitted.known < min(top, 256):
             raise GaveUp
-        return [size for size in islice(admitted.upward(0), 2 * HANDFUL) if size <= top]
+        return list(islice(admitted.upward(0), 2 * HANDFUL))
 
-    return sizes(condition), sizes(negate(condition))
+    works = list(dict.fromkeys(min(size, top) for size in sizes(condition)))
+    return works, [size for size in sizes(negate(condition)) if size <= top]
 
 
 def _described(

@@ -101,3 +101,10 @@ def test_finding_nothing_fails_whatever_else_the_data_decides():
     model = parse("float[8] z", f"{first} {KEEP} y = ArgMax(kept)", CONSTANTS)
     assert [finding.message for finding in check(model).warnings] == ["fails when `keep` (NonZero) finds nothing"]
     assert [runs(model, z=np.arange(8, dtype="float32") * scale) for scale in (1, -1)] == [True, False]
+
+
+def test_a_count_that_may_equal_an_input_size_is_not_said_to_work_only_at_one():
+    model = parse("float[N] x", "distinct = Unique(x) y = Add(distinct, x)")
+    assert runs(model, {"N": 3}, x=np.float32([1, 2, 3])) and not runs(model, {"N": 3}, x=np.float32([1, 1, 3]))
+    (warning,) = check(model).warnings
+    assert warning.message.startswith("fails when `distinct` (Unique) finds 2, 3, 4")
