@@ -83,20 +83,13 @@ class NodeContext(Context):
 
         return Kind.DATA if lineage(self.frame, self._sources(tensor)) & DATA else Kind.UNTRACKED
 
-    def has_plain_rank(self, tensor: Tensor) -> bool:
-        from .load_time import known_of
-
-        return all(known_of(self.frame, name, self._look_into) for name in self._read(tensor))
-
     def has_plain_sizes(self, tensor: Tensor, if_ranked: Tensor | None = None) -> bool:
         from .load_time import SIZES, known_if_ranked
 
-        ranked = self._read(if_ranked)[0] if if_ranked in self.inputs and if_ranked else ""
-        return all(known_if_ranked(self.frame, name, ranked, self._look_into) == SIZES for name in self._read(tensor))
-
-    def _read(self, tensor: Tensor) -> list[str]:
         self.has_read_graph = True
-        return self._sources(tensor)
+        ranked = self._sources(if_ranked)[0] if if_ranked and if_ranked in self.inputs else ""
+        known = [known_if_ranked(self.frame, name, ranked, self._look_into) for name in self._sources(tensor)]
+        return min(known) == SIZES
 
     def _look_into(self, dead: Frame) -> Frame:
         self.engine.run(dead, {})
@@ -143,9 +136,15 @@ class NodeContext(Context):
         def happens(when: Truth) -> None:
             self.entries.append(Entry(label, frame, when))
 
+        def has_plain_ranks() -> bool:
+            from .load_time import knows_outputs
+
+            return knows_outputs(frame, self._look_into)
+
         if when is not None:
             happens(when)
-        return Run([frame.facts[name] or Unranked() for name in graph.outputs], frame.fails, happens, first_age)
+        outputs = [frame.facts[name] or Unranked() for name in graph.outputs]
+        return Run(outputs, frame.fails, happens, first_age, has_plain_ranks)
 
     def call_function(self, function: Function, may_omit_outputs: bool = False) -> list[Tensor]:
         from ..graph.functions import instantiate

@@ -58,6 +58,12 @@ def known_if_ranked(frame: Frame, name: str, ranked: str, run: Run) -> int:
     return max(supposed.get(name, NOTHING), known)
 
 
+def knows_outputs(frame: Frame, run: Run) -> bool:
+    """Whether it can tell the rank of each output of a subgraph."""
+    graph = frame.graph
+    return all(_as_declared(graph.declared.get(name)) or known_of(frame, name, run) for name in graph.outputs)
+
+
 def _as_declared(declared: Declared | None) -> int:
     if declared is None or declared.dims is None:
         return NOTHING

@@ -50,6 +50,7 @@ class Run(NamedTuple):
     fails: bool  # It has a fault at every size.
     happens: Callable[[Truth], None]
     first_age: int  # Symbols from this age on were made inside.
+    has_plain_ranks: Callable[[], bool]  # Whether a runtime can tell those of the outputs as it loads the model.
 
     def varies(self, dim: Dim) -> bool:
         """Whether another pass may give another size."""
@@ -139,12 +140,8 @@ class Context:
         """What decides those elements of an operand that are not known."""
         return Kind.UNTRACKED
 
-    def has_plain_rank(self, tensor: Tensor) -> bool:
-        """Whether a runtime can tell the operand's rank as it loads the model."""
-        return True
-
     def has_plain_sizes(self, tensor: Tensor, if_ranked: Tensor | None = None) -> bool:
-        """Whether it can tell the operand's sizes too, supposing that it can tell the rank of `if_ranked`."""
+        """Whether a runtime can tell the operand's sizes as it loads the model, given the rank of `if_ranked`."""
         return True
 
     def count_of(self, mask: Tensor) -> Dim:

@@ -123,8 +123,7 @@ class Scan(Op):
         count = simpler(*lengths) if lengths else untracked()
         run = ctx.run(self.body, given)
         require_outputs(ctx, "body", run.outputs, ctx.output_count)
-        is_declared = all(output.ranked for output in ctx.declared_outputs(self.body))
-        if not (is_declared or all(map(ctx.has_plain_rank, self.operands))):
+        if not run.has_plain_ranks():
             ctx.leave_open("its body declares no output shapes, and onnxruntime refuses it unless it can infer them")
         if not all(output.ranked for output in run.outputs):
             ctx.leave_open("the rank of what its body gives is not known")

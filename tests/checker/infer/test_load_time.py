@@ -131,3 +131,11 @@ def test_a_crop_to_a_computed_size_has_no_rank():
 def test_nothing_is_proved_where_onnxruntime_infers_other_sizes_than_it_computes(body):
     model = parse("float[N,3] x", body, f"{STORED}, int64[1] back = {{-1}}, int64[1] greatest = {{{2**63 - 1}}}")
     assert (verdict(model, N=(2, 4)), runs(model, {"N": 2})) == ("undecided", False)
+
+
+@pytest.mark.parametrize(("declared", "expected"), [("float[2] item", "proved"), ("item", "undecided")])
+def test_a_scan_needs_the_rank_of_what_a_loop_in_its_body_carries(declared, expected):
+    loop = LOOP.format("item", "after = Relu(before)", "trips").replace('"", x)', '"", row)')
+    body = f"y = Scan<num_scan_inputs=1, body = s (float[] row) => ({declared}) {{ {loop} }}>(x)"
+    model = parse("float[N,2] x", body, "int64 trips = {2}")
+    assert (verdict(model, N=(1, 3)), runs(model, {"N": 2})) == (expected, expected == "proved")
