@@ -5,7 +5,7 @@ Another runtime may run such a node, so it is no error. The node stays open, so 
 
 from __future__ import annotations
 
-from ... import Axis, Context, Dim, Tensor, Truth, equal, findings, less
+from ... import Axis, Context, Dim, Tensor, Truth, Undecided, equal, findings, less
 
 REFUSES = "onnxruntime's CPU kernel may refuse "
 
@@ -37,6 +37,13 @@ def require_filled(ctx: Context, *axes: Axis) -> None:
     for axis in axes:
         if (is_filled := less(0, axis.size)) is not True:
             require_support(ctx, is_filled, "an empty axis {} of {}", axis.position, ctx.role(axis.tensor), at=axis)
+
+
+def pass_hidden_scalar(ctx: Context, x: Tensor) -> None:
+    """The reverse case: this kernel runs on a scalar, which onnxruntime refuses only if it sees one as it loads."""
+    if x.ranked and not x.rank and not ctx.has_plain_sizes(x):
+        ctx.report(findings.SPEC_VIOLATION, "{} must have rank 1 or more, but is a scalar", ctx.role(x), at=x)
+        raise Undecided("onnxruntime takes a scalar here only if it cannot tell the rank as it loads the model")
 
 
 def require_true_scalars(ctx: Context, *operands: Tensor | None) -> None:

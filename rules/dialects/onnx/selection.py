@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from ... import ONNX, Attr, Context, spelled
 from ...ops import selection
-from .kernels import require_filled
+from .kernels import pass_hidden_scalar, require_filled
 
 spelled(ONNX, "TopK", k=Attr("k"))(selection.TopK)
 spelled(ONNX, "TopK", since=10)(selection.TopK)
-spelled(ONNX, "Compress")(selection.Compress)
 spelled(ONNX, "NonMaxSuppression")(selection.NonMaxSuppression)
 
 
@@ -19,6 +18,16 @@ class NonZero(selection.NonZero):
     def verify(self, ctx: Context) -> None:
         if self.x.ranked and not self.x.rank:
             ctx.leave_open("onnxruntime gives one row for a scalar, but counts on none as it loads the model")
+
+
+@spelled(ONNX, "Compress")
+class Compress(selection.Compress):
+    """Keep the slices for which a condition holds. The shorter of the two decides how many are looked at."""
+
+    def verify(self, ctx: Context) -> None:
+        if self.axis is None:
+            pass_hidden_scalar(ctx, self.x)
+        super().verify(ctx)
 
 
 @spelled(ONNX, "Unique")

@@ -139,3 +139,11 @@ def test_a_scan_needs_the_rank_of_what_a_loop_in_its_body_carries(declared, expe
     body = f"y = Scan<num_scan_inputs=1, body = s (float[] row) => ({declared}) {{ {loop} }}>(x)"
     model = parse("float[N,2] x", body, "int64 trips = {2}")
     assert (verdict(model, N=(1, 3)), runs(model, {"N": 2})) == (expected, expected == "proved")
+
+
+@pytest.mark.parametrize("node", ["ArgMax(t)", "ReduceSum(t, both)", "Compress(t, yes)"])
+@pytest.mark.parametrize(("source", "is_hidden"), [("Squeeze(x)", True), ("Squeeze(x, first)", False)])
+def test_a_scalar_without_that_axis_is_an_error_only_where_onnxruntime_sees_it(node, source, is_hidden):
+    model = parse("float[N] x", f"t = {source} y = {node}", f"{STORED}, bool[1] yes = {{1}}")
+    assert runs(model, {"N": 1}) == is_hidden
+    assert verdict(model, N=(1, 1)) == ("undecided" if is_hidden else "broken")
