@@ -30,6 +30,7 @@ if TYPE_CHECKING:
         instances: dict[Call, Graph]
         fitting: dict[Hashable, tuple[Dtypes, Binder]]
         calling: list[Function]
+        unloadable: set[Graph]
 
         def run(self, frame: Frame, inputs: Mapping[str, Tensor | None]) -> Frame: ...
 
@@ -91,6 +92,15 @@ class NodeContext(Context):
         known = [known_if_ranked(self.frame, name, ranked, self._look_into) for name in self._sources(tensor)]
         return min(known) == SIZES
 
+    def _fails_to_load(self, frame: Frame) -> bool:
+        """No size bears on it, but a replay's sizes can hide it, so it is remembered."""
+        if frame.fails:
+            from .load_faults import fails_to_load
+
+            if fails_to_load(frame, self._look_into):
+                self.engine.unloadable.add(frame.graph)
+        return frame.graph in self.engine.unloadable
+
     def _look_into(self, dead: Frame) -> Frame:
         self.engine.run(dead, {})
         current_scope().origin = self.node
@@ -144,7 +154,7 @@ class NodeContext(Context):
         if when is not None:
             happens(when)
         outputs = [frame.facts[name] or Unranked() for name in graph.outputs]
-        return Run(outputs, frame.fails, happens, first_age, has_plain_ranks)
+        return Run(outputs, frame.fails, happens, first_age, has_plain_ranks, lambda: self._fails_to_load(frame))
 
     def call_function(self, function: Function, may_omit_outputs: bool = False) -> list[Tensor]:
         from ..graph.functions import instantiate

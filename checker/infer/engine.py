@@ -46,6 +46,7 @@ class Engine:
         self.instances: dict[Call, Graph] = {}
         self.fitting: dict[Hashable, tuple[Dtypes, Binder]] = {}  # See `dispatch._verified`.
         self.calling: list[Function] = []
+        self.unloadable: set[Graph] = set()  # See `load_faults`.
         self.numbering = Numbering()
         self.visits = self.inner_steps = 0
         self.has_taken_as_given = self.has_summarised = self.unrolls = False

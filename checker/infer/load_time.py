@@ -86,7 +86,8 @@ def _of_outputs(frame: Frame, node: Node, step: Step, given: list[int], run: Run
 
 
 def _has_rank(frame: Frame, node: Node, step: Step, op: Op, given: list[int]) -> bool:
-    has_computed_parts = len(node.outputs) > 1 and len(given) > 1 and Trait.SLICE in op.traits
+    is_split = len(node.outputs) > 1 and Trait.SLICE in op.traits
+    has_computed_parts = is_split and not all(map(frame.is_constant, node.inputs[1:]))
     if NOTHING in given or has_computed_parts or Trait.COMPOSITE in op.traits:
         return False
     positions = [step.position_of(fact) for fact in op.rank_operands() if fact]
@@ -107,7 +108,12 @@ def _has_sizes(frame: Frame, node: Node, step: Step, op: Op, given: list[int]) -
         shape = step.outputs[0].shape
         sized = [fact.shape for fact, known in zip(step.inputs, given) if fact and fact.ranked and known == SIZES]
         return Trait.ELEMENTWISE in op.traits and shape in sized and 1 not in shape
-    if not given or addressing or op.traits & BY_SIZES:
+    return not given or follows_sizes(frame, node, op)
+
+
+def follows_sizes(frame: Frame, node: Node, op: Op) -> bool:
+    """Whether it gets the result's sizes from those of the operands."""
+    if op.addressing() or op.traits & BY_SIZES:
         return True
     settings = [node.inputs[position] for position in _settings(node, op)]
     return bool(op.traits & BY_SETTINGS) and all(_is_told(frame, name) for name in settings if name)

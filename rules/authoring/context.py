@@ -51,6 +51,7 @@ class Run(NamedTuple):
     happens: Callable[[Truth], None]
     first_age: int  # Symbols from this age on were made inside.
     has_plain_ranks: Callable[[], bool]  # Whether a runtime can tell those of the outputs as it loads the model.
+    fails_to_load: Callable[[], bool]  # Whether it sees a fault in the subgraph then.
 
     def varies(self, dim: Dim) -> bool:
         """Whether another pass may give another size."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from itertools import repeat
 
 from .. import Context, Dim, Op, Tensor, Trait, Truth, all_of, at_most, equal, findings, less, negate, untracked
+from ..algebra.conditions import is_by_size
 from ..algebra.dims import simpler
 from ..authoring.context import Run
 from ..facts.flow import Wiring
@@ -44,13 +45,14 @@ def require_same_dtype(ctx: Context, a: Tensor, b: Tensor, template: str) -> Non
 
 
 class If(Op):
-    """Run one of two subgraphs. A branch that cannot be taken is not checked."""
+    """Run one of two subgraphs. A fault in a branch that cannot be taken is no error."""
 
     traits = Trait.COMPOSITE
     condition: Tensor
     then_branch: Any
     else_branch: Any
     arguments: tuple[Tensor, ...] = ()
+    loads_both: bool = False  # A runtime infers the shapes in both branches as it loads the model.
 
     def verify(self, ctx: Context) -> None:
         ctx.require_single(self.condition)
@@ -59,9 +61,15 @@ class If(Op):
         when = truth(self.condition)
         taken = []
         for name, guard in (("then_branch", when), ("else_branch", negate(when))):
+            if guard is False and not self.loads_both:
+                continue
+            run = ctx.run(getattr(self, name), self.arguments, None if guard is False else guard)
+            is_excluded = guard is False or (guard is not True and is_by_size(guard))  # Else the fault is reported.
+            if self.loads_both and is_excluded and run.fails_to_load():
+                ctx.leave_open(f"`{name}` has a fault that may keep onnxruntime from loading it, taken or not")
             if guard is not False:
-                taken.append(ctx.run(getattr(self, name), self.arguments, guard))
-                require_outputs(ctx, name, taken[-1].outputs, ctx.output_count)
+                taken.append(run)
+                require_outputs(ctx, name, run.outputs, ctx.output_count)
         return taken[0].outputs if len(taken) == 1 else merge_branches(ctx, taken[0], taken[1], when)
 
     def wiring(self) -> Wiring:

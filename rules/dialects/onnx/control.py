@@ -6,7 +6,7 @@ from ... import ONNX, Context, Inputs, equal, findings, spelled
 from ...ops import control
 from .kernels import require_support
 
-spelled(ONNX, "If")(control.If)
+spelled(ONNX, "If", loads_both=True)(control.If)
 spelled(ONNX, "Scan", since=8, operands=Inputs(1))(control.BatchedScan)
 spelled(ONNX, "SequenceMap")(control.SequenceMap)
 

@@ -147,3 +147,22 @@ def test_a_scalar_without_that_axis_is_an_error_only_where_onnxruntime_sees_it(n
     model = parse("float[N] x", f"t = {source} y = {node}", f"{STORED}, bool[1] yes = {{1}}")
     assert runs(model, {"N": 1}) == is_hidden
     assert verdict(model, N=(1, 1)) == ("undecided" if is_hidden else "broken")
+
+
+@pytest.mark.parametrize("condition", ["c = Less(two, one)", "s = Shape(x) n = Gather(s, zero) c = Less(n, two)"])
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [("t = Relu(x)", "undecided"), ("whole = Shape(x) sizes = Abs(whole) t = Reshape(x, sizes)", "proved")],
+)
+def test_a_fault_in_a_branch_that_is_not_taken_counts_where_onnxruntime_sees_it(condition, source, expected):
+    branches = "then_branch = p () => (a) { a = Squeeze(t, once) }, else_branch = q () => (b) { b = Neg(t) }"
+    model = parse("float[N,3] x", f"{source} {condition} y = If<{branches}>(c)", STORED)
+    assert (verdict(model, N=(2, 4)), runs(model, {"N": 2})) == (expected, expected == "proved")
+
+
+def test_a_replay_does_not_prove_a_model_that_cannot_load():
+    branches = "then_branch = p () => (a) { a = Reshape(x, target) }, else_branch = q () => (b) { b = Neg(x) }"
+    model = parse(
+        "float[N,3] x", f"c = Less(two, one) y = If<{branches}>(c)", f"{STORED}, int64[3] target = {{0, 4, -1}}"
+    )
+    assert (verdict(model, N=(2, 4)), runs(model, {"N": 2})) == ("undecided", False)

@@ -1,0 +1,57 @@
+"""The faults in a branch that onnxruntime sees as it loads the model, whether or not the branch is ever taken."""
+
+from __future__ import annotations
+
+from ...rules.findings import Requirement
+from ..graph.model import Node
+from .frames import Frame, Step
+from .load_time import SIZES, Run, follows_sizes, known_of
+
+MAX_WALK = 64
+
+
+def fails_to_load(frame: Frame, run: Run) -> bool:
+    return any(
+        _is_seen(frame, node, step, requirement, run)
+        for node, step in frame.notable
+        for requirement in step.requirements
+        if requirement.is_fault
+    )
+
+
+def _is_seen(frame: Frame, node: Node, step: Step, fault: Requirement, run: Run) -> bool:
+    """Whether all that the fault rests on is there at load time: ranks, fixed sizes and stored elements."""
+    for position, axis in fault.blamed:
+        name, fact = node.inputs[position], step.inputs[position]
+        if fact is None or not fact.ranked or not known_of(frame, name, run):
+            return False
+        if fact.values and axis is None and not frame.is_constant(name):
+            return False
+        fixed = [index for index, size in enumerate(fact.shape) if isinstance(size, int) and axis in (None, index)]
+        if not all(_is_size_seen(frame, name, index, run) for index in fixed):
+            return False
+    return bool(fault.blamed)
+
+
+def _is_size_seen(frame: Frame, name: str, axis: int, run: Run) -> bool:
+    """Whether the axis is handed down from one whose size is declared or stored."""
+    for _ in range(MAX_WALK):
+        frame, name = frame.home(name)
+        if known_of(frame, name, run) == SIZES:
+            return True
+        declared = frame.graph.inputs.get(name) or frame.graph.declared.get(name)
+        if declared and isinstance(dict(enumerate(declared.dims or ())).get(axis), int):
+            return True
+        node, step = frame.producer(name) or (None, None)
+        links = step.axis_map(node.outputs.index(name)) if node and step else None
+        if not (node and step and links and links[axis].is_kept):
+            return False
+        if not (step.op and follows_sizes(frame, node, step.op)):
+            return False
+        size = step.outputs[node.outputs.index(name)].shape[axis]
+        source = next((s for s in links[axis].sources if s.size == size), None)
+        position = step.position_of(source.tensor) if source else None
+        if source is None or position is None:
+            return False
+        name, axis = node.inputs[position], source.position
+    return False
