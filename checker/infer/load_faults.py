@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...rules.findings import Requirement
 from ..graph.model import Node
 from .frames import Frame, Step
-from .load_time import SIZES, Run, follows_sizes, known_of
+from .load_time import SIZES, Run, has_all_settings, known_of
 
 MAX_WALK = 64
 
@@ -27,6 +27,8 @@ def _is_seen(frame: Frame, node: Node, step: Step, fault: Requirement, run: Run)
             return False
         if fact.values and axis is None and not frame.is_constant(name):
             return False
+        if axis is not None and not isinstance(fact.shape[axis], int):
+            return False  # It does no algebra, and so cannot tell that `2*N` is not 1.
         fixed = [index for index, size in enumerate(fact.shape) if isinstance(size, int) and axis in (None, index)]
         if not all(_is_size_seen(frame, name, index, run) for index in fixed):
             return False
@@ -46,7 +48,7 @@ def _is_size_seen(frame: Frame, name: str, axis: int, run: Run) -> bool:
         links = step.axis_map(node.outputs.index(name)) if node and step else None
         if not (node and step and links and links[axis].is_kept):
             return False
-        if not (step.op and follows_sizes(frame, node, step.op)):
+        if not (step.op and has_all_settings(frame, node, step.op)):
             return False
         size = step.outputs[node.outputs.index(name)].shape[axis]
         source = next((s for s in links[axis].sources if s.size == size), None)

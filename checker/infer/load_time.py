@@ -108,15 +108,16 @@ def _has_sizes(frame: Frame, node: Node, step: Step, op: Op, given: list[int]) -
         shape = step.outputs[0].shape
         sized = [fact.shape for fact, known in zip(step.inputs, given) if fact and fact.ranked and known == SIZES]
         return Trait.ELEMENTWISE in op.traits and shape in sized and 1 not in shape
-    return not given or follows_sizes(frame, node, op)
+    is_followed = not given or addressing or op.traits & (BY_SIZES | BY_SETTINGS)
+    return bool(is_followed) and has_all_settings(frame, node, op)
 
 
-def follows_sizes(frame: Frame, node: Node, op: Op) -> bool:
-    """Whether it gets the result's sizes from those of the operands."""
+def has_all_settings(frame: Frame, node: Node, op: Op) -> bool:
+    """Whether it knows the elements of every operand whose elements may bear on the result's shape."""
     if op.addressing() or op.traits & BY_SIZES:
         return True
     settings = [node.inputs[position] for position in _settings(node, op)]
-    return bool(op.traits & BY_SETTINGS) and all(_is_told(frame, name) for name in settings if name)
+    return all(_is_told(frame, name) for name in settings if name)
 
 
 def _is_told(frame: Frame, name: str) -> bool:

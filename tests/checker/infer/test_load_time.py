@@ -166,3 +166,9 @@ def test_a_replay_does_not_prove_a_model_that_cannot_load():
         "float[N,3] x", f"c = Less(two, one) y = If<{branches}>(c)", f"{STORED}, int64[3] target = {{0, 4, -1}}"
     )
     assert (verdict(model, N=(2, 4)), runs(model, {"N": 2})) == ("undecided", False)
+
+
+def test_onnxruntime_sees_no_fault_that_takes_algebra():
+    branches = "then_branch = p () => (a) { a = Squeeze(t, first) }, else_branch = q () => (b) { b = Neg(t) }"
+    model = parse("float[N,3] x", f"t = Concat<axis=0>(x, x) c = Less(two, one) y = If<{branches}>(c)", STORED)
+    assert verdict(model, N=(1, 4)) == "proved"
