@@ -42,18 +42,25 @@ def _is_size_seen(frame: Frame, name: str, axis: int, run: Run) -> bool:
         if known_of(frame, name, run) == SIZES:
             return True
         declared = frame.graph.inputs.get(name) or frame.graph.declared.get(name)
-        if declared and isinstance(dict(enumerate(declared.dims or ())).get(axis), int):
+        dims = (declared and declared.dims) or ()
+        if axis < len(dims) and isinstance(dims[axis], int):
             return True
-        node, step = frame.producer(name) or (None, None)
-        links = step.axis_map(node.outputs.index(name)) if node and step else None
-        if not (node and step and links and links[axis].is_kept):
+        source = _kept_from(frame, name, axis)
+        if source is None:
             return False
-        if not (step.op and has_all_settings(frame, node, step.op)):
-            return False
-        size = step.outputs[node.outputs.index(name)].shape[axis]
-        source = next((s for s in links[axis].sources if s.size == size), None)
-        position = step.position_of(source.tensor) if source else None
-        if source is None or position is None:
-            return False
-        name, axis = node.inputs[position], source.position
+        name, axis = source
     return False
+
+
+def _kept_from(frame: Frame, name: str, axis: int) -> tuple[str, int] | None:
+    """The operand and its axis from which the tensor's producer takes this size, as onnxruntime sees it."""
+    node, step = frame.producer(name) or (None, None)
+    if not (node and step and step.op and has_all_settings(frame, node, step.op)):
+        return None
+    output = node.outputs.index(name)
+    links = step.axis_map(output)
+    for source in links[axis].sources if links and links[axis].is_kept else ():
+        position = step.position_of(source.tensor)
+        if position is not None and source.size == step.outputs[output].shape[axis]:
+            return node.inputs[position], source.position
+    return None
