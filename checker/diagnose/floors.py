@@ -52,7 +52,7 @@ def _from_floors_if_simpler(engine: Engine, ledger: Ledger) -> Ledger:
     simple = raised and classify(raised.trace)
     if not raised or not simple or simple.errors or len(simple.open) >= len(ledger.open):
         return ledger
-    if not simple.assumed <= ledger.assumed:  # The report would not say so.
+    if simple.assumes_more_than(ledger):
         return ledger
     back = Substitution({twin: symbol.dim for symbol, twin in raised.twins.items()})
 
@@ -62,5 +62,10 @@ def _from_floors_if_simpler(engine: Engine, ledger: Ledger) -> Ledger:
         requirement = requirement._replace(condition=condition, matched=tuple(map(back, requirement.matched)))
         return Obligation(requirement, visit._replace(when=substituted(visit.when, back)))
 
-    refuted, contract, advisory, branches, still_open = (list(map(restored, entries)) for entries in simple[:-1])
-    return Ledger(refuted, [*raised.floors, *contract], advisory, branches, still_open, ledger.assumed)
+    return ledger._replace(
+        refuted=list(map(restored, simple.refuted)),
+        contract=[*raised.floors, *map(restored, simple.contract)],
+        advisory=list(map(restored, simple.advisory)),
+        failing_branches=list(map(restored, simple.failing_branches)),
+        open=list(map(restored, simple.open)),
+    )

@@ -33,6 +33,10 @@ class Ledger(NamedTuple):
         """Whether the model runs, on any data, at all sizes that meet the contract."""
         return not (self.open or self.failing_branches or self.errors)
 
+    def assumes_more_than(self, reported: Ledger) -> bool:
+        """Such a run proves nothing, as the report states only the assumptions of its own."""
+        return not self.assumed <= reported.assumed
+
 
 class Verdict(NamedTuple):
     """A ledger as the solver left it, and what is read off it."""

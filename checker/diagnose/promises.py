@@ -145,9 +145,7 @@ class Promises:
 
     def _is_met(self, outcome: Outcome, point: Point) -> bool:
         """Whether the model runs at these promised sizes, for any data and any other dims that the contract admits."""
-        if outcome.failure or not outcome.ledger.is_closed:
-            return False
-        if not outcome.ledger.assumed <= self.ledger.assumed:  # The report would not say so.
+        if outcome.failure or not outcome.ledger.is_closed or outcome.ledger.assumes_more_than(self.ledger):
             return False
         elsewhere = any_of(*(negate(equal(symbol.dim, size)) for symbol, size in point.items()))
         conditions = dict.fromkeys(obligation.condition for obligation in outcome.ledger.contract)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
@@ -15,10 +17,6 @@ from ..readers.onnx.tensors import TensorReader, declared_type
 from ..readers.wire import Message
 from .context import NodeContext
 from .inputs import fact_of
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 
 def borrow(schema: Any, call: Call, ctx: NodeContext) -> list[Tensor] | None:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from ...rules import Dim
 from ...rules.findings import Requirement
 from ..graph.model import Node
 from .frames import Frame, Step
 from .load_time import SIZES, Run, has_all_settings, known_of
+from .origins import step_back
 
 MAX_WALK = 64
 
@@ -30,12 +32,12 @@ def _is_seen(frame: Frame, node: Node, step: Step, fault: Requirement, run: Run)
         if axis is not None and not isinstance(fact.shape[axis], int):
             return False  # It does no algebra, and so cannot tell that `2*N` is not 1.
         fixed = [index for index, size in enumerate(fact.shape) if isinstance(size, int) and axis in (None, index)]
-        if not all(_is_size_seen(frame, name, index, run) for index in fixed):
+        if not all(_is_size_seen(frame, name, index, fact.shape[index], run) for index in fixed):
             return False
     return bool(fault.blamed)
 
 
-def _is_size_seen(frame: Frame, name: str, axis: int, run: Run) -> bool:
+def _is_size_seen(frame: Frame, name: str, axis: int, size: Dim, run: Run) -> bool:
     """Whether the axis is handed down from one whose size is declared or stored."""
     for _ in range(MAX_WALK):
         frame, name = frame.home(name)
@@ -45,22 +47,14 @@ def _is_size_seen(frame: Frame, name: str, axis: int, run: Run) -> bool:
         dims = (declared and declared.dims) or ()
         if axis < len(dims) and isinstance(dims[axis], int):
             return True
-        source = _kept_from(frame, name, axis)
+        node, step = frame.producer(name) or (None, None)
+        if not (node and step and step.op and has_all_settings(frame, node, step.op)):
+            return False
+        _, source = step_back(frame, node, step, name, axis)
         if source is None:
             return False
         name, axis = source
+        fact = step.inputs[node.inputs.index(name)]
+        if fact is None or fact.shape[axis] != size:
+            return False
     return False
-
-
-def _kept_from(frame: Frame, name: str, axis: int) -> tuple[str, int] | None:
-    """The operand and its axis from which the tensor's producer takes this size, as onnxruntime sees it."""
-    node, step = frame.producer(name) or (None, None)
-    if not (node and step and step.op and has_all_settings(frame, node, step.op)):
-        return None
-    output = node.outputs.index(name)
-    links = step.axis_map(output)
-    for source in links[axis].sources if links and links[axis].is_kept else ():
-        position = step.position_of(source.tensor)
-        if position is not None and source.size == step.outputs[output].shape[axis]:
-            return node.inputs[position], source.position
-    return None

@@ -50,19 +50,26 @@ def axis_origin(frame: Frame, name: str, axis: int) -> AxisOrigin:
         made = frame.producer(name)
         if made is None or not made[0].inputs:
             return AxisOrigin(frame, name)
-        node, step = made
-        output = node.outputs.index(name)
-        links = None
-        with frame.guarding(node):
-            links = step.axis_map(output)
-        if links is None or axis >= len(links):
-            return AxisOrigin(frame, name, made)
-        link = links[axis]
-        source = deciding_source(link, step.outputs[output].shape[axis]) if link.how is How.KEPT else None
-        position = source and step.position_of(source.tensor)
-        if source is None or position is None:
+        link, source = step_back(frame, *made, name, axis)
+        if source is None:
             return AxisOrigin(frame, name, made, link)
-        name, axis = node.inputs[position], source.position
+        name, axis = source
+
+
+def step_back(frame: Frame, node: Node, step: Step, name: str, axis: int) -> tuple[Link | None, tuple[str, int] | None]:
+    """The link of an output's axis and, if the node merely keeps that axis, its operand's name and axis."""
+    output = node.outputs.index(name)
+    links = None
+    with frame.guarding(node):
+        links = step.axis_map(output)
+    if links is None or axis >= len(links):
+        return None, None
+    link = links[axis]
+    source = deciding_source(link, step.outputs[output].shape[axis]) if link.how is How.KEPT else None
+    position = source and step.position_of(source.tensor)
+    if source is None or position is None:
+        return link, None
+    return link, (node.inputs[position], source.position)
 
 
 class Origin(NamedTuple):

@@ -64,7 +64,7 @@ class If(Op):
             if guard is False and not self.loads_both:
                 continue
             run = ctx.run(getattr(self, name), self.arguments, None if guard is False else guard)
-            is_excluded = guard is False or (guard is not True and is_by_size(guard))  # Else the fault is reported.
+            is_excluded = guard is not True and is_by_size(guard)  # Otherwise its fault is reported.
             if self.loads_both and is_excluded and run.fails_to_load():
                 ctx.leave_open(f"`{name}` has a fault that may keep onnxruntime from loading it, taken or not")
             if guard is not False:

@@ -322,22 +322,23 @@ class Concat(Op):
         first = parts[0]
         axis = self.axis % first.rank
         shape = list(first.shape)
-        for seam in self.seams(parts):
+        seams = list(self.seams(parts))
+        for seam in seams:
             shape[seam.axis] = seam.joined
         shape[axis] = total([part.shape[axis] for part in parts])
         if len(parts) < len(self.parts):
             return first.with_shape(shape).resized(axis, untracked(max(bounds(shape[axis])[0], 0)))
-        if not any(part.values or part.span for part in parts) or self.may_leave_gaps(axis):
+        if not any(part.values or part.span for part in parts) or self.may_leave_gaps(axis, seams):
             return first.with_shape(shape)
         values = self.joined_values(axis, shape)
         span = None if values and None not in values else self.joined_span(axis, shape)
         return Tensor(first.dtype, shape, values, span, first.format)
 
-    def may_leave_gaps(self, axis: int) -> bool:
+    def may_leave_gaps(self, axis: int, seams: list[Seam]) -> bool:
         """An operand that is passed over still takes its room along the axis, and nothing is written there."""
         across = (size for part in self.parts for size in part.shape_with(axis, 1))
-        has_seams = any(seam.is_skipped is not False for seam in self.seams(list(self.parts)))
-        return has_seams and any(bounds(size)[0] <= 0 for size in across)
+        may_skip = any(seam.is_skipped is not False for seam in seams)
+        return may_skip and any(bounds(size)[0] <= 0 for size in across)
 
     def joined_values(self, axis: int, shape: list[Dim]) -> list[Value] | None:
         sizes = small(shape)
